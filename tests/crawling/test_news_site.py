@@ -8,6 +8,7 @@ from feedweir.jobs import dispatcher, runner
 from feedweir.model.jobs import Lane
 from tests.support.faults import Fuse, Killed
 from tests.support.feeds import post, rss
+from tests.support.lockstep import in_lockstep
 from tests.support.news import LIST, SPIDER, listing, serve_stories
 from tests.support.site import Site
 from tests.support.world import open_world
@@ -78,10 +79,11 @@ def test_each_page_is_requested_once_within_the_sites_rules(world, site):
     room = Newsroom(world, site)
     room.publish(2, 1)
     room.follow()
-    settle(world)
-    room.publish(3, 2, 1)
-    room.refetch()
-    settle(world)
+    with in_lockstep(world):
+        settle(world)
+        room.publish(3, 2, 1)
+        room.refetch()
+        settle(world)
 
     room.check_entries([1, 2, 3])
     assert [room.requests_for(number) for number in (1, 2, 3, HIDDEN)] == [1, 1, 1, 0]
