@@ -1,8 +1,9 @@
 import pytest
 
 from feedweir.errors import Cause, FetchError
-from feedweir.jobs import robots
+from feedweir.jobs import hosts, robots
 from feedweir.jobs.hosts import HostBusy, Manners
+from feedweir.model.hosts import Crawler
 from feedweir.model.web import Request
 from feedweir.web.robots import Robots
 from tests.support.site import Page, Site
@@ -93,3 +94,73 @@ def test_endless_redirects_of_the_file_end_on_a_slow_host_too(embedded, site):
 def test_a_group_is_ours_by_its_whole_product_token(name, is_ours):
     rules = Robots(f"User-agent: *\rDisallow: /others\r\rUser-agent: {name}\rDisallow: /ours")
     assert (rules.allows("http://a.example/others"), rules.allows("http://a.example/ours")) == (is_ours, not is_ours)
+
+
+@pytest.mark.parametrize(
+    ("rules", "allowed", "disallowed"),
+    [
+        ("Disallow: /\nAllow: /index.html", ["/index.html", "/index.ht%6dl"], ["/", "/index.htMl"]),
+        ("Disallow: /\nAllow: /maps/index.html", ["/maps/index.html?m=1"], ["/maps/", "/Maps/index.html"]),
+        ("Disallow: /index.html?\nAllow: /index.html", ["/index.html", "/"], ["/index.html?page=2"]),
+    ],
+)
+def test_allowing_an_index_page_allows_only_that_page(rules, allowed, disallowed):
+    parsed = Robots(f"User-agent: *\n{rules}\nSitemap: http://a.example/sitemap.xml")
+    assert [path for path in allowed + disallowed if parsed.allows(f"http://a.example{path}")] == allowed
+    assert parsed.sitemaps == ("http://a.example/sitemap.xml",)
+
+
+def test_a_429_on_the_file_pauses_the_host(world, site):
+    site.serve("/robots.txt", Page(status=429, headers={"Retry-After": "1800"}))
+    assert cause(world, site.origin + "/page") is Cause.NO_ROBOTS
+    with pytest.raises(HostBusy) as busy:
+        poll(world, site)
+    assert (busy.value.until - world.clock.now()).total_seconds() == pytest.approx(1800, abs=2)
+
+
+def poll(world, site):
+    hosts.request(world.ctx, Request(site.origin + "/feed", world.ctx.settings.limits), Manners())
+
+
+def gets_a_turn(world, url, crawler):
+    try:
+        get(world, url, crawler=crawler, patience=0)
+    except HostBusy:
+        return False
+    return True
+
+
+def test_frequent_polls_neither_starve_pages_nor_wait_for_them(world, site):
+    site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 10")
+    pages = 0
+    for _ in range(12):
+        poll(world, site)
+        world.clock.sleep(3)
+        pages += gets_a_turn(world, site.origin + "/page", Crawler.FRONTIER)
+    assert pages == 2
+
+
+@pytest.mark.parametrize("order", [list(Crawler), list(reversed(Crawler))])
+def test_listings_and_pages_alternate_whoever_asks_first(embedded, site, order):
+    site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 10")
+    served = []
+    for _ in range(70):
+        served += [crawler for crawler in order if gets_a_turn(embedded, site.origin + "/page", crawler)]
+        embedded.clock.sleep(1)
+    assert served == order * 3
+
+
+def test_crawl_delay_runs_from_the_end_of_a_slow_request(embedded, site):
+    site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 5")
+    overlapped = []
+
+    def slowly(_):
+        embedded.clock.sleep(20)
+        overlapped.append(gets_a_turn(embedded, site.origin + "/page", Crawler.FRONTIER))
+        return ""
+
+    get(embedded, site.serve("/slow", slowly), patience=60)
+    ended = embedded.clock.time()
+    get(embedded, site.origin + "/page", patience=60, crawler=Crawler.FRONTIER)
+    assert overlapped == [False]
+    assert embedded.clock.time() - ended == pytest.approx(5)

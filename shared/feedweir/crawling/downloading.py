@@ -8,12 +8,13 @@ from feedweir.jobs import budgets, page_states, robots
 from feedweir.jobs.frontier import row_key, wake
 from feedweir.jobs.hosts import HostBusy, Manners
 from feedweir.model.frontier import Row, Status
+from feedweir.model.hosts import Crawler
 from feedweir.model.web import Request, Response
 from feedweir.pipeline.fetch import heed_rate_limit, refusal, secrets_for
-from feedweir.pipeline.headers import retry_after
 from feedweir.ports import Context
 from feedweir.store import frontier, payloads
 from feedweir.store.feeds import StoredFeed
+from feedweir.web.waits import retry_after
 
 PATIENCE = 1.0  # seconds; less than a poll's, so that a page's reservation turns no poll away
 
@@ -57,7 +58,7 @@ def body_of(ctx: Context, row: Row, feed: StoredFeed) -> Response:
     headers, proxy = secrets_for(ctx, url, feed.profile.credentials if row.owner == feed.id else None)
     request = Request(url, ctx.settings.limits, {}, headers, ctx.settings.user_agent, proxy)
     try:
-        response = robots.request(ctx, request, Manners(PATIENCE), unless_fetched)
+        response = robots.request(ctx, request, Manners(PATIENCE, crawler=Crawler.FRONTIER), unless_fetched)
     except _AlreadyFetched as known:
         return known.response
     except HostBusy as busy:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from feedweir import urls
-from feedweir.model.hosts import Budget, Gate, Rules, Throttle
+from feedweir.model.hosts import Budget, Crawler, Gate, Rules, Throttle
 from feedweir.model.time import HOUR, MINUTE
 from feedweir.settings import Settings
 
@@ -57,14 +57,36 @@ def throttled(throttle: Throttle | None, retry_after: int | None, now: float) ->
     return Throttle(until, min(2 * slowdown(throttle, now), _SLOWEST))
 
 
-def next_turn(gate: Gate, now: float, *, credit: float = 0, delay: float = 0) -> float:
-    """`credit` is the seconds of budget that a burst may borrow, and `delay` the least since the last request."""
-    return max(
-        now,
-        gate.next_free - credit,
-        delay and gate.last_turn + delay,
-        gate.throttle.paused_until if gate.throttle else 0,
-    )
+def next_turn(gate: Gate, now: float, *, credit: float = 0) -> float:
+    """`credit` is the seconds of budget that a burst may borrow."""
+    return max(now, gate.next_free - credit, gate.throttle.paused_until if gate.throttle else 0)
+
+
+def delay_ends(gate: Gate, crawler: Crawler, delay: float, now: float, *, gives_way: bool) -> float:
+    """When the host's Crawl-delay lets the crawler make a request.
+
+    The delay runs from the host's last request of any kind, until the crawler has booked a time. Feed polls after that
+    do not put it off, or a host with many feeds would never have a gap for a page.
+    """
+    ends = gate.booked.get(crawler, gate.last_turn + delay)
+    if gate.crawled > now:  # a request is under way, and may have been sent well after its turn
+        ends = max(ends, now + delay)
+    elif gate.crawled:
+        ends = max(ends, gate.crawled + delay)
+    if gives_way and crawler is gate.crawler:
+        return max([ends, *(at + delay for other, at in gate.booked.items() if other is not crawler)])
+    return ends
+
+
+def booked(gate: Gate, crawler: Crawler, at: float) -> Gate | None:
+    """The gate with the crawler expected back at that time. None if it is already."""
+    return None if gate.booked.get(crawler) == at else replace(gate, booked={**gate.booked, crawler: at})
+
+
+def crawling(gate: Gate, crawler: Crawler, lease: str) -> Gate:
+    """The gate with the crawler's request under way."""
+    others = {other: at for other, at in gate.booked.items() if other is not crawler}
+    return replace(gate, crawled=gate.leases[lease], crawler=crawler, booked=others)
 
 
 def reserved(gate: Gate, budget: Budget, lease: str, lasting: float, turn: float, now: float) -> Gate | None:
@@ -75,6 +97,12 @@ def reserved(gate: Gate, budget: Budget, lease: str, lasting: float, turn: float
     next_free = max(turn, gate.next_free) + slowdown(gate.throttle, turn) / budget.rps
     leases[lease] = round(turn + lasting, 2)
     return replace(gate, next_free=next_free, last_turn=max(turn, gate.last_turn), leases=leases)
+
+
+def released(gate: Gate, lease: str, now: float, *, crawled: bool) -> Gate:
+    """The gate after the request has ended. `crawled` says that it kept to a Crawl-delay, which now starts again."""
+    leases = {name: until for name, until in gate.leases.items() if name != lease}
+    return replace(gate, leases=leases, crawled=now if crawled else gate.crawled)
 
 
 def lapses_in_time(lasting: float, budget: Budget) -> bool:

@@ -12,7 +12,7 @@ from zlib import crc32
 
 from feedweir.errors import Cause, FetchError
 from feedweir.jobs import budgets
-from feedweir.model.hosts import Gate
+from feedweir.model.hosts import Crawler, Gate
 from feedweir.model.time import instant
 from feedweir.model.web import Request, Response
 from feedweir.ports import Context
@@ -38,6 +38,7 @@ class Manners:
     in_batch: bool = True  # other hosts' jobs are waiting for the thread
     burst: int = 0  # requests that may go at once, ahead of the rate and of Crawl-delay; later ones pay them back
     hurried: bool = False  # see jobs.haste
+    crawler: Crawler = Crawler.LISTINGS
 
 
 class HostBusy(Exception):
@@ -60,7 +61,8 @@ def request(
             needs_turn = delay or host != manners.alone_at or hops > 2  # one redirect is within any host's cap
             if needs_turn and manners.patience is not None:
                 waiting = replace(manners, patience=patience + (delay if hops else 0))
-                turn.enter_context(_turn(ctx, host, waiting, wanted.limits.deadline, 0 if manners.burst else delay))
+                kept = 0 if manners.burst else delay
+                turn.enter_context(_turn(ctx, host, waiting, wanted.limits.deadline, kept, is_redirect=hops > 1))
 
         @contextmanager
         def permit(url: str) -> Iterator[None]:
@@ -106,29 +108,48 @@ def _host_for(ctx: Context, url: str) -> str:
 
 
 @contextmanager
-def _turn(ctx: Context, host: str, manners: Manners, lasting: float, delay: float) -> Iterator[None]:
-    """Reserve the host's next free instant and one of its places, wait for that instant, and give the place back."""
+def _turn(
+    ctx: Context, host: str, manners: Manners, lasting: float, delay: float, *, is_redirect: bool
+) -> Iterator[None]:
+    """Reserve the host's next free instant and one of its places, wait for that instant, and give the place back.
+
+    A Crawl-delay is waited out before anything is reserved, so that the wait holds up no feed poll.
+    """
     lease, queue = secrets.token_hex(4), _QUEUES[crc32(host.encode()) % len(_QUEUES)]
     budget = budgets.budget_of(host, ctx.rules, ctx.settings)
     give_up = ctx.clock.time() + (manners.patience or 0)
-    turn = 0.0
+    turn, is_delayed = 0.0, False
+
+    def check_patience(moment: float, now: float) -> None:
+        if moment > min(max(give_up, now), now + _LONGEST_WAIT):
+            raise HostBusy(instant(math.ceil(moment)), host)
 
     def reserve(gate: Gate) -> Gate | None:
-        nonlocal turn
+        nonlocal turn, is_delayed
         now = ctx.clock.time()
-        turn = budgets.next_turn(gate, now, credit=max(manners.burst - 1, 0) / budget.rps, delay=delay)
-        if turn > min(max(give_up, now), now + _LONGEST_WAIT):
-            raise HostBusy(instant(math.ceil(turn)), host)
-        return budgets.reserved(gate, budget, lease, lasting, turn, now)
+        turn = budgets.delay_ends(gate, manners.crawler, delay, now, gives_way=not is_redirect) if delay else now
+        is_delayed = turn > now
+        if is_delayed:
+            return budgets.booked(gate, manners.crawler, turn)
+        turn = budgets.next_turn(gate, now, credit=max(manners.burst - 1, 0) / budget.rps)
+        check_patience(turn, now)
+        taken = budgets.reserved(gate, budget, lease, lasting, turn, now)
+        return budgets.crawling(taken, manners.crawler, lease) if taken and delay else taken
 
     def release(gate: Gate) -> Gate:
-        return replace(gate, leases={name: until for name, until in gate.leases.items() if name != lease})
+        return budgets.released(gate, lease, ctx.clock.time(), crawled=bool(delay))
 
     pause = 0.02
     while True:
         with queue:
-            if hosts.change_gate(ctx.table, host, reserve):
-                break
+            written = hosts.change_gate(ctx.table, host, reserve)
+        if is_delayed:
+            check_patience(turn, ctx.clock.time())
+            ctx.clock.sleep(max(turn - ctx.clock.time(), 0.001))
+            continue
+        if written:
+            break
+        with queue:
             if ctx.clock.time() + pause > give_up or (manners.in_batch and _waiting[host] >= _WAITERS):
                 raise HostBusy(instant(ctx.clock.time() + _RETRY), host)
             _waiting[host] += 1
@@ -142,6 +163,6 @@ def _turn(ctx: Context, host: str, manners: Manners, lasting: float, delay: floa
         ctx.clock.sleep(max(turn - ctx.clock.time(), 0))
         yield
     finally:
-        if not (manners.hurried and budgets.lapses_in_time(lasting, budget)):
+        if delay or not (manners.hurried and budgets.lapses_in_time(lasting, budget)):
             with queue:
                 hosts.change_gate(ctx.table, host, release)

@@ -13,6 +13,7 @@ from feedweir.ports import Context
 from feedweir.store import robots
 from feedweir.store.robots import Cached
 from feedweir.web.robots import MAX_BYTES, Robots, robots_in
+from feedweir.web.waits import retry_after
 
 _KEPT, _RETRY = timedelta(days=1), timedelta(minutes=10)
 _MOST_REDIRECTS = 5
@@ -72,8 +73,12 @@ def _fetch(ctx: Context, wanted: Request, origin: str, manners: Manners, last: C
             raise
         return robots.holding(b"", ctx.clock.now() + _KEPT)
     now, cut, found = ctx.clock.now(), response.cut, 200 <= response.status < 300
+    asked = retry_after(response, now)
+    if response.status == 429:
+        hosts.slow_down(ctx, response.url, asked)
     if response.status >= 500 or response.status == 429:  # §2.3.1.4
-        return Cached(now + _RETRY, trouble=f"HTTP {response.status}")
+        wait = min(max(timedelta(seconds=asked or 0), _RETRY), _KEPT)
+        return Cached(now + wait, trouble=f"HTTP {response.status}")
     if found and cut and cut.cause not in (Cause.TOO_LARGE, Cause.MEDIA):
         raise cut
     body = response.body.rpartition(b"\n")[0] if cut else response.body  # half a rule would be another rule

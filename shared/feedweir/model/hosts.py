@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import StrEnum
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +44,22 @@ class Throttle:
     slowdown: float = 1  # as the pause ends
 
 
+class Crawler(StrEnum):
+    """The two kinds of work that keep to a Crawl-delay. When both wait for a host, they alternate."""
+
+    FRONTIER = "frontier"
+    LISTINGS = "listings"  # polls of sitemaps and websites, and discovery
+
+
 @dataclass(frozen=True, slots=True)
 class Gate:
     next_free: float = 0
     last_turn: float = 0
     leases: Mapping[str, float] = field(default_factory=dict)  # requests under way, and when each is given up for dead
     throttle: Throttle | None = None
+    crawled: float = 0  # the end of the last request that kept to a Crawl-delay, or of its lease while it is under way
+    crawler: Crawler | None = None  # who made that request
+    booked: Mapping[Crawler, float] = field(default_factory=dict)  # when those who wait out the delay will be back
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,9 +13,9 @@ from feedweir.model.feeds import Credentials, State
 from feedweir.model.web import Request, Response
 from feedweir.parsing.sniffing import is_challenge
 from feedweir.pipeline.conclude import LARGE_BODY
-from feedweir.pipeline.headers import retry_after
 from feedweir.ports import Context
 from feedweir.store import secrets
+from feedweir.web.waits import retry_after
 
 _CAUSES = {
     401: Cause.UNAUTHORISED,

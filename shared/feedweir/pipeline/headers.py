@@ -1,38 +1,5 @@
-"""What a response's headers say about when to come back. Pure."""
+"""What a response's headers say about when to come back."""
 
-import re
-from datetime import datetime
+from feedweir.web.waits import fresh_for, retry_after
 
-from feedweir.model.time import DAY
-from feedweir.model.web import Response
-from feedweir.parsing.dates import parse_date
-
-_LONGEST_RETRY = 7 * DAY
-
-
-def retry_after(response: Response | None, now: datetime) -> int | None:
-    """Seconds (RFC 9110 §10.2.3)."""
-    if not response or response.status not in (429, 503) or not (text := response.headers.get("retry-after")):
-        return None
-    if match := re.match(r"\s*([0-9]+)(?:\.[0-9]*)?\s*(?:,|$)", text):
-        return min(int(match[1][:12]), _LONGEST_RETRY) or None
-    until = parse_date(text)
-    return min(int((until - now).total_seconds()), _LONGEST_RETRY) if until and until > now else None
-
-
-def fresh_for(response: Response | None, now: datetime) -> int | None:
-    """Seconds for which the response says that it will not change (RFC 9111 §4.2)."""
-    if response is None:
-        return None
-    control = response.headers.get("cache-control", "").lower()
-    if re.search(r"no-store|no-cache(?!=)", control):
-        return None
-    if match := re.search(r'(?<![\w-])max-age\s*=\s*"?([0-9]{1,12})', control):
-        lifetime = int(match[1])
-    elif expires := parse_date(response.headers.get("expires")):
-        its_own_clock = parse_date(response.headers.get("date")) or now
-        lifetime = int((expires - its_own_clock).total_seconds())
-    else:
-        return None
-    age = re.match(r"\s*([0-9]{1,12})", response.headers.get("age", ""))
-    return max(lifetime - (int(age[1]) if age else 0), 0) or None
+__all__ = ["fresh_for", "retry_after"]

@@ -43,7 +43,7 @@ def change_gate(table: Table, host: str, edit: Callable[[Gate], Gate | None]) ->
         nonlocal gate
         if (gate := edit(records.decode(Gate, record))) is None:
             return None
-        last_use = max(gate.next_free, gate.throttle.paused_until if gate.throttle else 0)
+        last_use = max(gate.next_free, gate.throttle.paused_until if gate.throttle else 0, *gate.booked.values())
         return replace(record, data=records.encode(gate), expires_at=int(last_use) + DAY)
 
     return gate if records.update(table, _gate_key(host), edited) else None

@@ -9,14 +9,18 @@ AGENT = "feedweir"
 MAX_BYTES = 512 * 1024  # §2.5 asks for at least 500 KiB
 _LONGEST_DELAY = 300.0
 _NAMED = re.compile(r"(?i)^(\s*user[- ]?agent\s*:\s*)([a-z_-]+).*")
+_SITEMAP = re.compile(r"(?i)\s*site[- ]?map")
+_LETTER_M = re.compile(r"(?i)m|%[46]d")
+_OTHER_CASE = {"m": "M", "M": "m", "%6D": "M", "%6d": "M", "%4D": "m", "%4d": "m"}
 
 
 class Robots:
     def __init__(self, text: str) -> None:
-        self._rules = Protego.parse("\n".join(_NAMED.sub(_ours_or_not, line) for line in text.splitlines()))
+        lines = (_NAMED.sub(_ours_or_not, line) for line in text.splitlines())
+        self._rules = Protego.parse("\n".join(map(_with_disguised_path, lines)))
 
     def allows(self, url: str) -> bool:
-        return bool(self._rules.can_fetch(url, AGENT))
+        return bool(self._rules.can_fetch(_disguised(url), AGENT))
 
     @property
     def delay(self) -> float:
@@ -32,6 +36,19 @@ class Robots:
 def _ours_or_not(named: re.Match[str]) -> str:
     """§2.2.1 compares whole product tokens. Protego would take "Feed" for us, and not "feedweir/1.0"."""
     return named[1] + (AGENT if named[2].lower() == AGENT else "another")
+
+
+def _with_disguised_path(line: str) -> str:
+    return line if _SITEMAP.match(line) else _disguised(line)
+
+
+def _disguised(text: str) -> str:
+    """The text with the case of every "m" swapped.
+
+    Protego takes `Allow: /index.html` to allow `/` too, which §2.2.2 does not. The swap hides that name from it, and
+    as rules and addresses are swapped alike, every match and every rule's length stays as it was.
+    """
+    return _LETTER_M.sub(lambda letter: _OTHER_CASE[letter[0]], text)
 
 
 @lru_cache(maxsize=64)
