@@ -58,18 +58,18 @@ def test_an_unchanged_body_costs_the_same(poll):
     assert poll(window(25, 25)) == ({"Query": 1, "PutItem": 1}, NOTHING_NEW)
 
 
-def test_other_bytes_with_nothing_new_add_the_payload_and_a_read(poll):
+def test_other_bytes_with_nothing_new_add_the_payload_and_three_reads(poll):
     poll(window(25, 25))
     calls, units = poll(window(25, 25) + "<!-- built again -->")
-    assert calls == {"Query": 1, "PutObject": 1, "GetItem": 1, "PutItem": 1}
-    assert units == NOTHING_NEW | {("blob", "s3 puts"): 1, ("seen", "reads"): 1}
+    assert calls == {"Query": 3, "PutObject": 1, "GetItem": 1, "PutItem": 1}
+    assert units == NOTHING_NEW | {("feed", "reads"): 3, ("blob", "s3 puts"): 1, ("seen", "reads"): 1}
 
 
 def test_one_new_entry_in_3000_items_costs_nothing_for_the_others(poll):
     poll(window(3000, 3000))
     calls, units = poll(window(3001, 3001))
     assert calls == {
-        "Query": 1,
+        "Query": 3,
         "GetItem": 1,
         "GetObject": 1,
         "PutObject": 2,  # the payload, and a seen-set too large for the table
@@ -78,6 +78,7 @@ def test_one_new_entry_in_3000_items_costs_nothing_for_the_others(poll):
         "PutEvents": 1,
     }
     assert units == NOTHING_NEW | {
+        ("feed", "reads"): 3,
         ("blob", "s3 gets"): 1,
         ("blob", "s3 puts"): 2,
         ("seen", "reads"): 1,

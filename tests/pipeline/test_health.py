@@ -38,8 +38,31 @@ def test_failures_back_off_from_minutes_to_weeks_and_one_success_heals(embedded,
     assert embedded.events("FeedHealthChanged")[1]["reason"] == "HTTP 500 Internal Server Error"
 
 
-def test_three_404s_in_a_row_are_unhealthy(answers):
-    assert [feed.health for feed in answers(404, 404, 500, 404, 404, 404)] == ["degraded"] * 5 + ["unhealthy"]
+def test_three_404s_in_a_row_are_unhealthy_once_the_failures_have_lasted_half_a_day(answers):
+    feeds = answers(404, 404, 500, 404, 404, 404, min_interval="3h")
+    assert [feed.health for feed in feeds] == ["degraded"] * 5 + ["unhealthy"]
+
+
+def test_a_missing_feed_is_backed_off_from_for_half_a_day_first(answers):
+    assert [feed.health for feed in answers(*[404] * 9)] == ["degraded"] * 8 + ["unhealthy"]
+
+
+@pytest.mark.parametrize(("status", "times"), [(404, 3), (404, 20), (500, 20)])
+def test_failures_within_a_minute_put_the_next_poll_only_minutes_off(world, site, status, times):
+    feed = world.feeds.add(site.serve("/feed", rss(1)), check=False).id
+    world.feeds.poll(feed)
+    world.clock.sleep(DAY)
+    site.serve("/feed", Page(status=status))
+    for _ in range(times):
+        world.clock.sleep(3)
+        found = world.feeds.poll(feed).feed
+    assert found.health == "degraded"
+    assert found.schedule.interval_sec <= 6 * MINUTE
+
+
+def test_trying_an_unhealthy_feed_by_hand_does_not_make_it_weekly(embedded, answers):
+    feed = answers(*[500] * 10)[-1]
+    assert {embedded.feeds.poll(feed.id).feed.schedule.interval_sec for _ in range(10)} == {DAY}
 
 
 @pytest.mark.parametrize(

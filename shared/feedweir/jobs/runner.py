@@ -48,8 +48,8 @@ def _run(ctx: Context, lane: Lane, ticket: Ticket, *, suspect: bool, hurried: bo
     try:
         if not kind.commits_itself:
             _run_fenced(ctx, module, ticket)
-        elif lane is Lane.LARGE or (lane is Lane.PAGES and (suspect or strikes.has_any(ctx, ticket))):
-            strikes.work_alone(ctx, module, ticket, lane)  # the large lane lacks the page workers' libraries
+        elif _goes_alone(ctx, lane, ticket, suspect=suspect):
+            strikes.work_alone(ctx, module, ticket, lane)
         elif suspect:
             ctx.queue.send(Lane.LARGE, [tickets.message(ticket)])
         else:
@@ -66,6 +66,14 @@ def _run(ctx: Context, lane: Lane, ticket: Ticket, *, suspect: bool, hurried: bo
         if ticket.kind == POLL:
             ctx.metrics.record(Metric.POLL_FAULTS)
         raise
+
+
+def _goes_alone(ctx: Context, lane: Lane, ticket: Ticket, *, suspect: bool) -> bool:
+    """Whether the poll may have killed a worker. A merely large one takes no turn, or a slow one would keep it."""
+    if lane is Lane.LARGE:
+        return ticket.resent or strikes.has_any(ctx, ticket)
+    # The large lane lacks the page workers' libraries, so their suspects stay with them.
+    return lane is Lane.PAGES and (suspect or strikes.has_any(ctx, ticket))
 
 
 def hand_back(ctx: Context, body: str, *, redelivered: bool) -> bool:

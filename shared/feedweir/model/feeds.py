@@ -63,6 +63,15 @@ class Move:
 
 
 @dataclass(frozen=True, slots=True)
+class SetAside:
+    """The payloads of one revision of a poll, which were left unread after its workers kept dying."""
+
+    revision: int
+    tries: int = 0
+    retry_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class State:
     """The names are short because DynamoDB bills them on every poll, and a write of over 1 KB costs double."""
 
@@ -76,6 +85,7 @@ class State:
     size: int = 0  # of the body that the validators stand for
     seen: str | None = None  # the version of the seen-set whose pending steps are all done
     dirty: tuple[str, ...] = ()  # ids of payloads that no queue message would bring us back to
+    set_aside: tuple[SetAside, ...] = ()
     move: Move | None = None
     hub: str | None = None  # a hash of the subscription that the websub job has dealt with
     pushed: datetime | None = None
@@ -87,6 +97,7 @@ class State:
     succeeded: datetime | None = None
     successes: int = 0
     failures: int = 0  # in a row
+    failing_since: datetime | None = None  # the first of them
     missing: int = 0  # 404s in a row
     sick: int = 0  # failures while unhealthy
     strain: int = 0  # failures since the feed was last steady
@@ -107,6 +118,7 @@ class State:
 
     interval: int | None = None
     reason: str | None = None
+    plan: int | None = None  # a checksum of the settings that chose the interval
     retry_after: int | None = None
     fresh: int | None = None  # seconds, by Cache-Control or Expires
     memory: bytes | None = None  # the scheduler's

@@ -41,6 +41,7 @@ def concluded(
     elif response and not findings.error and (links := pushing.with_headers(profile.links, response)) != profile.links:
         profile = replace(profile, links=links)
     large = len(response.body) > LARGE_BODY if response and findings.status == 200 else feed.job.large
+    large = large or bool(feed.state.set_aside)  # trying those again must put no batch at risk
     job = replace(feed.job, host=budgets.host_of(profile.url, rules), pages=findings.survey is not None, large=large)
     state = _counted(_remembered(feed.state, findings), findings, now)
     feed = after_poll(replace(feed, profile=profile, state=state, job=job), started, findings, settings, now)

@@ -13,12 +13,14 @@ from feedweir.model.feeds import Outcome
 from feedweir.model.jobs import SCRAPE, Lane, Ticket
 from feedweir.model.web import Response
 from feedweir.parsing.sitemaps import is_sitemap
-from feedweir.pipeline import followups, ingest, moves, report
+from feedweir.pipeline import followups, ingest, moves, report, superseding
 from feedweir.pipeline.conclude import body_hash, concluded
 from feedweir.pipeline.fetch import explained, failure, fetch, refusal
 from feedweir.pipeline.findings import Findings
 from feedweir.pipeline.recover import Recovered, recover
-from feedweir.pipeline.reschedule import asked_to_wait_until, benched
+from feedweir.pipeline.reschedule import asked_to_wait_until, quarantined
+from feedweir.pipeline.salvage import salvage
+from feedweir.pipeline.superseding import Superseded
 from feedweir.ports import Context
 from feedweir.store import feeds, payloads
 from feedweir.store.entries import StoredEntry
@@ -43,12 +45,12 @@ def work(ctx: Context, ticket: Ticket, lane: Lane, *, hurried: bool = False) -> 
         if feed and feed.job.due_at:  # the removal was cut short between its two writes
             changes.change(ctx, ticket, timing.suspended)
         return None
-    ctx = for_feed(ctx, feed)
+    own = for_feed(ctx, feed)
     # An overtaken message may be a dead letter sent again, which does not say that its worker died.
     unfinished = ticket.revision if ticket.resent or ticket.revision < feed.job.revision else None
-    if ctx.settings.source and lane is not Lane.PAGES and (unfinished is not None or feed.state.dirty):
+    if own.settings.source and lane is not Lane.PAGES and (unfinished is not None or feed.state.dirty):
         raise NeedsPages
-    recovered = recover(ctx, feed, unfinished)
+    recovered = recover(own, feed, unfinished)
     if timing.is_stale(ticket, feed.job, ctx.clock.now()):
         return None
     manners = Manners(alone_at=None if ticket.gated else feed.job.host, hurried=hurried)
@@ -57,33 +59,38 @@ def work(ctx: Context, ticket: Ticket, lane: Lane, *, hurried: bool = False) -> 
     except HostBusy as busy:
         report.deferred(ctx, feed, busy.until, logging.INFO)
         raise
+    except Superseded:
+        superseding.clean_up(ctx, feed)
+        return None
 
 
 def poll_now(ctx: Context, feed: StoredFeed, *, patience: float | None) -> Polled:
     """A poll with no queue message behind it. It waits up to `patience` for the host; None heeds no wait."""
-    ctx = for_feed(ctx, feed)
     with ctx.tracer.begin("poll", feed_id=feed.id):
-        recovered = recover(ctx, feed, feed.job.revision)
+        recovered = recover(for_feed(ctx, feed), feed, feed.job.revision)
         try:
             return _visit(ctx, feed, recovered, Manners(patience, in_batch=False), None)
         except HostBusy as busy:
             report.deferred(ctx, feed, busy.until, logging.WARNING)
             return Polled(Outcome.DEFERRED, feed, recovered.added)
+        except Superseded:
+            return Polled(Outcome.DEFERRED, superseding.clean_up(ctx, feed), recovered.added)
 
 
 def strike_out(ctx: Context, ticket: Ticket) -> None:
-    """Give up on the payloads that keep killing workers, and try the feed daily, alone."""
+    """Set aside the payloads that keep killing workers, and try the feed again later, alone."""
     now = ctx.clock.now()
     if feed := feeds.read(ctx.table, ticket.key):
-        feeds.change(ctx.table, feed, lambda current: benched(current, now))
+        feeds.change(ctx.table, feed, lambda current: quarantined(current, ticket.revision, now))
 
 
 def for_feed(ctx: Context, feed: StoredFeed) -> Context:
     return replace(ctx, settings=ctx.settings.given(feed.profile.settings)) if feed.profile.settings else ctx
 
 
-def _visit(ctx: Context, feed: StoredFeed, recovered: Recovered, manners: Manners, lane: Lane | None) -> Polled:
-    """With no lane, it runs in the user's own process."""
+def _visit(shared: Context, feed: StoredFeed, recovered: Recovered, manners: Manners, lane: Lane | None) -> Polled:
+    """`shared` lacks the feed's own settings, which may change meanwhile. With no lane, this is the user's process."""
+    ctx = for_feed(shared, feed)
     if ctx.settings.source and lane not in (None, Lane.PAGES):
         raise NeedsPages
     until = asked_to_wait_until(feed.state)
@@ -94,15 +101,17 @@ def _visit(ctx: Context, feed: StoredFeed, recovered: Recovered, manners: Manner
     began = ctx.clock.time()
     findings = _look(ctx, feed, manners, lane) if ctx.settings.source else _fetch(ctx, feed, manners, lane)
     if findings is None:
-        feed = feeds.change(ctx.table, feed, _as_sitemap) or feed
-        return _visit(for_feed(ctx, feed), feed, recovered, manners, lane)
+        return _visit(shared, _mark_as_sitemap(ctx, feed), recovered, manners, lane)
     findings = replace(findings, added=recovered.added + findings.added, settled=recovered.settled | findings.settled)
     findings = replace(findings, move=None if findings.survey else moves.track(ctx, feed, findings))
-    after = _commit(ctx, feed, findings, slow=lane is Lane.SLOW and haste.is_slow(findings.response, findings.error))
+    slow = lane is Lane.SLOW and haste.is_slow(findings.response, findings.error)
+    after = _commit(shared, feed, findings, slow=slow)
     report.polled(ctx, feed, after, findings, ctx.clock.time() - began)
     ctx.tracer.note(findings.error, host=feed.job.host, outcome=findings.outcome.value, new_entries=findings.new)
     error = f"{feed.profile.url}: {findings.error}" if findings.error else None
-    return Polled(findings.outcome, after, findings.added, error, findings.survey.pages if findings.survey else ())
+    after, salvaged = salvage(ctx, after)
+    pages = findings.survey.pages if findings.survey else ()
+    return Polled(findings.outcome, after, findings.added + salvaged, error, pages)
 
 
 def _look(ctx: Context, feed: StoredFeed, manners: Manners, lane: Lane | None) -> Findings:
@@ -131,8 +140,16 @@ def _fetch(ctx: Context, feed: StoredFeed, manners: Manners, lane: Lane | None) 
     return _take_in(ctx, feed, response, queued=lane is not None)
 
 
-def _as_sitemap(feed: StoredFeed) -> StoredFeed:
-    return replace(feed, profile=replace(feed.profile, settings={**feed.profile.settings, "type": "sitemap"}))
+def _mark_as_sitemap(ctx: Context, feed: StoredFeed) -> StoredFeed:
+    def marked(current: StoredFeed) -> StoredFeed | None:
+        if superseding.is_superseded(feed, current):
+            return None
+        profile = replace(current.profile, settings={**current.profile.settings, "type": "sitemap"})
+        return replace(current, profile=profile)
+
+    if not (changed := feeds.change(ctx.table, feed, marked)):
+        raise Superseded
+    return changed
 
 
 def _take_in(ctx: Context, feed: StoredFeed, response: Response, *, queued: bool) -> Findings:
@@ -140,6 +157,7 @@ def _take_in(ctx: Context, feed: StoredFeed, response: Response, *, queued: bool
     findings = Findings(response=response, error=failure(response))
     if not _is_worth_keeping(response, feed):
         return findings
+    superseding.ensure_current(ctx, feed)
     fetch_id = payloads.new_id(feed.id, feed.job.revision, ctx.clock.now())
     if not queued:
         _mark_dirty(ctx, feed, fetch_id)
@@ -152,6 +170,7 @@ def _take_in(ctx: Context, feed: StoredFeed, response: Response, *, queued: bool
             document = ingest.read(ctx, payload)
         except ParseError as problem:
             return replace(findings, error=response.cut or explained(problem))
+        superseding.ensure_followed(ctx, feed)  # waiting for a turn, and parsing, can take long
         with ctx.tracer.span("store", items=len(document.items)):
             done = ingest.ingest(ctx, feed, fetch_id, document)
     return replace(
@@ -180,12 +199,21 @@ def _mark_dirty(ctx: Context, feed: StoredFeed, fetch_id: str) -> None:
     feeds.change(ctx.table, feed, marked)
 
 
-def _commit(ctx: Context, feed: StoredFeed, findings: Findings, *, slow: bool) -> StoredFeed:
+def _commit(shared: Context, feed: StoredFeed, findings: Findings, *, slow: bool) -> StoredFeed:
+    """Gives the feed afterwards, also if another poll committed first."""
+    moving_to = findings.move.url if findings.move and findings.move.due else None
+
     def unless_overtaken(current: StoredFeed) -> StoredFeed | None:
         if current.job.revision != feed.job.revision:
             return None
+        # A move is written to the profile first, so a second attempt meets the new address.
+        if superseding.is_superseded(feed, current) and (current.removed or current.profile.url != moving_to):
+            raise Superseded
+        ctx = for_feed(shared, current)
         after = concluded(current, feed.job, findings, ctx.settings, ctx.rules, ctx.clock.now())
         followups.start(ctx, current, after)
         return replace(after, job=replace(after.job, slow=slow))
 
-    return feeds.change(ctx.table, feed, unless_overtaken) or feeds.read(ctx.table, feed.id) or feed
+    if not (after := feeds.change(shared.table, feed, unless_overtaken) or feeds.read(shared.table, feed.id)):
+        raise Superseded
+    return after

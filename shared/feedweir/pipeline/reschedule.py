@@ -5,15 +5,18 @@ from datetime import datetime, timedelta
 
 from feedweir.errors import Cause
 from feedweir.jobs import timing
-from feedweir.model.feeds import Health, State
+from feedweir.model.feeds import Health, SetAside, State
 from feedweir.model.jobs import Job
-from feedweir.model.time import DAY, HOUR
+from feedweir.model.time import HOUR, spell_duration
 from feedweir.pipeline import headers, pushing
 from feedweir.pipeline.findings import Findings
 from feedweir.scheduling import health
-from feedweir.scheduling.decide import Sighting, decide
+from feedweir.scheduling.decide import Sighting, decide, timing_checksum
 from feedweir.settings import Settings
+from feedweir.store import payloads
 from feedweir.store.feeds import StoredFeed
+
+_MOST_SET_ASIDE = 30  # revisions; a feed that always crashes adds one a day
 
 
 def paced(settings: Settings, feed: StoredFeed) -> Settings:
@@ -25,14 +28,13 @@ def paced(settings: Settings, feed: StoredFeed) -> Settings:
 
 def after_poll(feed: StoredFeed, started: Job, findings: Findings, settings: Settings, now: datetime) -> StoredFeed:
     job, settings = feed.job, paced(settings, feed)
-    if findings.error and findings.error.cause is Cause.SELECTOR:
-        state = replace(health.after_mismatch(feed.state), retry_after=None)
-        wait, reason = health.backoff(state, None, replace(settings, max_interval=settings.interval))
-        job = replace(job, doubt=100)
-    elif findings.error:
-        asked = headers.retry_after(findings.response, now)
-        state = replace(health.after_failure(feed.state, findings.status, settings), retry_after=asked)
-        wait, reason = health.backoff(state, asked, settings)
+    if findings.error:
+        if findings.error.cause is Cause.SELECTOR:
+            state = replace(health.after_mismatch(feed.state, now), retry_after=None)
+        else:
+            asked = headers.retry_after(findings.response, now)
+            state = replace(health.after_failure(feed.state, findings.status, settings, now), retry_after=asked)
+        wait, reason = _backoff(state, settings, now)
         job = replace(job, doubt=100)
     else:
         sighting = _sighting(feed, findings, now)
@@ -48,38 +50,66 @@ def after_poll(feed: StoredFeed, started: Job, findings: Findings, settings: Set
     if state.health is Health.PAUSED or feed.removed:
         return replace(feed, state=state, job=timing.suspended(timing.finished(job, started, None, now)))
     job = timing.finished(job, started, now + timedelta(seconds=wait), now)
-    return replace(feed, state=replace(state, interval=wait, reason=reason), job=job)
+    return replace(feed, state=replace(state, interval=wait, reason=reason, plan=timing_checksum(settings)), job=job)
 
 
 def after_edit(feed: StoredFeed, settings: Settings, now: datetime) -> StoredFeed:
-    """The last poll's decision, taken again with other settings. A failing feed is tried at once."""
-    state, settings = feed.state, paced(settings, feed)
-    if state.health is Health.PAUSED or state.fetched is None or (asked_to_wait_until(state) or now) > now:
+    """A failing feed is tried at once, since the edit may have mended it."""
+    feed = replanned(feed, settings, now)
+    state = feed.state
+    failing = state.failures or state.cause is Cause.CRASH
+    if not failing or state.health is Health.PAUSED or (asked_to_wait_until(state) or now) > now:
         return feed
+    return replace(feed, state=replace(state, reason="edited"), job=timing.woken(feed.job, now, now))
+
+
+def replanned(feed: StoredFeed, settings: Settings, now: datetime) -> StoredFeed:
+    """The last poll's decision, taken again if the settings that time polls have changed since."""
+    settings, job = paced(settings, feed), feed.job
+    if job.due_at is None or feed.state.plan == timing_checksum(settings):
+        return feed
+    # Even with nothing to plan, the write makes a poll that is under way read the feed again before it commits.
+    state = replace(feed.state, plan=timing_checksum(settings))
+    if state.fetched is None or state.cause is Cause.CRASH:
+        return replace(feed, state=state)
     if state.failures:
-        return replace(feed, state=replace(state, reason="edited"), job=timing.woken(feed.job, now, now))
-    sighting = Sighting(
-        has_validators=bool(state.etag or state.modified), hints=feed.profile.channel.hints, fresh_for=state.fresh
-    )
-    decision = decide(feed.id, state.memory, sighting, settings, state.fetched)
-    wait, reason = pushing.relaxed(feed, decision.wait, decision.reason, settings, now)
-    due_at = max(state.fetched + timedelta(seconds=wait), now)
-    asked_for = feed.job.due_at is not None and feed.job.due_at <= now  # by a refetch, perhaps
-    job = feed.job if asked_for else timing.scheduled(feed.job, due_at, now)
+        wait, reason = _backoff(state, settings, state.fetched)
+    else:
+        has_validators, hints = bool(state.etag or state.modified), feed.profile.channel.hints
+        sighting = Sighting(has_validators=has_validators, hints=hints, fresh_for=state.fresh)
+        decision = decide(feed.id, state.memory, sighting, settings, state.fetched)
+        wait, reason = pushing.relaxed(feed, decision.wait, decision.reason, settings, now)
+    asked_for = job.due_at <= now or job.wakes or job.waiting_since  # by a refetch or a hub, or held up by its host
+    if not asked_for:
+        job = timing.scheduled(job, max(state.fetched + timedelta(seconds=wait), now), now)
     return replace(feed, state=replace(state, interval=wait, reason=reason), job=job)
 
 
-def benched(feed: StoredFeed, now: datetime) -> StoredFeed:
-    state = replace(feed.state, dirty=(), error="polling this feed keeps killing its worker", cause=Cause.CRASH)
-    job = replace(feed.job, large=True)
+def quarantined(feed: StoredFeed, revision: int, now: datetime) -> StoredFeed:
+    """After the poll of `revision` kept killing its workers. What it left unread is set aside, and the feed rests."""
+    state, job = feed.state, replace(feed.job, large=True)
+    unread = {revision, job.revision, *(payloads.order_of(mark)[0] for mark in state.dirty)}
+    unread -= {each.revision for each in state.set_aside}
+    set_aside = (*state.set_aside, *map(SetAside, sorted(unread)))[-_MOST_SET_ASIDE:]
+    state = replace(
+        state, dirty=(), set_aside=set_aside, error="polling this feed keeps killing its worker", cause=Cause.CRASH
+    )
     if job.due_at is None:
         return replace(feed, state=state, job=job)
-    state = replace(state, health=Health.UNHEALTHY, told=None, interval=DAY, reason="daily, after three crashes")
-    return replace(feed, state=state, job=timing.finished(job, job, now + timedelta(days=1), now))
+    state = health.after_crashes(state)
+    rest = health.rest_after_crashes(state.sick)
+    state = replace(state, interval=rest, reason=f"resting for {spell_duration(rest)} after three crashes")
+    return replace(feed, state=state, job=timing.finished(job, job, now + timedelta(seconds=rest), now))
 
 
 def asked_to_wait_until(state: State) -> datetime | None:
     return state.fetched + timedelta(seconds=state.retry_after + 1) if state.fetched and state.retry_after else None
+
+
+def _backoff(state: State, settings: Settings, failed_at: datetime) -> health.Wait:
+    if state.cause is Cause.SELECTOR:
+        settings = replace(settings, max_interval=settings.interval)
+    return health.backoff(state, settings, failed_at)
 
 
 def _sighting(feed: StoredFeed, findings: Findings, now: datetime) -> Sighting:

@@ -1,17 +1,26 @@
 """The purge job: everything that a removed feed left. Its events stay until the log is trimmed."""
 
+from datetime import timedelta
 from itertools import islice
 
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.ports import Context
 from feedweir.store import entries, feeds, media, payloads, presence, spill
 
+STRAGGLERS = timedelta(minutes=10)  # a poll in flight may still write, and an index may lag
 BATCH = 50
 SECONDS = 120  # of one run, which has a Lambda's timeout to keep to
 
 
 def run(ctx: Context, job: Job) -> Again | Done:
-    return Done() if purge(ctx, job.key, until=ctx.clock.time() + SECONDS) else Again(ctx.clock.now())
+    """It ends with a run that finds no payload: where there was one, an index may not yet show its entries."""
+    feed = feeds.read(ctx.table, job.key)
+    if feed and not feed.removed:
+        return Done()
+    had_payloads = any(payloads.ids(ctx.blobs, job.key))
+    if not purge(ctx, job.key, until=ctx.clock.time() + SECONDS):
+        return Again(ctx.clock.now())
+    return Again(ctx.clock.now() + STRAGGLERS) if had_payloads else Done()
 
 
 def purge(ctx: Context, feed_id: str, until: float = float("inf")) -> bool:

@@ -24,4 +24,5 @@ def next_interval(interval: float, found: bool, gap: int | None, settings: Setti
 
 
 def _bounded(seconds: float, settings: Settings) -> float:
-    return max(min(seconds, settings.max_interval), settings.min_interval)
+    """A long min_interval raises each wait but is not remembered, or it would still hold after it was lowered."""
+    return max(min(seconds, settings.max_interval), min(settings.min_interval, settings.classic_start))

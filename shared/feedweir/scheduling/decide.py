@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from hashlib import blake2b
+from zlib import crc32
 
 from feedweir.model.documents import Hints
 from feedweir.model.time import MINUTE, spell_duration
@@ -14,8 +15,12 @@ from feedweir.scheduling.hints import Wishes
 from feedweir.scheduling.learning import learned, seeded
 from feedweir.scheduling.memory import Memory
 from feedweir.scheduling.outlook import Outlook
-from feedweir.settings import Settings
+from feedweir.settings import SPECS, Settings
 
+TIMING_SETTINGS = (
+    *("policy", "patience", "interval", "min_interval", "max_interval"),
+    *(name for name in SPECS if name.startswith("classic_")),
+)
 _LARGEST_OFFSET = 2 * MINUTE
 _GENTLER = 1.5  # without validators every poll costs the server a whole document
 _LONGEST_REASON = 90
@@ -69,6 +74,11 @@ def decide(feed_id: str, memory: bytes | None, sighting: Sighting, settings: Set
     seconds, reason = bounds.applied(wanted, time, offset)
     wait = int(seconds)
     return Decision(wait, reason[:_LONGEST_REASON], known.packed(), -math.expm1(-outlook.within(time, wait)))
+
+
+def timing_checksum(settings: Settings) -> int:
+    """Of the settings that time polls. When it changes, a poll that is planned already must be planned again."""
+    return crc32(repr([getattr(settings, name) for name in TIMING_SETTINGS]).encode())
 
 
 def weekly_pattern(memory: bytes | None) -> tuple[tuple[float, ...], ...] | None:

@@ -5,10 +5,12 @@ from datetime import datetime
 from typing import NamedTuple
 
 from feedweir.model.feeds import Health, State
-from feedweir.model.time import DAY, HOUR, spell_duration
+from feedweir.model.time import DAY, HOUR, MINUTE, spell_duration
 from feedweir.settings import Settings
 
 _UNHEALTHY_AFTER, _MISSING_AFTER = 10, 3  # failures in a row, and 404s in a row
+_PASSING_TROUBLE = 12 * HOUR  # a deploy or a bad night can fail any number of polls
+_FIRST_REST = 15 * MINUTE
 _LONGEST_BACKOFF = 6 * HOUR
 _DAILY_TRIES = 7
 _STEADY = 5  # results of one kind in a row end a spell of flapping
@@ -22,26 +24,37 @@ class Wait(NamedTuple):
 
 def after_success(state: State) -> State:
     """Healthy at once, but the strain is kept until it has been so for a while: flapping must not reset the backoff."""
-    state = replace(state, failures=0, missing=0, sick=0, calm=state.calm + 1)
+    state = replace(state, failures=0, failing_since=None, missing=0, sick=0, calm=state.calm + 1)
     if not state.strain or state.calm >= _STEADY:
         state = replace(state, strain=0, relapses=0, calm=0)
     return _becomes(state, Health.HEALTHY)
 
 
-def after_failure(state: State, status: int | None, settings: Settings) -> State:
-    state = replace(_failed(state), missing=state.missing + 1 if status == 404 else 0)
+def after_failure(state: State, status: int | None, settings: Settings, now: datetime) -> State:
+    given_up = state.health is Health.UNHEALTHY and state.failures >= _MISSING_AFTER  # not merely for crashes
+    state = replace(_failed(state, now), missing=state.missing + 1 if status == 404 else 0)
     if status == 410 and state.health is not Health.PAUSED:
         return paused(state, "the publisher says that the feed is gone (HTTP 410)")
     if settings.disable_after and state.failures >= settings.disable_after and state.health is not Health.PAUSED:
         return paused(state, f"{state.failures} failures in a row (disable_after)")
-    if state.failures >= _UNHEALTHY_AFTER or state.missing >= _MISSING_AFTER or state.health is Health.UNHEALTHY:
+    often = state.failures >= _UNHEALTHY_AFTER or state.missing >= _MISSING_AFTER
+    if given_up or (often and _failing_for(state, now) >= _PASSING_TROUBLE):
         return _becomes(replace(state, sick=state.sick + 1), Health.UNHEALTHY)
     return _becomes(state, Health.DEGRADED)
 
 
-def after_mismatch(state: State) -> State:
+def after_mismatch(state: State, now: datetime) -> State:
     """A selector found nothing, but the site answers and its articles may still arrive, so it is never given up on."""
-    return _becomes(replace(_failed(state), missing=0, sick=0), Health.DEGRADED)
+    return _becomes(replace(_failed(state, now), missing=0, sick=0), Health.DEGRADED)
+
+
+def after_crashes(state: State) -> State:
+    return replace(state, health=Health.UNHEALTHY, told=None, sick=state.sick + 1)
+
+
+def rest_after_crashes(times: int) -> int:
+    """Seconds to leave alone what has been blamed for crashes so many times in a row. Once may well be by chance."""
+    return min(_FIRST_REST << 2 * min(times - 1, 10), DAY)
 
 
 def paused(state: State, reason: str) -> State:
@@ -50,18 +63,23 @@ def paused(state: State, reason: str) -> State:
 
 def resumed(state: State) -> State:
     """With a clean slate, or `disable_after` would pause it again at its first failure."""
-    fresh = replace(state, failures=0, missing=0, sick=0, strain=0, relapses=0, calm=0)
-    return replace(fresh, health=Health.HEALTHY, told=None, reason="resumed")
+    return replace(forgiven(state), health=Health.HEALTHY, told=None, reason="resumed")
 
 
-def backoff(state: State, retry_after: int | None, settings: Settings) -> Wait:
+def forgiven(state: State) -> State:
+    """Without its record of failures."""
+    return replace(state, failures=0, failing_since=None, missing=0, sick=0, strain=0, relapses=0, calm=0)
+
+
+def backoff(state: State, settings: Settings, failed_at: datetime) -> Wait:
+    failing_for, retry_after = _failing_for(state, failed_at), state.retry_after
     if state.health is Health.UNHEALTHY:
-        weekly = state.sick > _DAILY_TRIES
+        weekly = state.sick > _DAILY_TRIES and failing_for >= _DAILY_TRIES * DAY
         seconds, reason = (7 * DAY, "unhealthy, so tried weekly") if weekly else (DAY, "unhealthy, so tried daily")
     else:
-        seconds = round(
-            min(settings.min_interval * (1 << min(state.strain - 1, 30)), _LONGEST_BACKOFF, settings.max_interval)
-        )
+        first, latest = (_doubled(settings.min_interval, state.strain - n) for n in (state.failures, 1))
+        # On schedule the first two are equal. Failures that came sooner, as by hand, say less about the outage.
+        seconds = round(min(latest, first + failing_for, _LONGEST_BACKOFF, settings.max_interval))
         flapping = f", {state.strain} lately" if state.strain > state.failures else ""
         reason = f"backing off after failures: {state.failures} in a row{flapping}"
     seconds = max(seconds, round(settings.min_interval))
@@ -75,9 +93,18 @@ def is_stale(state: State, settings: Settings, now: datetime) -> bool:
     return state.grew is not None and (now - state.grew).total_seconds() > settings.stale_after
 
 
-def _failed(state: State) -> State:
+def _failed(state: State, now: datetime) -> State:
     relapses = state.relapses + (state.failures == 0)
-    return replace(state, failures=state.failures + 1, strain=state.strain + 1, relapses=relapses, calm=0)
+    state = replace(state, failures=state.failures + 1, failing_since=min(state.failing_since or now, now))
+    return replace(state, strain=state.strain + 1, relapses=relapses, calm=0)
+
+
+def _failing_for(state: State, now: datetime) -> float:
+    return max((now - state.failing_since).total_seconds(), 0) if state.failing_since else 0
+
+
+def _doubled(seconds: float, times: int) -> float:
+    return seconds * (1 << min(max(times, 0), 30))
 
 
 def _becomes(state: State, health: Health) -> State:
