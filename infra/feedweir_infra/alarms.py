@@ -125,7 +125,7 @@ def _old_messages(watched: Watched, scheduled: bool) -> cloudwatch.MathExpressio
 
 
 def _dead_letters(watched: Watched, scheduled: bool) -> cloudwatch.MathExpression:
-    """With no dispatcher to count them, the queues' own metrics take six of the 12, and other alarms make room."""
+    """With no dispatcher to count them, the queues' own metrics take seven, and other alarms make room."""
     if scheduled:
         return _any({"FILL(dead, 0) > 0": {"dead": watched.sum(Metric.DEAD_LETTERS)}}, minutes=60)
     held = {lane: w.dead_letters.metric_approximate_number_of_messages_visible() for lane, w in watched.workers.items()}

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from aws_cdk import Annotations, CfnOutput, RemovalPolicy, Stack, Token
 from aws_cdk import aws_events as events
@@ -113,13 +113,13 @@ class Feedweir(Construct):
         if not emulated:
             SavedQueries(self, "Queries", watched)
 
-        environment[ENVIRONMENT_VARIABLE] = stack.to_json_string(asdict(resources))
+        environment[ENVIRONMENT_VARIABLE] = stack.to_json_string(asdict(self._shortened(resources)))
         for function in functions.made:
             for name, value in environment.items():
                 function.add_environment(name, value)
 
         outputs = {
-            "FeedweirResources": environment[ENVIRONMENT_VARIABLE],
+            "FeedweirResources": stack.to_json_string(asdict(resources)),
             "FeedweirSettings": json.dumps(texts),
             "ApiUrl": self.api.url,
             "BusName": self.bus.event_bus_name,
@@ -188,6 +188,15 @@ class Feedweir(Construct):
             secrets_prefix=f"/feedweir/{self.name}",
             queues={lane: worker.queue.queue_url for lane, worker in self.workers.items()},
             dead_letters={lane: worker.dead_letters.queue_url for lane, worker in self.workers.items()},
+        )
+
+    def _shortened(self, resources: Resources) -> Resources:
+        """Every queue's address would not fit in Lambda's environment, so all but one go by their names."""
+        names = {lane: worker.queue.queue_name for lane, worker in self.workers.items()}
+        return replace(
+            resources,
+            queues=names | {Lane.POLL: resources.queues[Lane.POLL]},
+            dead_letters={lane: worker.dead_letters.queue_name for lane, worker in self.workers.items()},
         )
 
 

@@ -51,7 +51,7 @@ class Grants:
             _allow(function, "sqs", "SendMessage", _arns([self.workers[Lane.PAGES].queue]))
         if lane is Lane.PAGES:
             _allow(function, "dynamodb", "Query", self._indexes([Index.C, Index.D]))
-        if lane in (Lane.PAGES, Lane.MEDIA):  # a job that is done deletes its record
+        if lane in (Lane.PAGES, Lane.MEDIA, Lane.WEBHOOKS):  # a job that is done deletes its record
             _allow(function, "dynamodb", "DeleteItem", [self.storage.table.table_arn])
         if lane is Lane.MEDIA:  # PutObject covers the rest of a multipart upload
             _allow(

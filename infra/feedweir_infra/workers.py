@@ -30,6 +30,7 @@ SHAPES: Mapping[Lane, Shape] = {
     Lane.PAGES: Shape(memory=1024, timeout=300, batch=8, window=1, bundle=PAGES),
     Lane.MEDIA: Shape(memory=512, timeout=900),
     Lane.CHORES: Shape(memory=512, timeout=300, bundle=CHORES),
+    Lane.WEBHOOKS: Shape(memory=512, timeout=300, bundle=CHORES),
 }
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -87,10 +88,18 @@ def test_the_announcer_rides_out_an_outage_and_saves_records_before_the_stream_d
     assert mapping["DestinationConfig"] == {"OnFailure": {"Destination": "<StorageFailures.Arn>"}}
 
 
+def deployed(text):
+    """With each queue's name and address as long as they can be."""
+    named = re.sub(r"<(\w+(?:Queue|DeadLetters))\.QueueName>", lambda found: found[1].ljust(80, "q"), text)
+    base = "https://sqs.ap-southeast-1.amazonaws.com/123456789012/"
+    return re.sub(r"<(\w+(?:Queue|DeadLetters))>", lambda found: base + found[1].ljust(80, "q"), named)
+
+
 def test_the_functions_and_the_cli_are_told_of_the_same_resources(template):
     text = template.outputs["FeedweirResources"]
     for function in template.all("Lambda::Function").values():
-        assert function["Environment"]["Variables"]["FEEDWEIR_RESOURCES"] == text
+        told = function["Environment"]["Variables"]["FEEDWEIR_RESOURCES"]
+        assert Resources.from_json(deployed(told)) == Resources.from_json(deployed(text))
     assert Resources.from_json(text) == Resources(
         name="feedweir",
         table="<StorageTable>",
@@ -103,9 +112,8 @@ def test_the_functions_and_the_cli_are_told_of_the_same_resources(template):
 
 
 def test_the_environment_fits_lambda_with_every_lane_and_the_longest_names(template):
-    url = "https://sqs.ap-southeast-1.amazonaws.com/123456789012/" + "q" * 80
-    urls = {f"lane-{number}": url for number in range(len(Lane))}
-    resources = json.loads(template.outputs["FeedweirResources"]) | {"queues": urls, "dead_letters": urls}
+    variables = template["WebhooksFunction"]["Environment"]["Variables"]
+    resources = json.loads(deployed(variables["FEEDWEIR_RESOURCES"]))
     resources |= dict.fromkeys(["name", "table", "bus", "secrets_prefix"], "n" * 200) | {"bucket": "b" * 63}
-    variables = template["ChoresFunction"]["Environment"]["Variables"] | {"FEEDWEIR_RESOURCES": json.dumps(resources)}
+    variables = variables | {"FEEDWEIR_RESOURCES": json.dumps(resources)}
     assert len(json.dumps(variables)) + SETTINGS_BYTES <= 4096

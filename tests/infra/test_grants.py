@@ -70,6 +70,13 @@ def test_page_workers_read_the_frontier_and_media_workers_delete_only_copies(tem
         assert template.allowed(f"{name}Role") == expected
 
 
+def test_webhook_workers_read_secrets_and_delete_records(template):
+    (parameters,) = [arn for arn in template.allowed("PollRole") if ":parameter/feedweir/" in arn]
+    expected = worker("Webhooks") | {parameters: {"ssm:GetParameter"}}
+    expected["<StorageTable.Arn>"].add("dynamodb:DeleteItem")
+    assert template.allowed("WebhooksRole") == expected
+
+
 def test_chores_may_also_delete_and_use_the_indexes(template):
     (parameters,) = [arn for arn in template.allowed("PollRole") if ":parameter/feedweir/" in arn]
     expected = worker("Chores") | indexes(*Index) | {parameters: may("ssm", "GetParameter DeleteParameter")}

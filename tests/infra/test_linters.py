@@ -14,7 +14,7 @@ from feedweir_infra import Feedweir
 from tests.deploy.tools import run
 from tests.infra.templates import Template, of_root_app
 
-USERS = "(Operator|(Poll|Slow|Large|Pages|Media|Chores|Api)/Role)"
+USERS = "(Operator|(Poll|Slow|Large|Pages|Media|Chores|Webhooks|Api)/Role)"
 # A pattern for "rule at path", and why the finding stands. A suppression that nothing needs fails the test too.
 SUPPRESSIONS = {
     r"L1 at \w+/Function": "The bundles are pinned to, and tested on, Python 3.13.",

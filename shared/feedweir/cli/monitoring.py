@@ -17,7 +17,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 _TOP = 5
 _LONGEST_CELL = 100  # a chart has up to 96 bars
 
-_lane = click.option("--lane", metavar="LANE", help="Only this lane: poll, slow, large, pages, media or chores.")
+_lane = click.option("--lane", metavar="LANE", help="One of poll, slow, large, pages, media, chores, webhooks.")
 
 
 @command()

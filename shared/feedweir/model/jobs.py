@@ -30,6 +30,7 @@ class Lane(StrEnum):
     PAGES = "pages"
     MEDIA = "media"
     CHORES = "chores"
+    WEBHOOKS = "webhooks"
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,10 @@
 """Whose turn it is among the readers of the log."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
-from feedweir.ports import Key, Record, Table
+from feedweir.ports import Context, Key, Record, Table
 from feedweir.store import records
 
 _PARTITION = "turns"
@@ -20,6 +20,11 @@ def note_busy(table: Table, webhook_id: str, now: float) -> int:
 
     written = records.update(table, Key(_PARTITION, "webhooks"), noted)
     return len(written.data["at"]) if written else 1
+
+
+def exclusive(ctx: Context, name: str, seconds: int) -> AbstractContextManager[bool]:
+    """Whether the name was free and is now ours: by a lock in a store, and on a stack by a lease of `seconds`."""
+    return ctx.try_lock(name) if ctx.try_lock else alone(ctx.table, name, ctx.clock.time(), seconds)
 
 
 @contextmanager

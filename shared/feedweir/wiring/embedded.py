@@ -8,6 +8,7 @@ from pathlib import Path
 
 import platformdirs
 
+from feedweir.backends.embedded import locks
 from feedweir.backends.embedded.blobs import FileBlobs
 from feedweir.backends.embedded.bus import CallbackBus
 from feedweir.backends.embedded.database import Database
@@ -66,6 +67,7 @@ class Embedded(Backend):
             settings=settings,
             kinds=KINDS,
             tracer=tracer,
+            try_lock=partial(locks.attempt, self._folder / "locks"),
             ingesting=Turns().take,
         )
         super().__init__(f"store {self._folder}", base, environment)

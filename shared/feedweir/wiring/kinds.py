@@ -9,7 +9,7 @@ KINDS = {
     jobs.PRUNE: Kind(Lane.CHORES, "feedweir.retention.prune"),
     jobs.TRIM: Kind(Lane.CHORES, "feedweir.retention.trim"),
     jobs.PURGE: Kind(Lane.CHORES, "feedweir.retention.purge"),
-    jobs.DELIVER: Kind(Lane.CHORES, "feedweir.delivery.deliver"),
+    jobs.DELIVER: Kind(Lane.WEBHOOKS, "feedweir.delivery.deliver"),
     jobs.EXPORT: Kind(Lane.CHORES, "feedweir.delivery.export"),
     jobs.DECLARE: Kind(Lane.CHORES, "feedweir.roster.declaring"),
     jobs.DISCOVER: Kind(Lane.CHORES, "feedweir.discovery.background"),

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
+from urllib.parse import urljoin
 
 from feedweir.errors import InvalidInput
 from feedweir.model.jobs import Lane
@@ -27,14 +28,15 @@ class Resources:
         """Unknown keys and lanes are passed over, so that an older CLI can work with a newer stack."""
         try:
             found = json.loads(text)
+            base = dict(found["queues"]).get(Lane.POLL, "")
             return cls(
                 name=found["name"],
                 table=found["table"],
                 bucket=found["bucket"],
                 bus=found["bus"],
                 secrets_prefix=found["secrets_prefix"],
-                queues=_by_lane(found["queues"]),
-                dead_letters=_by_lane(found["dead_letters"]),
+                queues=_by_lane(found["queues"], base),
+                dead_letters=_by_lane(found["dead_letters"], base),
             )
         except KeyError as error:
             raise InvalidInput(f"the stack's list of resources lacks {error}; deploy it again") from error
@@ -47,5 +49,6 @@ def index_name(index: Index) -> str:
     return f"by-{index}"
 
 
-def _by_lane(urls: Mapping[str, str]) -> dict[Lane, str]:
-    return {lane: urls[lane] for lane in Lane if lane in urls}
+def _by_lane(urls: Mapping[str, str], base: str) -> dict[Lane, str]:
+    """A bare name is that of a queue beside the one at `base`."""
+    return {lane: urljoin(base, urls[lane]) for lane in Lane if lane in urls}
