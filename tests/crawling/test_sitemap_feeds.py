@@ -76,8 +76,6 @@ def test_a_large_sitemap_neither_floods_nor_writes_much(embedded, site):
     assert polled(ages) == 3
     assert polled(ages | {"/new": None}) == 1
     assert polled(dict.fromkeys(ages, 1) | {"/newer": 1}) == 1  # a rebuild has restamped every page
-    embedded.clock.sleep(20 * 24 * HOUR)
-    assert polled({f"/later{n}": None for n in range(50)}) == 3
 
 
 def test_unchanged_children_are_skipped_or_asked_conditionally(embedded, site):

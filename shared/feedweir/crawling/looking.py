@@ -2,16 +2,42 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from enum import Enum, auto
 
 from feedweir.errors import PublisherError
 from feedweir.model.documents import Channel
 from feedweir.model.frontier import Origin
 from feedweir.model.web import Response
+from feedweir.ports import Context
+from feedweir.store import feeds
 from feedweir.store.entries import StoredEntry
+from feedweir.store.feeds import StoredFeed
 
 IsKnown = Callable[[str], bool]
 """Whether an earlier poll of this feed has dealt with the address."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sync:
+    """Where a poll stands in its feed's life. See `known.Known` for what a sync is."""
+
+    first: bool  # no poll has read the site yet
+    followed: datetime  # when the first did
+    began: datetime  # the latest sync
+    cut_off: datetime | None  # the last successful poll before it, if an edit began it
+    last_success: datetime
+    window: timedelta
+    is_known: IsKnown
+
+
+class Guess(Enum):
+    """What a listing suggests about an address that is not known."""
+
+    NEW = auto()
+    PROBABLY_NEW = auto()  # unless the page's own date says otherwise
+    PROBABLY_OLD = auto()  # the same
+    BACKLOG = auto()  # the listing was there when the sync began, even if it is read only now
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +49,8 @@ class Address:
     date: datetime | None = None
     title: str | None = None
     published: datetime | None = None  # where a listing tells it from `date`, its latest change
-    old: bool = False  # modified before the sitemap's window
-    backlog: bool = False  # its sitemap was there at the first sync, even if it is read only now
+    guess: Guess = Guess.NEW
+    since: datetime | None = None  # its sitemap's cut-off: all that it listed before then has been dealt with
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,3 +64,14 @@ class Looked:
     listings: tuple[str, ...] = ()  # the sitemaps that were read to their end
     more: bool = False  # the next poll should come soon, to go on
     remember: Callable[[], None] = lambda: None  # saves what lets the next poll skip pages, once all is submitted
+
+
+class Superseded(Exception):
+    """The feed was removed, or given another address, while its poll was under way."""
+
+
+def check_current(ctx: Context, feed: StoredFeed) -> None:
+    """Raise Superseded if so. A poll calls it after each request, before it stores anything of the answer."""
+    latest = feeds.read(ctx.table, feed.id)
+    if latest is None or latest.removed or latest.profile.url != feed.profile.url:
+        raise Superseded

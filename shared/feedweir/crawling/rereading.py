@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from feedweir.crawling import guessing
 from feedweir.crawling.links import Page
-from feedweir.crawling.looking import Address, Looked
-from feedweir.crawling.scraping import list_recipe
+from feedweir.crawling.looking import Address, Looked, Sync
+from feedweir.crawling.scraping import is_initial, listings_for
 from feedweir.errors import ParseError
 from feedweir.model.entries import Payload
 from feedweir.model.frontier import Origin
@@ -16,47 +17,52 @@ from feedweir.ports import Context
 from feedweir.store import listings
 from feedweir.store.entries import StoredEntry
 from feedweir.store.feeds import StoredFeed
+from feedweir.store.listings import Listings, Stop
 
 
-def look_back(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> Looked:
-    scraper = ctx.settings.scraper or Scraper()
+def look_back(ctx: Context, feed: StoredFeed, stored: Iterable[Payload], sync: Sync) -> Looked:
+    scraper, held = ctx.settings.scraper or Scraper(), listings.read(ctx.blobs, feed.id)
     whole = (each for each in stored if 200 <= each.fetch.http_status < 300 and not each.fetch.truncated)
     if scraper.mode == "direct":
-        return Looked(added=tuple(_articles(ctx, feed, scraper, whole)))
-    before = listings.read(ctx.blobs, feed.id)
-    is_syncing = (
-        before is None
-        or before.recipe != list_recipe(feed.profile.url, scraper)
-        or any(stop.initial for stop in before.round.ahead)
-    )
-    owed = {stop.url for stop in before.round.owed if stop.initial} if before else set()
+        return Looked(added=tuple(_articles(ctx, feed, whole, held, sync)))
+    before = listings_for(feed.profile.url, scraper, held, sync)
     found: list[Address] = []
     for payload in whole:
         with suppress(ParseError):  # it had nothing to lose
-            found += _addresses(scraper, payload, backlog=is_syncing or payload.fetch.url in owed)
+            found += _addresses(scraper, payload, _stop_at(payload.fetch.url, feed, before), before, sync)
     return Looked(addresses=tuple(found))
 
 
-def _articles(ctx: Context, feed: StoredFeed, scraper: Scraper, stored: Iterable[Payload]) -> Iterator[StoredEntry]:
+def _articles(
+    ctx: Context, feed: StoredFeed, stored: Iterable[Payload], held: Listings | None, sync: Sync
+) -> Iterator[StoredEntry]:
+    url, selectors = feed.profile.url, (ctx.settings.scraper or Scraper()).article
     for payload in stored:
         fetch, now = payload.fetch, ctx.clock.now()
         try:
-            page = extract(
-                payload.body, url=fetch.url, content_type=fetch.content_type, selectors=scraper.article, now=now
-            )
+            page = extract(payload.body, url=fetch.url, content_type=fetch.content_type, selectors=selectors, now=now)
         except ParseError:
             continue
         if not page.invalid:
-            initial = feed.state.succeeded is None
-            yield from ingest_page(
-                ctx, feed, fetch.fetch_id, feed.profile.url, page.item, initial=initial, adds_only=True
-            )
+            initial = is_initial(page.item, url, held, sync)
+            yield from ingest_page(ctx, feed, fetch.fetch_id, url, page.item, initial=initial, adds_only=True)
 
 
-def _addresses(scraper: Scraper, payload: Payload, *, backlog: bool) -> list[Address]:
-    page = Page(payload.body, payload.fetch.url, payload.fetch.content_type)
-    if scraper.mode == "spider":
-        origin, links = Origin.SPIDER, page.spidered(article_test(scraper.spider))
+def _stop_at(landed: str, feed: StoredFeed, before: Listings) -> Stop:
+    """The stop that a stored page was read for, as far as that can be told from where its redirects ended."""
+    url = next((url for url, copy in before.copies.items() if copy.url == landed), landed)
+    is_syncing = any(stop.initial for stop in before.round.ahead if stop.url == url or not stop.failures)
+    return Stop(url, depth=0 if url == feed.profile.url else 1, initial=is_syncing)
+
+
+def _addresses(scraper: Scraper, payload: Payload, stop: Stop, before: Listings, sync: Sync) -> list[Address]:
+    page, spider = Page(payload.body, payload.fetch.url, payload.fetch.content_type), scraper.mode == "spider"
+    if spider:
+        origin, links = Origin.SPIDER, page.spidered(article_test(scraper.spider)).articles
     else:
-        origin, links = Origin.LIST, page.listed(scraper.list)
-    return [Address(link.url, origin, page.url, title=link.title, backlog=backlog) for link in links.articles]
+        origin, links = Origin.LIST, page.listed(scraper.list).articles
+    guesses = guessing.on_page([sync.is_known(link.url) for link in links], stop, before, spider=spider, met_known=True)
+    return [
+        Address(link.url, origin, page.url, title=link.title, guess=guess)
+        for link, guess in zip(links, guesses, strict=True)
+    ]

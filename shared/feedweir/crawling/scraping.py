@@ -3,38 +3,55 @@
 from dataclasses import replace
 
 from feedweir.crawling import rounds
-from feedweir.crawling.looking import IsKnown, Looked
+from feedweir.crawling.indexes import is_recent
+from feedweir.crawling.looking import Looked, Sync
 from feedweir.crawling.visiting import Visitor
 from feedweir.crawling.walking import Walk
 from feedweir.errors import Cause, PublisherError
 from feedweir.jobs.hosts import Manners
-from feedweir.model.documents import Channel
+from feedweir.model.documents import Channel, Item
 from feedweir.model.scrapers import Scraper
 from feedweir.parsing.articles.extract import extract
 from feedweir.pipeline.pages import ingest_page
 from feedweir.ports import Context
 from feedweir.store import listings
 from feedweir.store.feeds import StoredFeed
-from feedweir.store.listings import Listings
+from feedweir.store.listings import Listings, Round
 
 
-def look(ctx: Context, feed: StoredFeed, manners: Manners, is_known: IsKnown) -> Looked:
+def look(ctx: Context, feed: StoredFeed, manners: Manners, sync: Sync) -> Looked:
     """Raises HostBusy if not even one page could be asked for."""
     scraper = ctx.settings.scraper or Scraper()
     stored, visitor = listings.read(ctx.blobs, feed.id), Visitor(ctx, feed, manners)
     try:
         if scraper.mode == "direct":
-            return _direct(ctx, feed, visitor, scraper, stored)
-        return _listed(ctx, feed, visitor, scraper, stored, is_known)
+            return _direct(ctx, feed, visitor, scraper, stored, sync)
+        return _listed(ctx, feed, visitor, scraper, stored, sync)
     except PublisherError as problem:
         return Looked(response=visitor.response, error=problem)
 
 
-def list_recipe(url: str, scraper: Scraper) -> str:
-    return repr((url, scraper.mode, scraper.list, scraper.spider))
+def listings_for(url: str, scraper: Scraper, stored: Listings | None, sync: Sync) -> Listings:
+    """What to go on from, with a round under way. Pages that were read by another recipe are read afresh."""
+    recipe = repr((url, scraper.mode, scraper.list, scraper.spider))
+    if stored and stored.recipe == recipe:
+        return replace(stored, round=rounds.begun(stored.round, url, initial=False))
+    fresh = Listings(recipe=recipe, round=rounds.begun(Round(), url, initial=True))
+    if sync.first:
+        return fresh
+    return replace(fresh, edited="scraper" if stored and stored.are_of(url) else "address")
 
 
-def _direct(ctx: Context, feed: StoredFeed, visitor: Visitor, scraper: Scraper, stored: Listings | None) -> Looked:
+def is_initial(item: Item, url: str, stored: Listings | None, sync: Sync) -> bool:
+    """Whether a page that is its own article was there before the feed had its address."""
+    if stored and stored.are_of(url):
+        return sync.first
+    return not (sync.cut_off and item.published and is_recent(item.published, sync.cut_off))
+
+
+def _direct(
+    ctx: Context, feed: StoredFeed, visitor: Visitor, scraper: Scraper, stored: Listings | None, sync: Sync
+) -> Looked:
     url, recipe = feed.profile.url, repr((feed.profile.url, scraper.article))
     visit = visitor.visit(url, stored.copies.get(url) if stored and stored.recipe == recipe else None)
     response, kept = visit.response, Listings(recipe=recipe, copies={url: visit.copy})
@@ -44,7 +61,7 @@ def _direct(ctx: Context, feed: StoredFeed, visitor: Visitor, scraper: Scraper, 
     page = extract(response.body, url=response.url, content_type=kind, selectors=scraper.article, now=ctx.clock.now())
     if page.invalid or page.unmatched:  # read again next time: a 304 would hide the trouble, and a date may come true
         kept = Listings(recipe=recipe)
-    initial = feed.state.succeeded is None
+    initial = is_initial(page.item, url, stored, sync)
     added = [] if page.invalid else ingest_page(ctx, feed, visit.fetch_id, url, page.item, initial=initial)
     unmatched = PublisherError(Cause.SELECTOR, f"nothing matches {', '.join(page.unmatched)}")
     return Looked(
@@ -58,16 +75,13 @@ def _direct(ctx: Context, feed: StoredFeed, visitor: Visitor, scraper: Scraper, 
 
 
 def _listed(
-    ctx: Context, feed: StoredFeed, visitor: Visitor, scraper: Scraper, stored: Listings | None, is_known: IsKnown
+    ctx: Context, feed: StoredFeed, visitor: Visitor, scraper: Scraper, stored: Listings | None, sync: Sync
 ) -> Looked:
     url = feed.profile.url
-    recipe = list_recipe(url, scraper)
-    # Another scraper finds other articles, which are no news either.
-    before = stored if stored and stored.recipe == recipe else Listings(recipe=recipe)
-    before = replace(before, round=rounds.begun(before.round, url, initial=before is not stored))
-    walk = Walk(ctx, visitor, scraper, before, is_known)
+    before = listings_for(url, scraper, stored, sync)
+    walk = Walk(ctx, visitor, scraper, before, sync.is_known)
     walk.go()
-    after = walk.progress(before)
+    after = walk.progress()
     return Looked(
         response=visitor.response,
         error=walk.error,

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cache
 
 from feedweir.crawling import full_text
+from feedweir.crawling.indexes import is_recent
 from feedweir.errors import ParseError
 from feedweir.jobs.frontier import key_of
 from feedweir.model.frontier import Want
@@ -64,12 +65,19 @@ def serve(
             served.duplicate_of = first if key_of(first, ctx.settings) != key_of(page.url, ctx.settings) else None
         if want.entry_uid:
             full_text.finish(ctx, want, fetch_id, extracted, None)
-        elif (extracted := _with_listing(extracted, want, now)).invalid:
+            continue
+        initial = _is_initial(want, extracted.item.published)
+        if (extracted := _with_listing(extracted, want, now)).invalid:
             served.reason = _skipped(page, want, extracted.invalid)
         else:
-            added = ingest_page(ctx, feed, fetch_id, page.url, extracted.item, initial=want.initial)
+            added = ingest_page(ctx, feed, fetch_id, page.url, extracted.item, initial=initial)
             served.added += [entry.uid for entry in added]
     return served
+
+
+def _is_initial(want: Want, published: datetime | None) -> bool:
+    """The page's own date settles what its listing left in doubt."""
+    return not is_recent(published, want.news_since) if want.news_since and published else want.initial
 
 
 def _with_listing(extracted: Extracted, want: Want, now: datetime) -> Extracted:

@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from feedweir import urls
+from feedweir.crawling import guessing
 from feedweir.crawling.indexes import (
     DEEPEST,
     MOST_SITEMAPS,
@@ -14,11 +14,12 @@ from feedweir.crawling.indexes import (
     Read,
     Tree,
     children_of,
-    has_changed,
+    for_sync,
     is_recent,
-    may_be_backlog,
+    lead_to,
+    may_have_changed,
 )
-from feedweir.crawling.looking import Address, Looked
+from feedweir.crawling.looking import Address, Guess, Looked, Sync, check_current
 from feedweir.errors import Cause, ParseError, PublisherError
 from feedweir.jobs.hosts import HostBusy, Manners
 from feedweir.model.documents import Channel
@@ -37,9 +38,9 @@ _REQUESTS, _SECONDS, _ADDRESSES = 50, 45, 100_000  # after which a poll begins n
 _RECORD = "sitemaps"
 
 
-def look(ctx: Context, feed: StoredFeed, manners: Manners, began: datetime) -> Looked:
+def look(ctx: Context, feed: StoredFeed, manners: Manners, sync: Sync) -> Looked:
     stored = packed.read(ctx, feed.id, _RECORD, Tree())
-    walk = _Walk(ctx, feed, manners, stored.value if stored.value.began == began else Tree(began))
+    walk = _Walk(ctx, feed, manners, sync, stored.value)
     try:
         walk.run()
     except PublisherError as problem:
@@ -60,29 +61,26 @@ def look(ctx: Context, feed: StoredFeed, manners: Manners, began: datetime) -> L
     )
 
 
-def look_back(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> Looked:
+def look_back(ctx: Context, feed: StoredFeed, stored: Iterable[Payload], sync: Sync) -> Looked:
     """The addresses in sitemaps that an earlier poll stored."""
-    walk = _Walk(ctx, feed, Manners(_SECONDS, in_batch=False), Tree())
-    tree = packed.read(ctx, feed.id, _RECORD, Tree()).value
+    walk = _Walk(ctx, feed, Manners(_SECONDS, in_batch=False), sync, packed.read(ctx, feed.id, _RECORD, Tree()).value)
     for payload in stored:
         with suppress(PublisherError):  # it had nothing to lose
-            walk.reread(payload, backlog=may_be_backlog(tree, payload.fetch.url))
+            walk.reread(payload)
     return Looked(addresses=tuple(walk.addresses))
 
 
 class _Walk:
-    def __init__(self, ctx: Context, feed: StoredFeed, manners: Manners, before: Tree) -> None:
-        self._ctx, self._feed, self._before = ctx, feed, before
+    def __init__(self, ctx: Context, feed: StoredFeed, manners: Manners, sync: Sync, stored: Tree) -> None:
+        before = for_sync(stored, sync.began, sync.last_success)
+        self._ctx, self._feed, self._sync, self._before = ctx, feed, sync, before
         self._caller = Caller(ctx, feed.profile.url, feed.profile.credentials, manners)
         self._read, self._met, self._undated = dict(before.read), {*before.met, feed.profile.url}, before.undated
-        self._window = ctx.clock.now() - timedelta(seconds=ctx.settings.sitemap_window)
-        # What was modified during an outage is still wanted.
-        last = feed.state.succeeded if before.read else None
-        self._since = before.since or min(self._window, last or self._window)
+        self._root = Lead(feed.profile.url, backlog=True, since=sync.cut_off or sync.began)
         self._sites = {urls.host_key(feed.profile.url)}
         self._failures: list[PublisherError] = []
         self._requests = 0
-        self.ahead = deque(before.ahead or [Lead(feed.profile.url, backlog=True)])
+        self.ahead = deque(before.ahead or [self._root])
         self.response: Response | None = None
         self.channel: Channel | None = None
         self.addresses: list[Address] = []
@@ -113,11 +111,11 @@ class _Walk:
             self.ahead.popleft()
             self._follow(lead)
 
-    def reread(self, payload: Payload, *, backlog: bool) -> None:
+    def reread(self, payload: Payload) -> None:
         fetch = payload.fetch
         if not fetch.truncated:
             response = Response(fetch.url, fetch.http_status, fetch.response_headers, {}, payload.body)
-            self._take(Lead(fetch.url, backlog=backlog), self._caller.read(response))
+            self._take(lead_to(self._before, fetch.url, self._root), self._caller.read(response))
 
     def error(self) -> PublisherError | None:
         """If nothing that the index leads to could be read."""
@@ -126,8 +124,7 @@ class _Walk:
 
     def tree(self) -> Tree:
         if self.ahead:
-            rest = tuple(self.ahead), frozenset(self._met), self._since
-            return Tree(self._before.began, self._read, *rest, self._undated)
+            return Tree(self._before.began, self._read, tuple(self.ahead), frozenset(self._met), self._undated)
         read = {url: each for url, each in self._read.items() if url in self._met}
         return Tree(self._before.began, read, undated=self._undated)
 
@@ -137,8 +134,14 @@ class _Walk:
     def _is_due(self, lead: Lead) -> bool:
         """One sitemap is read however old it is, to learn whether the site dates its addresses."""
         if last := self._read.get(lead.url):
-            return has_changed(lead, last, self._feed.state.succeeded or self._since)
-        return self._undated or is_recent(lead.modified, self._since) or not self._has_pages()
+            return may_have_changed(lead, last, self._ctx.clock.now())
+        if lead.since and not lead.backlog:  # the index has gained it
+            return True
+        is_in_window = is_recent(lead.modified, self._cut_off(lead) - self._sync.window)
+        return self._undated or is_in_window or not self._has_pages()
+
+    def _cut_off(self, lead: Lead) -> datetime:
+        return self._read.get(lead.url, Read()).at or lead.since or self._sync.cut_off or self._sync.began
 
     def _follow(self, lead: Lead) -> None:
         for child in self._read.get(lead.url, Read()).children:
@@ -152,7 +155,11 @@ class _Walk:
 
     def _visit(self, lead: Lead) -> None:
         ctx, last = self._ctx, self._read.get(lead.url, Read())
-        response = self._caller.get(lead.url, last.etag, last.last_modified)
+        now = ctx.clock.now()
+        try:
+            response = self._caller.get(lead.url, last.etag, last.last_modified)
+        finally:
+            check_current(ctx, self._feed)
         if not lead.depth:
             self.response = response
             self._sites.add(urls.host_key(response.url))
@@ -160,7 +167,12 @@ class _Walk:
             raise error
         etag, modified = (validator(response.headers.get(name)) for name in ("etag", "last-modified"))
         if response.status == 304 or body_hash(response.body) == last.hash:
-            self._read[lead.url] = Read(lead.modified, etag or last.etag, modified or last.last_modified, *last[3:])
+            self._read[lead.url] = last._replace(
+                modified=lead.modified,
+                etag=etag or last.etag,
+                last_modified=modified or last.last_modified,
+                at=now if lead.modified else last.at,  # an undated one would cost a write at every poll
+            )
             return
         fetch_id = payloads.new_id(self._feed.id, self._feed.job.revision, ctx.clock.now())
         payloads.put(ctx.blobs, fetch_id, self._feed.id, response)
@@ -171,13 +183,14 @@ class _Walk:
                 raise
             # The address of the site was given, unchecked. It keeps no validators, since the sitemaps may move.
             found = [Listed(url) for url in self._caller.locate(problem)]
-            self._read[lead.url] = Read(children=children_of(lead, self._read.get(lead.url), found))
+            children = children_of(lead, last, found)
+            self._read[lead.url] = Read(children=children, at=last.at if children == last.children else now)
             return
         children = self._take(lead, sitemap)
         if response.cut and response.cut.cause is not Cause.TOO_LARGE:  # asking again may bring the rest
-            self._read[lead.url] = Read(children=tuple(dict.fromkeys((*children, *last.children))))
+            self._read[lead.url] = Read(children=tuple(dict.fromkeys((*children, *last.children))), at=last.at)
         else:
-            self._read[lead.url] = Read(lead.modified, etag, modified, body_hash(response.body), children)
+            self._read[lead.url] = Read(lead.modified, etag, modified, body_hash(response.body), children, now)
             self.listings.append(lead.url)
 
     def _take(self, lead: Lead, sitemap: Sitemap) -> tuple[Lead, ...]:
@@ -189,13 +202,28 @@ class _Walk:
         if sitemap.is_index:
             return children_of(lead, self._read.get(lead.url), listed)
         self._undated |= bool(listed) and not any(each.modified or each.published for each in listed)
-        now = self._ctx.clock.now()
+        now, guess, since = self._ctx.clock.now(), self._guess(lead, listed), self._cut_off(lead)
         for each in listed:
             date = max(filter(None, (each.modified, each.published)), default=None)
-            address = Address(each.url, Origin.SITEMAP, lead.url, date=date and min(date, now), title=each.title)
-            old = not is_recent(date, self._since)
-            self.addresses.append(replace(address, published=each.published, old=old, backlog=lead.backlog))
+            address = Address(
+                each.url,
+                Origin.SITEMAP,
+                lead.url,
+                date=date and min(date, now),
+                title=each.title,
+                published=each.published,
+                guess=guess,
+                since=since,
+            )
+            self.addresses.append(address)
         return ()
+
+    def _guess(self, lead: Lead, listed: list[Listed]) -> Guess:
+        if not lead.backlog or self._read.get(lead.url, Read()).at:
+            return Guess.NEW
+        if self._sync.cut_off:
+            return guessing.in_moved_sitemap([self._sync.is_known(each.url) for each in listed])
+        return Guess.BACKLOG
 
     def _own(self, lead: Lead, sitemap: Sitemap) -> list[Listed]:
         """A sitemap speaks for its own site, and for one whose robots.txt names it (sitemaps.org, "Cross Submits")."""

@@ -4,21 +4,22 @@ It submits, then remembers the addresses, then what lets the next poll skip page
 after a crash the next poll finds again whatever was not submitted, and `replay` what has left a listing since.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
-from functools import partial
+from datetime import datetime, timedelta
+from functools import cache, partial
 
 from feedweir import urls
 from feedweir.crawling import sitemaps
-from feedweir.crawling.admission import Admitted, Known, admit, mark, marks_in
-from feedweir.crawling.looking import Looked
+from feedweir.crawling.admission import Admission, admit
+from feedweir.crawling.known import Known, last_success, looked_at, mark, marks_in, resumed, synced
+from feedweir.crawling.looking import Looked, Superseded, Sync, check_current
 from feedweir.errors import Cause, PublisherError
 from feedweir.jobs import frontier
 from feedweir.jobs.hosts import Manners
 from feedweir.model.documents import Channel
 from feedweir.model.entries import Payload
-from feedweir.model.frontier import Submission, Want
+from feedweir.model.frontier import Row, Submission, Want
 from feedweir.pipeline.findings import Findings, Survey
 from feedweir.ports import Context
 from feedweir.settings import Settings
@@ -28,68 +29,116 @@ from feedweir.store.feeds import StoredFeed
 from feedweir.store.frontier import note_selector_trouble, selector_trouble
 
 _RECORD = "addresses"
+_AT_ONCE = 100  # submissions between looks at whether the feed is still there
 
 
 def look(ctx: Context, feed: StoredFeed, manners: Manners) -> Findings:
+    """It stops with nothing found if the feed is removed or given another address meanwhile."""
+    try:
+        return _look(ctx, feed, manners)
+    except Superseded:
+        return Findings(survey=Survey(channel=feed.profile.channel))
+
+
+def replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[StoredEntry, ...]:
+    """It remembers nothing, as it may have only a part of a round: what is passed over is for a whole poll to say."""
+    settings = ctx.settings
+    known, sync = _begin(feed, settings, packed.read(ctx, feed.id, _RECORD, Known()).value, ctx.clock.now())
+    if settings.source == "sitemap":
+        looked = sitemaps.look_back(ctx, feed, stored, sync)
+    else:
+        from feedweir.crawling import rereading
+
+        looked = rereading.look_back(ctx, feed, stored, sync)
+    while True:  # no later poll would come back for what is left over
+        admitted = admit(known, looked, sync, partial(_mark_of, settings), settings.first_sync_limit)
+        try:
+            _submit(ctx, feed, admitted.new + admitted.sampled if sync.first else admitted.new)
+        except Superseded:
+            return ()
+        if not admitted.left_over:
+            return looked.added
+        known = admitted.known
+
+
+def _look(ctx: Context, feed: StoredFeed, manners: Manners) -> Findings:
     settings, now = ctx.settings, ctx.clock.now()
     stored = packed.read(ctx, feed.id, _RECORD, Known())
-    known, basis, mark_of = stored.value, _basis(feed, settings), partial(_mark_of, settings)
-    if known.basis and known.basis != basis:  # the selector may have been mended
+    known, sync = _begin(feed, settings, stored.value, now)
+    if not sync.first and known.basis != stored.value.basis:  # the selector may have been mended
         note_selector_trouble(ctx.table, feed.id, None)
-    if first := _is_first_sync(feed, settings, known, now):
-        known = replace(known, began=now, basis=basis, listings=b"", initial=0)
-        feed = replace(feed, state=replace(feed.state, etag=None, modified=None, hash=None))
 
     if settings.source == "sitemap":
-        looked = sitemaps.look(ctx, feed, manners, known.began or now)
+        looked = sitemaps.look(ctx, feed, manners, sync)
     else:
         from feedweir.crawling import scraping  # a sitemap needs none of its libraries
 
-        taken = marks_in(known.taken)
-        looked = scraping.look(ctx, feed, manners, lambda url: mark_of(url) in taken)
+        looked = scraping.look(ctx, feed, manners, sync)
+    trouble = selector_trouble(ctx.table, feed.id) if settings.scraper else None
+    error = looked.error or (PublisherError(Cause.SELECTOR, trouble) if trouble else None)
 
-    admitted = admit(known, looked, mark_of, settings.first_sync_limit, first=first)
-    submissions = _submissions(feed, admitted)
-    rows = frontier.enter(ctx, submissions) if submissions else []
-    has_begun = not first or looked.addresses or not looked.error
-    saved = has_begun and packed.write(ctx, feed.id, _RECORD, stored, admitted.known)
-    if saved and not admitted.left_over:
-        looked.remember()
+    admitted = admit(known, looked, sync, partial(_mark_of, settings), settings.first_sync_limit)
+    admissions, more = admitted.new + admitted.sampled, looked.more or admitted.left_over
+    rows = _submit(ctx, feed, admissions)
+    has_read = bool(looked.addresses or looked.added or not looked.error)
+    if has_read or known == stored.value:  # a sync, or an outage's end, waits for a poll that reads something
+        after = admitted.known
+        if has_read and not more:
+            after = replace(after, resumed=None, resumed_news=0)
+        if error and error.cause is Cause.SELECTOR:
+            after = looked_at(after, now)
+        if packed.write(ctx, feed.id, _RECORD, stored, after) and not admitted.left_over:
+            looked.remember()
 
     dates = [each.published or each.date for each in looked.addresses]
     survey = Survey(
         channel=_channel(feed, settings, looked),
-        new=tuple(each.want.published for each in submissions),
+        new=tuple(each.address.published or each.address.date for each in admissions),
         pages=tuple(row.key for row in rows),
         dates=tuple(sorted((date for date in dates if date and date <= now), reverse=True)[:200]),
         warning=looked.warning,
-        more=looked.more or admitted.left_over,
+        more=more,
     )
-    trouble = selector_trouble(ctx.table, feed.id) if settings.scraper else None
-    error = looked.error or (PublisherError(Cause.SELECTOR, trouble) if trouble else None)
     return Findings(
         response=looked.response, error=error, survey=survey, added=looked.added, skipped=admitted.known.skipped
     )
 
 
-def replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[StoredEntry, ...]:
-    """It remembers nothing, as it may have only a part of a round: what is passed over is for a whole poll to say."""
-    settings, known = ctx.settings, packed.read(ctx, feed.id, _RECORD, Known()).value
-    if first := _is_first_sync(feed, settings, known, ctx.clock.now()):
-        known = replace(known, initial=0)
-    if settings.source == "sitemap":
-        looked = sitemaps.look_back(ctx, feed, stored)
-    else:
-        from feedweir.crawling import rereading
+def _begin(feed: StoredFeed, settings: Settings, before: Known, now: datetime) -> tuple[Known, Sync]:
+    """What is known as the poll begins, and where that puts it in the feed's life."""
+    known = resumed(before, feed.state, settings.resync_after, now) if before.began else before
+    known = synced(known, _basis(feed, settings), feed.state, now)
+    marks = cache(lambda: marks_in(known.taken) | marks_in(known.passed))
+    began = known.began or now
+    return known, Sync(
+        first=before.began is None,
+        followed=known.followed or began,
+        began=began,
+        cut_off=known.cut_off,
+        last_success=last_success(known, feed.state) or began,
+        window=timedelta(seconds=settings.sitemap_window),
+        is_known=lambda url: _mark_of(settings, url) in marks(),
+    )
 
-        looked = rereading.look_back(ctx, feed, stored)
-    while True:  # no later poll would come back for what is left over
-        admitted = admit(known, looked, partial(_mark_of, settings), settings.first_sync_limit, first=first)
-        if submissions := _submissions(feed, admitted if first else replace(admitted, initial=())):
-            frontier.submit(ctx, submissions)
-        if not admitted.left_over:
-            return looked.added
-        known = admitted.known
+
+def _submit(ctx: Context, feed: StoredFeed, admissions: Sequence[Admission]) -> list[Row]:
+    rows = []
+    for start in range(0, len(admissions), _AT_ONCE):
+        check_current(ctx, feed)
+        rows += frontier.enter(ctx, [_submission(feed, each) for each in admissions[start : start + _AT_ONCE]])
+    return rows
+
+
+def _submission(feed: StoredFeed, admission: Admission) -> Submission:
+    address = admission.address
+    want = Want(
+        feed.id,
+        initial=admission.initial,
+        title=address.title,
+        published=address.published or address.date,
+        news_since=admission.news_since,
+    )
+    return Submission(address.url, address.origin, want, address.parent, address.depth)
 
 
 def _basis(feed: StoredFeed, settings: Settings) -> str:
@@ -98,26 +147,6 @@ def _basis(feed: StoredFeed, settings: Settings) -> str:
 
 def _mark_of(settings: Settings, url: str) -> bytes:
     return mark(frontier.key_of(url, settings))
-
-
-def _submissions(feed: StoredFeed, admitted: Admitted) -> list[Submission]:
-    return [
-        Submission(
-            each.url,
-            each.origin,
-            Want(feed.id, initial=initial, title=each.title, published=each.published or each.date),
-            each.parent,
-            each.depth,
-        )
-        for initial, addresses in ((False, admitted.live), (True, admitted.initial))
-        for each in addresses
-    ]
-
-
-def _is_first_sync(feed: StoredFeed, settings: Settings, known: Known, now: datetime) -> bool:
-    """Other settings call for one again, as does a long time with no successful poll."""
-    last, gap = max(filter(None, (feed.state.succeeded, known.began)), default=now), settings.resync_after
-    return known.basis != _basis(feed, settings) or (gap is not None and (now - last).total_seconds() > gap)
 
 
 def _channel(feed: StoredFeed, settings: Settings, looked: Looked) -> Channel:

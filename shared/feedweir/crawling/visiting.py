@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
+from feedweir.crawling.looking import check_current
 from feedweir.errors import Cause, PublisherError
 from feedweir.jobs import robots
 from feedweir.jobs.hosts import HostBusy, Manners
@@ -46,9 +47,12 @@ class Visitor:
         return self._until - self._ctx.clock.time()
 
     def visit(self, url: str, held: Copy | None, fence: Fence | None = None) -> Visit:
-        """Raises PublisherError, HostBusy, and Strayed for a redirect that the fence stops."""
+        """Raises PublisherError, HostBusy, Superseded, and Strayed for a redirect that the fence stops."""
         ctx, feed = self._ctx, self._feed
-        response = self._ask(url, held, fence)
+        try:
+            response = self._ask(url, held, fence)
+        finally:
+            check_current(ctx, feed)
         if url == feed.profile.url:
             self.response = response
         heed_rate_limit(ctx, response)

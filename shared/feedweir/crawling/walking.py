@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from feedweir.crawling import rounds, traps
+from feedweir.crawling import guessing, rounds, traps
 from feedweir.crawling.links import Page
-from feedweir.crawling.looking import Address, IsKnown
+from feedweir.crawling.looking import Address, Guess, IsKnown
 from feedweir.crawling.visiting import Strayed, Visitor, is_passing
 from feedweir.errors import Cause, PublisherError
 from feedweir.jobs.frontier import key_of
@@ -19,9 +19,10 @@ from feedweir.store.listings import Copy, Link, Links, Listings, Stop
 class Walk:
     def __init__(self, ctx: Context, visitor: Visitor, scraper: Scraper, before: Listings, is_known: IsKnown) -> None:
         self._ctx, self._visitor, self._scraper, self._is_known = ctx, visitor, scraper, is_known
-        self._spider = scraper.mode == "spider"
+        self._spider, self._before = scraper.mode == "spider", before
         self._copies, self._round, self._synced = dict(before.copies), before.round, before.synced
         self._listed = {key_of(link.url, ctx.settings) for link in self._articles()}
+        self._met_known = any(is_known(link.url) for link in self._articles())
         self.found: list[Address] = []
         self.front: Outline | None = None
         self.error: PublisherError | None = None
@@ -47,13 +48,13 @@ class Walk:
             said = self._scraper.spider.article_patterns
             self.error = _unmatched("spider.article_patterns", said, f"the {len(self._round.visited)} pages read")
 
-    def progress(self, before: Listings) -> Listings:
+    def progress(self) -> Listings:
         copies = self._copies
         if self._spider and not self._round.ahead:  # a list's are few, and its later pages are seldom reached
             copies = {url: copies[url] for url in self._round.visited if url in copies}
         elif not self._spider:
             copies = dict(list(copies.items())[-2 * self._scraper.list.max_pages :])
-        return replace(before, copies=copies, round=self._round, synced=self._synced)
+        return replace(self._before, copies=copies, round=self._round, synced=self._synced)
 
     def _read(self, stop: Stop) -> Copy:
         held, is_article = self._copies.get(stop.url), article_test(self._scraper.spider)
@@ -89,12 +90,15 @@ class Walk:
             self._copies[stop.url] = copy
         origin, depth = (Origin.SPIDER, stop.depth) if self._spider else (Origin.LIST, 0)
         count = len(self.found)
-        for link in copy.links.articles:
+        known = [self._is_known(link.url) for link in copy.links.articles]
+        guesses = guessing.on_page(known, stop, self._before, spider=self._spider, met_known=self._met_known)
+        self._met_known |= any(known)
+        for link, guess in zip(copy.links.articles, guesses, strict=True):
             if (name := key_of(link.url, self._ctx.settings)) not in self._listed:
                 self._listed.add(name)
-                self.found.append(Address(link.url, origin, copy.url, depth, title=link.title, backlog=stop.initial))
+                self.found.append(Address(link.url, origin, copy.url, depth, title=link.title, guess=guess))
         fresh, limit = len(self.found) - count, self._ctx.settings.first_sync_limit
-        self._synced += fresh * stop.initial
+        self._synced += sum(each.guess is Guess.BACKLOG for each in self.found[count:])
         if self._spider:
             onward = rounds.worth_spidering(copy.links, self._ctx.clock.now())
         else:

@@ -24,6 +24,7 @@ class Want:
     initial: bool = False
     title: str | None = None  # what the listing said, should the page not say
     published: datetime | None = None
+    news_since: datetime | None = None  # if the page has a date, then that and not `initial` says whether it is news
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 import msgspec
 
@@ -58,8 +59,13 @@ class Listings:
     recipe: str = ""  # the address and scraper by which they were read
     copies: Mapping[str, Copy] = field(default_factory=dict)
     round: Round = Round()
+    edited: Literal["address", "scraper"] | None = None  # what set the last recipe aside, if there was one
     synced: int = 0  # articles that the first sync has come across
     format: int = FORMAT
+
+    def are_of(self, url: str) -> bool:
+        """Whether they were read when the feed had that address. A recipe is a tuple's repr, address first."""
+        return self.recipe.startswith(f"({url!r},")
 
 
 def read(blobs: Blobs, feed_id: str) -> Listings | None:

@@ -1,0 +1,73 @@
+"""What a sitemap or a website remembers of its addresses, and of when it was followed and edited. Pure."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from hashlib import blake2b
+
+from feedweir.errors import Cause
+from feedweir.model.feeds import State
+
+MOST_KNOWN = 1_000_000
+_WIDTH = 8
+_LOOKS_APART = timedelta(hours=12)  # the record is large, so it is not written at every poll
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """Each set is a run of marks, the oldest first.
+
+    A sync is a reading of everything from the start. The first poll begins one, and so does an edit of the address,
+    the scraper or the window.
+    """
+
+    taken: bytes = b""  # submitted, or left out by a limit
+    passed: bytes = b""  # older than the window when a sync read them
+    listings: bytes = b""  # sitemaps that have been read since `began`
+    began: datetime | None = None  # the latest sync
+    basis: str = ""  # a hash of the settings that it began with
+    initial: int = 0  # submissions that count against its limit
+    skipped: int = 0
+    followed: datetime | None = None  # the first sync, if there has been another since
+    cut_off: datetime | None = None  # the last successful poll before that other
+    looked: datetime | None = None  # a recent poll whose only trouble was a selector, and so counted as no success
+    resumed: datetime | None = None  # the end of an outage longer than `resync_after`, until all of it has been read
+    resumed_news: int = 0  # how much of that outage has been submitted as news
+
+
+def synced(known: Known, basis: str, state: State, now: datetime) -> Known:
+    """With a sync begun, if the settings are not those of the last."""
+    if known.basis == basis:
+        return known
+    if known.began:
+        known = replace(known, followed=known.followed or known.began, cut_off=last_success(known, state))
+    return replace(known, began=now, basis=basis, listings=b"", initial=0)
+
+
+def resumed(known: Known, state: State, resync_after: float | None, now: datetime) -> Known:
+    """With an outage's end noted, if the site has not been read for so long."""
+    last_poll = state.fetched if state.cause is Cause.SELECTOR else None
+    last = max(filter(None, (state.succeeded, last_poll, known.began, known.looked, known.resumed)), default=now)
+    is_long = resync_after is not None and (now - last).total_seconds() > resync_after
+    return replace(known, resumed=now, resumed_news=0) if is_long else known
+
+
+def looked_at(known: Known, now: datetime) -> Known:
+    """After a poll that read the site, and failed only for a selector."""
+    return known if known.looked and now - known.looked < _LOOKS_APART else replace(known, looked=now)
+
+
+def last_success(known: Known, state: State) -> datetime | None:
+    return max(filter(None, (state.succeeded, known.cut_off or known.began)), default=None)
+
+
+def mark(key: str) -> bytes:
+    return blake2b(key.encode(), digest_size=_WIDTH).digest()
+
+
+def marks_in(run: bytes) -> set[bytes]:
+    return {run[at : at + _WIDTH] for at in range(0, len(run), _WIDTH)}
+
+
+def extended(run: bytes, held: set[bytes], more: Iterable[bytes]) -> bytes:
+    return (run + b"".join(key for key in dict.fromkeys(more) if key not in held))[-MOST_KNOWN * _WIDTH :]
