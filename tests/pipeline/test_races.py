@@ -59,7 +59,7 @@ def test_a_purge_at_any_moment_of_a_poll_leaves_nothing(embedded, site):
         runner.handle(racing, Lane.POLL, body, redelivered=False)
         if fuse.moments < moment:
             break
-        embedded.work()
+        embedded.advance(5)
         assert leftovers(embedded, feed) == [], f"moment {moment}"
     assert moment > 10
 

@@ -2,12 +2,16 @@
 
 from datetime import timedelta
 
-from feedweir.jobs import changes
+from feedweir.jobs import changes, review
 from feedweir.model.jobs import EXPORT
 from feedweir.model.reports import Setting
+from feedweir.pipeline.replan import replan_feeds
+from feedweir.scheduling.decide import TIMING_SETTINGS
 from feedweir.settings import SPECS, Scope, checked, shown
 from feedweir.store import config, secrets
 from feedweir.wiring.backend import Backend
+
+_REPLAN_HERE = 5  # seconds; a job does the rest
 
 
 class Config:
@@ -47,7 +51,11 @@ class Config:
         # A proxy's old password stays: workers go on using it for a minute, and may not have read it yet.
         config.write(self._backend.base.table, {name: text})
         self._backend.reload()
-        if name == "export_every":  # late enough for every worker to know of the setting
-            ctx = self._backend.base
-            changes.wake(ctx, EXPORT, "entries", at=ctx.clock.now() + timedelta(seconds=self._backend.config_age))
+        ctx = self._backend.context()
+        known_to_all = ctx.clock.now() + timedelta(seconds=self._backend.config_age)  # to every worker
+        if name == "export_every":
+            changes.wake(ctx, EXPORT, "entries", at=known_to_all)
+        if name in TIMING_SETTINGS:
+            review.replan_all(ctx, known_to_all)
+            replan_feeds(ctx, None, until=ctx.clock.time() + _REPLAN_HERE)
         return next(setting for setting in self.list() if setting.name == name)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
 
 from feedweir.client import paging, subscribing
 from feedweir.client.by_hand import BY_HAND
@@ -20,6 +19,7 @@ from feedweir.model.jobs import PURGE, WEBSUB
 from feedweir.model.reports import Added, Feed, Page, Poll, Reparsed
 from feedweir.model.revival import Revival
 from feedweir.parsing.lists.rows import Listed
+from feedweir.retention.purge import STRAGGLERS
 from feedweir.retention.purge import purge as purge_now
 from feedweir.roster import editing, naming, pausing
 from feedweir.roster.access import Login
@@ -29,8 +29,6 @@ from feedweir.store.catalogue import Catalogue
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.reading import entry_view
 from feedweir.wiring.backend import Backend
-
-_STRAGGLERS = timedelta(minutes=10)  # a poll in flight may still write, and an index may lag
 
 
 class Feeds:
@@ -234,7 +232,7 @@ class Feeds:
             return replace(current, profile=profile, job=timing.suspended(current.job))
 
         if purge:  # first, so that the job finishes the purge if this process does not
-            changes.wake(ctx, PURGE, stored.id, at=now + _STRAGGLERS)
+            changes.wake(ctx, PURGE, stored.id, at=now + STRAGGLERS)
         stored = feeds.change(ctx.table, stored, removed) or stored
         if subscriptions.read(ctx.table, stored.id):
             changes.wake(ctx, WEBSUB, stored.id)

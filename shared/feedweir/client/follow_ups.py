@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from feedweir.jobs import runner, tickets
 from feedweir.jobs.dispatcher import INDEX_LAG
-from feedweir.model.jobs import BACKFILL, CRAWL, MEDIA, REVIVE, WEBSUB, Job, Ticket
+from feedweir.model.jobs import BACKFILL, CRAWL, MEDIA, PURGE, REPLAN, REVIVE, REWIND, WEBSUB, Job, Ticket
 from feedweir.ports import Context
 from feedweir.store import jobs, records
 
@@ -17,10 +17,17 @@ class FollowUp(NamedTuple):
     to_the_end: bool = False  # not for a job that recurs, or the round would never end
 
 
-FOLLOW_UPS = (FollowUp(REVIVE), FollowUp(WEBSUB), FollowUp(BACKFILL, to_the_end=True))  # in this order
+# In this order.
+FOLLOW_UPS = (FollowUp(REVIVE), FollowUp(WEBSUB), FollowUp(BACKFILL, to_the_end=True), FollowUp(PURGE))
 
 _JUST_STARTED = 10  # seconds; a poll leaves itself a few in which to commit
 _LONGEST_WAIT = 45  # seconds; what is due later is left to the next round
+
+
+def mend_plans(ctx: Context) -> None:
+    """Run the jobs that move other jobs, before the round asks what is due."""
+    for job in _listed(ctx, REWIND, REPLAN):
+        run_here(ctx, job)
 
 
 def follow_up(ctx: Context, feed_ids: Iterable[str], due: Iterable[Job], stopping: Callable[[], bool]) -> None:
@@ -56,10 +63,10 @@ def finish_pages(ctx: Context, stopping: Callable[[], bool], *, indexes_lag: boo
     return added
 
 
-def _listed(ctx: Context, kind: str) -> list[Job]:
+def _listed(ctx: Context, *kinds: str) -> list[Job]:
     """Those soon due too: a job that is put off until a dead worker's lease ends still has work for this round."""
     until = ctx.clock.now() + timedelta(minutes=5)
-    return [job for shard in jobs.SHARDS for job in jobs.listed(ctx.table, shard, None, until) if job.kind == kind]
+    return [job for shard in jobs.SHARDS for job in jobs.listed(ctx.table, shard, None, until) if job.kind in kinds]
 
 
 def run_here(ctx: Context, job: Job) -> None:

@@ -6,10 +6,11 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 
-from feedweir.client.follow_ups import FOLLOW_UPS, finish_pages, follow_up, run_here
+from feedweir.client.due import due_jobs
+from feedweir.client.follow_ups import FOLLOW_UPS, finish_pages, follow_up, mend_plans, run_here
 from feedweir.errors import FeedweirError
+from feedweir.jobs import dispatcher
 from feedweir.model.feeds import Health
 from feedweir.model.jobs import CRAWL, DELIVER, MEDIA, POLL, Job
 from feedweir.ports import Context
@@ -27,7 +28,11 @@ class Round:
 
     def work(self, stopping: Callable[[], bool]) -> None:
         ctx = self._backend.context()
-        due = _due(ctx)
+        last_round = None
+        if not self._backend.has_own_bus:  # a stack's dispatcher sees to this, and by its own clock
+            last_round = dispatcher.begin_round(ctx)
+            mend_plans(ctx)
+        due = due_jobs(ctx, last_round)
         given = (feed.job for feed in feeds.read_many(ctx.table, self._given))
         polls = {job.key: job for job in (*(job for job in due if job.kind == POLL), *given)}
         waiting = deque(_hosts_in_turn(polls.values()))
@@ -87,13 +92,6 @@ def _deliver(ctx: Context, webhook_id: str, stopping: Callable[[], bool]) -> Non
             return
         before = cursor
         run_here(ctx, job)
-
-
-def _due(ctx: Context) -> list[Job]:
-    """A feed that has never been polled is due too, though an import has spread the first polls out."""
-    now = ctx.clock.now()
-    listed = (job for shard in jobs.SHARDS for job in jobs.listed(ctx.table, shard, None, now + timedelta(days=1)))
-    return [job for job in listed if job.due_at and (job.due_at <= now or (job.kind == POLL and not job.revision))]
 
 
 def _hosts_in_turn(polls: Iterable[Job]) -> list[Job]:

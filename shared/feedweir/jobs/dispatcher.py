@@ -8,6 +8,7 @@ from itertools import islice
 
 from feedweir.jobs import tickets
 from feedweir.jobs.backlog import Backlog
+from feedweir.jobs.review import reviewed
 from feedweir.jobs.sender import Sender
 from feedweir.model.jobs import Job
 from feedweir.model.metrics import Metric
@@ -32,10 +33,11 @@ def tick(ctx: Context, lease: timedelta = LEASE, *, frequent: bool = False) -> i
 
     When ticks are `frequent`, being alone in one does not mean that a job has its host to itself.
     """
-    now = ctx.clock.now()
     progress, version = dispatch.read(ctx.table)
-    if progress.leased_until and progress.leased_until > now:
+    now = ctx.clock.now()
+    if _is_leased(progress, now):
         return 0
+    progress = reviewed(ctx, progress, now)
     if not (version := dispatch.write(ctx.table, replace(progress, leased_until=now + lease), version)):
         return 0
 
@@ -59,9 +61,24 @@ def tick(ctx: Context, lease: timedelta = LEASE, *, frequent: bool = False) -> i
         sender.recall_lines()
         return sender.sent
     finally:
-        progress = dispatch.Progress(None, now, swept_at, watermarks, sender.lines, backlog.queued + sender.sent)
-        dispatch.write(ctx.table, progress, version)
+        progress = replace(progress, leased_until=None, ticked_at=now, swept_at=swept_at, watermarks=watermarks)
+        dispatch.write(ctx.table, replace(progress, lines=sender.lines, queued=backlog.queued + sender.sent), version)
         ctx.metrics.record(Metric.JOBS_DISPATCHED, sender.sent)
+
+
+def begin_round(ctx: Context) -> datetime | None:
+    """For `run --once`, where no tick may ever review the plans. Gives the time at which the last round began."""
+    progress, version = dispatch.read(ctx.table)
+    now = ctx.clock.now()
+    if not _is_leased(progress, now):
+        progress = reviewed(ctx, progress, now)
+        dispatch.write(ctx.table, replace(progress, round_at=now), version)
+    return progress.round_at
+
+
+def _is_leased(progress: dispatch.Progress, now: datetime) -> bool:
+    """A lease that ends later than any could was taken before the clock went back."""
+    return progress.leased_until is not None and now < progress.leased_until <= now + LEASE + INDEX_LAG
 
 
 def _counts_dead_letters(last_tick: datetime | None, now: datetime) -> bool:

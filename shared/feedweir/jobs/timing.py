@@ -38,6 +38,14 @@ def woken(job: Job, at: datetime, now: datetime) -> Job:
     return scheduled(replace(job, wakes=job.wakes + 1), min(at, job.due_at or at), now)
 
 
+def rewound(job: Job, by: timedelta, now: datetime) -> Job:
+    """After the clock was put back `by` so much."""
+    if job.due_at is None or job.due_at <= now:
+        return job
+    waiting_since = job.waiting_since and min(job.waiting_since, now)
+    return scheduled(replace(job, waiting_since=waiting_since), max(job.due_at - by, now), now)
+
+
 def sent_directly(job: Job, now: datetime) -> Job:
     """The dispatcher need only step in if that message never arrives."""
     return replace(job, listed_at=now + SAFETY_NET)

@@ -19,6 +19,8 @@ SCRAPE = "scrape"
 CRAWL = "crawl"
 MEDIA = "media"
 DECLARE = "declare"
+REPLAN = "replan"
+REWIND = "rewind"
 
 
 class Lane(StrEnum):

@@ -8,13 +8,14 @@ from feedweir.jobs import timing
 from feedweir.model.feeds import Health, SetAside, State
 from feedweir.model.jobs import Job
 from feedweir.model.time import HOUR, spell_duration
-from feedweir.pipeline import headers, pushing
+from feedweir.pipeline import pushing
 from feedweir.pipeline.findings import Findings
 from feedweir.scheduling import health
 from feedweir.scheduling.decide import Sighting, decide, timing_checksum
 from feedweir.settings import Settings
 from feedweir.store import payloads
 from feedweir.store.feeds import StoredFeed
+from feedweir.web import waits
 
 _MOST_SET_ASIDE = 30  # revisions; a feed that always crashes adds one a day
 
@@ -32,7 +33,7 @@ def after_poll(feed: StoredFeed, started: Job, findings: Findings, settings: Set
         if findings.error.cause is Cause.SELECTOR:
             state = replace(health.after_mismatch(feed.state, now), retry_after=None)
         else:
-            asked = headers.retry_after(findings.response, now)
+            asked = waits.retry_after(findings.response, now)
             state = replace(health.after_failure(feed.state, findings.status, settings, now), retry_after=asked)
         wait, reason = _backoff(state, settings, now)
         job = replace(job, doubt=100)
@@ -125,5 +126,5 @@ def _sighting(feed: StoredFeed, findings: Findings, now: datetime) -> Sighting:
         turned_over=findings.turned_over,
         has_validators=findings.status == 304 or bool(response and {"etag", "last-modified"} & response.headers.keys()),
         hints=feed.profile.channel.hints,
-        fresh_for=headers.fresh_for(response, now),
+        fresh_for=waits.fresh_for(response, now),
     )

@@ -1,9 +1,9 @@
 """Noticing that a feed was removed, or pointed at something else, while its poll was under way."""
 
-from feedweir.jobs import changes, tickets
+from feedweir.jobs import changes
 from feedweir.model.jobs import PURGE
 from feedweir.ports import Context
-from feedweir.store import feeds, jobs
+from feedweir.store import feeds
 from feedweir.store.feeds import StoredFeed
 
 _HOW_IT_IS_READ = ("type", "scraper")
@@ -37,6 +37,4 @@ def clean_up(ctx: Context, feed: StoredFeed) -> StoredFeed:
     if current := feeds.read(ctx.table, feed.id):
         return current
     changes.wake(ctx, PURGE, feed.id)
-    if job := jobs.read(ctx.table, PURGE, feed.id):
-        tickets.send(ctx, job)
     return feed

@@ -19,6 +19,8 @@ class Progress:
     watermarks: Mapping[str, datetime] = field(default_factory=dict)  # by shard: all listed up to here was sent
     lines: Mapping[str, Line] = field(default_factory=dict)  # by host
     queued: int | None = None  # see jobs.backlog
+    round_at: datetime | None = None  # when `run --once` last began
+    timing: int | None = None  # a checksum of the settings that time polls, as they last were
 
 
 def read(table: Table) -> tuple[Progress, str | None]:

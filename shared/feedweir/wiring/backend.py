@@ -24,7 +24,7 @@ class Backend(ABC):
     def context(self) -> Context:
         """With the rules for hosts, and the stored settings on top of the environment's."""
         base = self.base
-        if base.clock.time() >= self._expires:
+        if not 0 < self._expires - base.clock.time() <= self.config_age:  # the clock may also have gone back
             settings = base.settings.given(config.read(base.table))
             self._current = replace(base, settings=settings, rules=hosts.rules(base.table))
             self._expires = base.clock.time() + self.config_age

@@ -17,6 +17,8 @@ KINDS = {
     jobs.REINDEX: Kind(Lane.CHORES, "feedweir.directory.reindex"),
     jobs.WEBSUB: Kind(Lane.CHORES, "feedweir.websub.subscribe"),
     jobs.BACKFILL: Kind(Lane.CHORES, "feedweir.pipeline.backfill"),
+    jobs.REPLAN: Kind(Lane.CHORES, "feedweir.pipeline.replan"),
+    jobs.REWIND: Kind(Lane.CHORES, "feedweir.jobs.rewind"),
     jobs.SCRAPE: Kind(Lane.PAGES, "feedweir.crawling.sources"),  # it has no jobs of its own: a poll calls its `look`
     jobs.CRAWL: Kind(Lane.PAGES, "feedweir.crawling.crawl"),
     jobs.MEDIA: Kind(Lane.MEDIA, "feedweir.crawling.media"),

@@ -24,6 +24,9 @@ _FAIL = f"""
     UPDATE messages SET state = CASE WHEN receives < {MAX_DELIVERIES} THEN 'waiting' ELSE 'dead' END, ready_at = ?"""
 _DEAD = "SELECT id, body FROM messages WHERE state = 'dead' AND lane = ? ORDER BY ready_at LIMIT ?"
 _REVIVE = "UPDATE messages SET state = 'waiting', receives = 0, ready_at = ?, body = ? WHERE id = ?"
+_STRANDED = f"""
+    SELECT id FROM messages
+    WHERE state = 'waiting' AND lane IN ({", ".join(f"'{lane}'" for lane in Lane)}) AND ready_at > ?"""
 _STILL_HELD = "WHERE id = ? AND receives = ? AND state = 'held'"
 
 
@@ -86,6 +89,12 @@ class SqliteQueue:
         owners = {owner for (owner,) in self._database.read("SELECT DISTINCT owner FROM messages WHERE state = 'held'")}
         dead = owners - living() if owners else owners
         return sum(self._change(f"{_FAIL} WHERE state = 'held' AND owner = ?", self._clock.time(), one) for one in dead)
+
+    def recall_stranded(self) -> None:
+        """Make ready what waits for longer than any message can: it was sent before the clock went back."""
+        now = self._clock.time()
+        if self._database.read(f"{_STRANDED} LIMIT 1", (now + 2 * MAX_DELAY,)):
+            self._change(f"UPDATE messages SET ready_at = ? WHERE id IN ({_STRANDED})", now, now + MAX_DELAY)
 
     def _change(self, statement: str, *values: object) -> int:
         return self._database.write(statement, values)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ _TICK = 1.0
 _LEASE = timedelta(seconds=5)  # short, since a restart after a kill has to wait it out
 _RETRY = 30
 _SPARE = 3  # threads for slow polls, for each place in the poll lane
+_PLACES = {Lane.LARGE: (1, 7), Lane.WEBHOOKS: (4, 12)}  # threads, and spare ones for slow jobs
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +35,7 @@ class Workers:
     def __init__(self, folder: Path, table: SqliteTable, queue: SqliteQueue, context: Callable[[], Context]) -> None:
         self._folder, self._table, self._queue, self._context = folder, table, queue, context
         self._freed = threading.Event()
+        self._one_large_document = threading.Lock()  # large polls may download side by side, but a tree takes memory
 
     def serve(self, stopping: Callable[[], bool]) -> None:
         """Work until told to stop, then finish what is in flight."""
@@ -70,6 +73,7 @@ class Workers:
     def _tidy(self) -> None:
         """What AWS does by itself: take back the messages of the dead, and delete expired records."""
         self._queue.reclaim(lambda: living(self._folder))
+        self._queue.recall_stranded()
         self._table.expire(int(self._context().clock.time()))
 
     @contextmanager
@@ -88,12 +92,17 @@ class Workers:
         working = _busy(crews) > 0  # asked first, since a job may send a message as it ends
         for lane in self._queue.ready_lanes():
             crew = crews[lane]
-            room = crew.room(*{Lane.POLL: (places, _SPARE * places), Lane.LARGE: (1, 0)}.get(lane, (4, 0)))
+            room = crew.room(*{Lane.POLL: (places, _SPARE * places), **_PLACES}.get(lane, (4, 0)))
             for delivery in self._queue.receive(lane, room, owner):
                 crew.start(partial(self._work, ctx, lane, delivery))
             working = True
         self._await_one()
         return working
+
+    @contextmanager
+    def _large_turn(self) -> Iterator[None]:
+        with self._one_large_document:
+            yield
 
     def _await_one(self) -> None:
         self._freed.wait(0.1)
@@ -101,6 +110,8 @@ class Workers:
 
     def _work(self, ctx: Context, lane: Lane, delivery: Delivery) -> None:
         """All polls share this process and its deaths are mostly a person's doing, so a poll is suspected late."""
+        if lane is Lane.LARGE:
+            ctx = replace(ctx, ingesting=self._large_turn)
         try:
             try:
                 receives = delivery.receives

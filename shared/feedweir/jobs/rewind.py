@@ -1,0 +1,37 @@
+"""The rewind job: after the clock was put back, one shard's jobs go back with it. Its key is SHARD-SECONDS.
+
+Nothing says by which clock a job was planned, so all are moved. To run early once does no harm.
+"""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from feedweir.jobs import changes, timing
+from feedweir.model.jobs import POLL, Done, Job, Ticket
+from feedweir.ports import Context
+from feedweir.store import feeds, jobs
+from feedweir.store.feeds import StoredFeed
+
+_EVER = datetime.max.replace(tzinfo=UTC)
+
+
+def run(ctx: Context, job: Job) -> Done:
+    shard, seconds = map(int, job.key.split("-"))
+
+    def earlier(each: Job) -> Job:
+        return timing.rewound(each, timedelta(seconds=seconds), ctx.clock.now())
+
+    def polled_earlier(feed: StoredFeed) -> StoredFeed:
+        now, fetched = ctx.clock.now(), feed.state.fetched
+        if not (fetched and fetched > now and feed.job.due_at):
+            return replace(feed, job=earlier(feed.job))
+        # Nobody knows how long ago that poll really was. A Retry-After counts from now, and is still kept to.
+        return replace(feed, state=replace(feed.state, fetched=now), job=timing.scheduled(feed.job, now, now))
+
+    planned = list(jobs.listed(ctx.table, shard, ctx.clock.now(), _EVER))
+    for feed in feeds.read_many(ctx.table, (each.key for each in planned if each.kind == POLL)):
+        feeds.change(ctx.table, feed, polled_earlier)
+    for each in planned:
+        if each.kind not in (POLL, job.kind):
+            changes.change(ctx, Ticket(each.kind, each.key, each.revision), earlier)
+    return Done()
