@@ -93,7 +93,7 @@ def test_pages_go_in_priority_order_and_a_rediscovery_raises_one(embedded, site)
 def test_failures_back_off_and_die_with_their_reason_and_can_be_retried(embedded, site):
     feed = subscribe(embedded, site)
     site.serve("/robots.txt", "User-agent: *\nDisallow: /private")
-    site.serve("/down", Page(status=503))
+    site.serve("/down", Page(status=403))
     site.serve("/untitled", Page("<html><body><p>Words</p></body></html>", headers=HTML))
     embedded.client.frontier.add(
         *(f"{site.origin}/{each}" for each in ("private", "down", "none", "untitled")), feed=feed
@@ -108,7 +108,7 @@ def test_failures_back_off_and_die_with_their_reason_and_can_be_retried(embedded
     ]
     assert "robots.txt" in found["/private"].reason
     assert "title" in found["/untitled"].reason
-    for _ in range(6):
+    for _ in range(4):
         embedded.advance(4000)
     want(embedded, feed, f"{site.origin}/down")
     embedded.advance(60)

@@ -169,7 +169,7 @@ def _view(row: Row) -> FrontierPage:
         reason=row.reason,
         attempts=row.attempts,
         found_at=row.found_at,
-        next_attempt_at=row.not_before,
+        next_attempt_at=row.not_before or row.revive_at,
         fetch_id=row.fetch_id,
         final_url=row.final_url,
         duplicate_of=row.duplicate_of,

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 from feedweir import urls
+from feedweir.crawling import detours
 from feedweir.errors import Cause, FetchError, InvalidInput, NotFound, PublisherError
 from feedweir.jobs import budgets, page_states, robots
 from feedweir.jobs.frontier import row_key, wake
 from feedweir.jobs.hosts import HostBusy, Manners
 from feedweir.model.frontier import Row, Status
 from feedweir.model.hosts import Crawler
+from feedweir.model.scrapers import Scraper
 from feedweir.model.web import Request, Response
 from feedweir.pipeline.fetch import heed_rate_limit, refusal, secrets_for
 from feedweir.ports import Context
@@ -40,6 +42,20 @@ def body_of(ctx: Context, row: Row, feed: StoredFeed) -> Response:
     """With the settings of `feed`, which `ctx` has. Raises PublisherError and HostBusy."""
     if stored := _stored(ctx, row):
         return stored
+    response = _download(ctx, row, feed)
+    if detours.is_detour(
+        row.url,
+        response,
+        temporary=detours.is_temporary(response) or row.resumed > 0,  # the earlier hops' statuses are not kept
+        titles=[want.title for want in row.wants if want.title],
+        selectors=(ctx.settings.scraper or Scraper()).article,
+        now=ctx.clock.now(),
+    ):
+        raise detours.error(response)
+    return response
+
+
+def _download(ctx: Context, row: Row, feed: StoredFeed) -> Response:
     if row.resumed > ctx.settings.limits.max_redirects:
         raise FetchError(Cause.REDIRECTS, "too many redirects")
     try:

@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -14,12 +14,16 @@ from feedweir.jobs import page_states
 from feedweir.jobs.hosts import HostBusy
 from feedweir.model.feeds import Health
 from feedweir.model.frontier import Row, Status, Want
+from feedweir.model.web import Response
 from feedweir.pipeline.poll import for_feed
 from feedweir.ports import Context
 from feedweir.store import feeds, frontier, payloads
 from feedweir.store.feeds import StoredFeed
 
 _SLACK = 15  # seconds of a lease beyond its request's deadline; outliving one only repeats work
+_MOST_TELLINGS = (
+    page_states.OUTAGE_ATTEMPTS + page_states.ATTEMPTS
+)  # failures, after which a dead page's feeds go untold
 
 log = logging.getLogger(__name__)
 
@@ -48,13 +52,15 @@ def visit(ctx: Context, key: str) -> list[str]:
         error = PublisherError(Cause.UNPARSABLE, f"it could not be read ({type(problem).__name__})")
     wait = error.wait if isinstance(error, downloading.Refused) else None
     log.warning("%s: %s", row.url, error)
+    if row.status is Status.FETCHING and row.attempts + 1 >= page_states.ATTEMPTS:
+        for want in row.wants:  # consumers should not wait out an outage; the text still follows if the page comes
+            full_text.finish(ctx, want, None, None, str(error))
     _save(ctx, row, lambda latest: page_states.failed(latest, error, wait, ctx.clock.now()))
     return []
 
 
 def _work(ctx: Context, row: Row) -> list[str]:
-    found = feeds.read_many(ctx.table, {want.feed_id for want in row.wants})
-    alive = {feed.id: feed for feed in found if not feed.removed}
+    alive = _feeds_of(ctx, row.wants)
     gone = [want for want in row.wants if want.feed_id not in alive]
     wants = [want for want in row.wants if want.feed_id in alive]
     for want in (want for want in gone if want.entry_uid):  # its entries outlast it, and consumers are waiting
@@ -62,22 +68,34 @@ def _work(ctx: Context, row: Row) -> list[str]:
     paused: list[Want] = []
     added: list[str] = []
     if row.status is Status.DEAD:
-        can_be_told = row.strikes <= 2 * page_states.STRIKES and row.attempts <= 2 * page_states.ATTEMPTS
+        can_be_told = row.strikes <= 2 * page_states.STRIKES and row.attempts <= _MOST_TELLINGS
         if can_be_told:
             for want in (want for want in wants if want.entry_uid):
                 full_text.finish(for_feed(ctx, alive[want.feed_id]), want, None, None, row.reason)
     else:
         paused = [want for want in wants if alive[want.feed_id].state.health is Health.PAUSED]
         if wants := [want for want in wants if want not in paused]:
-            added = _fetch_and_serve(ctx, row, wants, {want.feed_id: alive[want.feed_id] for want in wants})
+            first = alive[wants[0].feed_id]
+            response = downloading.body_of(for_feed(ctx, first), row, first)
+            # A feed may have been removed during the request. Its want stays, and the row's next visit drops it.
+            wanting = _feeds_of(ctx, wants)
+            if wants := [want for want in wants if want.feed_id in wanting]:
+                added = _store_and_serve(ctx, row, response, wants, wanting)
     _save(ctx, row, lambda latest: page_states.settled(latest, wants, gone, paused, ctx.clock.now()))
     return added
 
 
-def _fetch_and_serve(ctx: Context, row: Row, wants: list[Want], wanting: Mapping[str, StoredFeed]) -> list[str]:
+def _feeds_of(ctx: Context, wants: Iterable[Want]) -> dict[str, StoredFeed]:
+    """Those that have not been removed."""
+    found = feeds.read_many(ctx.table, {want.feed_id for want in wants})
+    return {feed.id: feed for feed in found if not feed.removed}
+
+
+def _store_and_serve(
+    ctx: Context, row: Row, response: Response, wants: list[Want], wanting: Mapping[str, StoredFeed]
+) -> list[str]:
     """Each feed gets its own copy of the payload, which then lasts as long as that feed's entry."""
     first = wanting[wants[0].feed_id]
-    response = downloading.body_of(for_feed(ctx, first), row, first)
     fetch_ids = {feed_id: payloads.new_archive_id(feed_id, ctx.clock.now()) for feed_id in wanting}
     for feed_id, fetch_id in fetch_ids.items():
         payloads.put(ctx.blobs, fetch_id, feed_id, response)

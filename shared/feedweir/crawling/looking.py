@@ -9,10 +9,7 @@ from feedweir.errors import PublisherError
 from feedweir.model.documents import Channel
 from feedweir.model.frontier import Origin
 from feedweir.model.web import Response
-from feedweir.ports import Context
-from feedweir.store import feeds
 from feedweir.store.entries import StoredEntry
-from feedweir.store.feeds import StoredFeed
 
 IsKnown = Callable[[str], bool]
 """Whether an earlier poll of this feed has dealt with the address."""
@@ -64,14 +61,3 @@ class Looked:
     listings: tuple[str, ...] = ()  # the sitemaps that were read to their end
     more: bool = False  # the next poll should come soon, to go on
     remember: Callable[[], None] = lambda: None  # saves what lets the next poll skip pages, once all is submitted
-
-
-class Superseded(Exception):
-    """The feed was removed, or given another address, while its poll was under way."""
-
-
-def check_current(ctx: Context, feed: StoredFeed) -> None:
-    """Raise Superseded if so. A poll calls it after each request, before it stores anything of the answer."""
-    latest = feeds.read(ctx.table, feed.id)
-    if latest is None or latest.removed or latest.profile.url != feed.profile.url:
-        raise Superseded

@@ -19,7 +19,7 @@ from feedweir.crawling.indexes import (
     lead_to,
     may_have_changed,
 )
-from feedweir.crawling.looking import Address, Guess, Looked, Sync, check_current
+from feedweir.crawling.looking import Address, Guess, Looked, Sync
 from feedweir.errors import Cause, ParseError, PublisherError
 from feedweir.jobs.hosts import HostBusy, Manners
 from feedweir.model.documents import Channel
@@ -30,6 +30,7 @@ from feedweir.parsing.sitemaps import Listed, Sitemap
 from feedweir.pipeline.conclude import body_hash, validator
 from feedweir.pipeline.fetch import failure
 from feedweir.pipeline.locating import Caller
+from feedweir.pipeline.superseding import ensure_current
 from feedweir.ports import Context
 from feedweir.store import packed, payloads
 from feedweir.store.feeds import StoredFeed
@@ -159,7 +160,7 @@ class _Walk:
         try:
             response = self._caller.get(lead.url, last.etag, last.last_modified)
         finally:
-            check_current(ctx, self._feed)
+            ensure_current(ctx, self._feed)
         if not lead.depth:
             self.response = response
             self._sites.add(urls.host_key(response.url))

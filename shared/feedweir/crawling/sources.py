@@ -13,7 +13,7 @@ from feedweir import urls
 from feedweir.crawling import sitemaps
 from feedweir.crawling.admission import Admission, admit
 from feedweir.crawling.known import Known, last_success, looked_at, mark, marks_in, resumed, synced
-from feedweir.crawling.looking import Looked, Superseded, Sync, check_current
+from feedweir.crawling.looking import Looked, Sync
 from feedweir.errors import Cause, PublisherError
 from feedweir.jobs import frontier
 from feedweir.jobs.hosts import Manners
@@ -21,6 +21,7 @@ from feedweir.model.documents import Channel
 from feedweir.model.entries import Payload
 from feedweir.model.frontier import Row, Submission, Want
 from feedweir.pipeline.findings import Findings, Survey
+from feedweir.pipeline.superseding import Superseded, ensure_followed
 from feedweir.ports import Context
 from feedweir.settings import Settings
 from feedweir.store import packed
@@ -33,35 +34,7 @@ _AT_ONCE = 100  # submissions between looks at whether the feed is still there
 
 
 def look(ctx: Context, feed: StoredFeed, manners: Manners) -> Findings:
-    """It stops with nothing found if the feed is removed or given another address meanwhile."""
-    try:
-        return _look(ctx, feed, manners)
-    except Superseded:
-        return Findings(survey=Survey(channel=feed.profile.channel))
-
-
-def replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[StoredEntry, ...]:
-    """It remembers nothing, as it may have only a part of a round: what is passed over is for a whole poll to say."""
-    settings = ctx.settings
-    known, sync = _begin(feed, settings, packed.read(ctx, feed.id, _RECORD, Known()).value, ctx.clock.now())
-    if settings.source == "sitemap":
-        looked = sitemaps.look_back(ctx, feed, stored, sync)
-    else:
-        from feedweir.crawling import rereading
-
-        looked = rereading.look_back(ctx, feed, stored, sync)
-    while True:  # no later poll would come back for what is left over
-        admitted = admit(known, looked, sync, partial(_mark_of, settings), settings.first_sync_limit)
-        try:
-            _submit(ctx, feed, admitted.new + admitted.sampled if sync.first else admitted.new)
-        except Superseded:
-            return ()
-        if not admitted.left_over:
-            return looked.added
-        known = admitted.known
-
-
-def _look(ctx: Context, feed: StoredFeed, manners: Manners) -> Findings:
+    """Raises HostBusy if it could ask for nothing, and Superseded."""
     settings, now = ctx.settings, ctx.clock.now()
     stored = packed.read(ctx, feed.id, _RECORD, Known())
     known, sync = _begin(feed, settings, stored.value, now)
@@ -104,6 +77,27 @@ def _look(ctx: Context, feed: StoredFeed, manners: Manners) -> Findings:
     )
 
 
+def replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[StoredEntry, ...]:
+    """It remembers nothing, as it may have only a part of a round: what is passed over is for a whole poll to say."""
+    settings = ctx.settings
+    known, sync = _begin(feed, settings, packed.read(ctx, feed.id, _RECORD, Known()).value, ctx.clock.now())
+    if settings.source == "sitemap":
+        looked = sitemaps.look_back(ctx, feed, stored, sync)
+    else:
+        from feedweir.crawling import rereading
+
+        looked = rereading.look_back(ctx, feed, stored, sync)
+    while True:  # no later poll would come back for what is left over
+        admitted = admit(known, looked, sync, partial(_mark_of, settings), settings.first_sync_limit)
+        try:
+            _submit(ctx, feed, admitted.new + admitted.sampled if sync.first else admitted.new)
+        except Superseded:
+            return ()
+        if not admitted.left_over:
+            return looked.added
+        known = admitted.known
+
+
 def _begin(feed: StoredFeed, settings: Settings, before: Known, now: datetime) -> tuple[Known, Sync]:
     """What is known as the poll begins, and where that puts it in the feed's life."""
     known = resumed(before, feed.state, settings.resync_after, now) if before.began else before
@@ -124,7 +118,7 @@ def _begin(feed: StoredFeed, settings: Settings, before: Known, now: datetime) -
 def _submit(ctx: Context, feed: StoredFeed, admissions: Sequence[Admission]) -> list[Row]:
     rows = []
     for start in range(0, len(admissions), _AT_ONCE):
-        check_current(ctx, feed)
+        ensure_followed(ctx, feed)
         rows += frontier.enter(ctx, [_submission(feed, each) for each in admissions[start : start + _AT_ONCE]])
     return rows
 

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from feedweir.crawling.looking import check_current
+from feedweir.crawling import detours
 from feedweir.errors import Cause, PublisherError
 from feedweir.jobs import robots
 from feedweir.jobs.hosts import HostBusy, Manners
+from feedweir.model.scrapers import Scraper
 from feedweir.model.web import Permit, Request, Response, permit_all
 from feedweir.pipeline.conclude import body_hash, validator
 from feedweir.pipeline.fetch import conditional_on, failure, heed_rate_limit, secrets_for
+from feedweir.pipeline.superseding import ensure_current
 from feedweir.ports import Context, Web
 from feedweir.store import payloads
 from feedweir.store.feeds import StoredFeed
@@ -52,7 +54,7 @@ class Visitor:
         try:
             response = self._ask(url, held, fence)
         finally:
-            check_current(ctx, feed)
+            ensure_current(ctx, feed)
         if url == feed.profile.url:
             self.response = response
         heed_rate_limit(ctx, response)
@@ -62,12 +64,22 @@ class Visitor:
             return Visit(response, replace(held, etag=etag or held.etag, modified=modified or held.modified))
         if held and not error and (digest, response.url) == (held.hash, held.url):
             return Visit(response, replace(held, etag=etag, modified=modified))
+        if not error and url == feed.profile.url and self._is_detour(url, response):
+            raise detours.error(response)  # it is not stored, or a replay would take it for the page
         fetch_id = payloads.new_id(feed.id, feed.job.revision, ctx.clock.now())
         if response.body or not error:
             payloads.put(ctx.blobs, fetch_id, feed.id, response)
         if problem := error or response.cut:  # half a list would make its other half news later
             raise problem
         return Visit(response, Copy(response.url, etag, modified, digest), fetch_id)
+
+    def _is_detour(self, url: str, response: Response) -> bool:
+        """A listing has little text and no date, so only the address that it led to can tell."""
+        scraper, temporary = self._ctx.settings.scraper or Scraper(), detours.is_temporary(response)
+        if scraper.mode != "direct":
+            return temporary and detours.names_a_notice(url, response.url)
+        now = self._ctx.clock.now()
+        return detours.is_detour(url, response, temporary=temporary, titles=(), selectors=scraper.article, now=now)
 
     def _ask(self, url: str, held: Copy | None, fence: Fence | None) -> Response:
         ctx = self._ctx

@@ -8,20 +8,26 @@ from feedweir.errors import Cause, PublisherError
 from feedweir.model.frontier import Row, Status, Want
 
 STRIKES, ATTEMPTS = 3, 5
+FULL_TEXT_ATTEMPTS, OUTAGE_ATTEMPTS = 20, 80  # while a site is down: two days' worth, and two months'
+_REVIVALS, _REVIVALS_AFTER_STRIKES = 4, 10
 _MOST_WANTS, _MOST_FEEDS = 200, 500  # so that a row fits in a record
 _FIRST_BACKOFF, _FOR_ROBOTS, _LONGEST_WAIT = timedelta(minutes=1), timedelta(minutes=10), timedelta(days=1)
+_EARLY_WAIT = timedelta(hours=3)  # the longest in an outage's first two days
+_FIRST_REVIVAL = timedelta(hours=1)
 _FOR_A_PAUSED_FEED = timedelta(hours=1)
 FINISHED = (Status.FETCHED, Status.DEAD)
-_HOPELESS = {
-    Cause.ADDRESS,
-    Cause.BLOCKED,
-    Cause.ROBOTS,
-    Cause.NOT_FOUND,
-    Cause.GONE,
-    Cause.UNAUTHORISED,
-    Cause.MEDIA,
-    Cause.TOO_LARGE,
-    Cause.REDIRECTS,
+_HOPELESS = {Cause.ADDRESS, Cause.BLOCKED, Cause.GONE, Cause.MEDIA, Cause.TOO_LARGE}
+# These mostly last, but a site that is being deployed or repaired gives them too.
+_REFUSALS = {Cause.ROBOTS, Cause.NOT_FOUND, Cause.UNAUTHORISED, Cause.REDIRECTS}
+_OUTAGES = {
+    Cause.DNS,
+    Cause.CONNECTION,
+    Cause.TLS,
+    Cause.TIMEOUT,
+    Cause.CUT_OFF,
+    Cause.SERVER,
+    Cause.RATE_LIMITED,
+    Cause.NO_ROBOTS,
 }
 
 
@@ -50,15 +56,20 @@ def joined(new: Row, old: Row | None) -> Row | None:
 
 
 def is_ready(row: Row, now: datetime) -> bool:
-    return bool(row.wants) and (row.not_before is None or row.not_before <= now)
+    if not row.wants:
+        return row.revive_at is not None and row.revive_at <= now
+    return row.not_before is None or row.not_before <= now
 
 
 def leased(row: Row, lease: str, until: datetime) -> Row:
     """Giving the lease back clears the strike, so only dying leaves one."""
+    if not row.wants:
+        row = _revived(row)
     status = row.status if row.status in FINISHED else Status.FETCHING
     row = replace(row, status=status, lease=lease, not_before=until, strikes=row.strikes + 1)
     if row.strikes > STRIKES and row.status is not Status.DEAD:
-        return replace(row, status=Status.DEAD, reason="this page keeps killing its worker")
+        # Its workers may have died of something else.
+        return _dead(replace(row, reason="this page keeps killing its worker"), until, _REVIVALS_AFTER_STRIKES)
     return row
 
 
@@ -82,18 +93,21 @@ def fetched(row: Row, fetch_id: str, final_url: str) -> Row:
 def failed(row: Row, error: PublisherError, asked_to_wait: int | None, now: datetime) -> Row:
     """A dead row is ready at once, for its feeds to be told."""
     row = replace(row, attempts=row.attempts + 1, reason=str(error)[:500], resume_at=None, resumed=0)
-    if error.cause in _HOPELESS or row.attempts >= ATTEMPTS:
-        return released(replace(row, status=Status.DEAD))
-    first = _FOR_ROBOTS if error.cause is Cause.NO_ROBOTS else _FIRST_BACKOFF
+    if row.status is Status.DEAD:  # what failed was telling them
+        return released(row)
+    if row.attempts >= _most_attempts(row, error.cause):
+        revivals = 0 if error.cause in _HOPELESS | _OUTAGES else _REVIVALS
+        return released(_dead(row, now, revivals))
     asked = timedelta(seconds=min(asked_to_wait or 0, _LONGEST_WAIT.total_seconds()))
-    return released(replace(row, status=Status.FAILED), now + max(first * 4 ** (row.attempts - 1), asked))
+    return released(replace(row, status=Status.FAILED), now + max(_backoff(row.attempts, error.cause), asked))
 
 
 def settled(row: Row, met: Collection[Want], gone: Collection[Want], paused: Collection[Want], now: datetime) -> Row:
     """Wants that came during the lease stay, and keep the row ready."""
     left = tuple(want for want in row.wants if want not in met and want not in gone)
     if row.status is Status.DEAD:
-        row = replace(row, unmet=tuple(dict.fromkeys([*row.unmet, *met])))
+        unmet = tuple(dict.fromkeys([*row.unmet, *met]))
+        row = replace(row, unmet=unmet, revive_at=row.revive_at if unmet else None)
     elif row.status is Status.FETCHED:
         row = replace(row, served=with_feeds(row.served, (want.feed_id for want in met if not want.entry_uid)))
     elif not left:
@@ -106,11 +120,37 @@ def retried(row: Row) -> Row | None:
     wants = tuple(dict.fromkeys([*row.wants, *row.unmet]))
     if row.status not in (Status.FAILED, Status.DEAD) or not wants:
         return None
-    return released(replace(row, status=Status.PENDING, wants=wants, unmet=(), attempts=0, reason=None, fetch_id=None))
+    afresh = replace(row, attempts=0, reason=None, fetch_id=None, revive_at=None, revivals=0)
+    return released(replace(afresh, status=Status.PENDING, wants=wants, unmet=()))
 
 
 def with_feeds(feed_ids: Iterable[str], more: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*feed_ids, *more]))[-_MOST_FEEDS:]
+
+
+def _most_attempts(row: Row, cause: Cause) -> int:
+    if cause in _OUTAGES:
+        return FULL_TEXT_ATTEMPTS if all(want.entry_uid for want in row.wants) else OUTAGE_ATTEMPTS
+    return 1 if cause in _HOPELESS | _REFUSALS else ATTEMPTS
+
+
+def _backoff(attempts: int, cause: Cause) -> timedelta:
+    if attempts >= FULL_TEXT_ATTEMPTS:
+        return _LONGEST_WAIT
+    first = _FOR_ROBOTS if cause is Cause.NO_ROBOTS else _FIRST_BACKOFF
+    return min(first * (1 << 2 * min(attempts - 1, ATTEMPTS)), _EARLY_WAIT)
+
+
+def _dead(row: Row, now: datetime, most_revivals: int) -> Row:
+    """It is tried again after an hour, after six more, and then daily, so many times in all."""
+    wait: timedelta = min(_FIRST_REVIVAL * 6 ** min(row.revivals, 2), _LONGEST_WAIT)
+    return replace(row, status=Status.DEAD, revive_at=now + wait if row.revivals < most_revivals else None)
+
+
+def _revived(row: Row) -> Row:
+    """With one strike left, so that a page that does kill workers kills only one more."""
+    row = replace(row, revive_at=None, revivals=row.revivals + 1, strikes=STRIKES - 1)
+    return replace(row, status=Status.PENDING, wants=row.unmet, unmet=())
 
 
 def _is_among(want: Want, wants: Iterable[Want]) -> bool:

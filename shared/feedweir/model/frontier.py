@@ -46,7 +46,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Row:
-    """A page in the frontier. It has work for its host's job as long as it has `wants`, whatever its status."""
+    """A page in the frontier. It has work for its host's job while it has `wants` or `revive_at`."""
 
     key: str
     url: str
@@ -67,6 +67,8 @@ class Row:
     not_before: datetime | None = None  # the end of a lease, a backoff, or a wait for a paused feed
     wants: tuple[Want, ...] = ()
     unmet: tuple[Want, ...] = ()  # of a dead page, kept for a retry
+    revive_at: datetime | None = None  # when a dead page is tried again by itself
+    revivals: int = 0
     served: tuple[str, ...] = ()  # feeds that have had their chance of an entry
     feed_ids: tuple[str, ...] = ()
     fetch_id: str | None = None

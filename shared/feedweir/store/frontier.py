@@ -85,9 +85,11 @@ def _key(key: str) -> Key:
 
 def _record(row: Row, version: str | None, now: float) -> Record:
     indexes = {Index.D: Key(f"pages#{row.status}", f"{row.host}#{row.key}")}
-    if row.wants:
-        when = f"{_WAITING}{rfc3339(row.not_before)}#" if row.not_before else _READY
+    has_work = row.wants or row.revive_at
+    if has_work:
+        until = row.not_before if row.wants else row.revive_at
+        when = f"{_WAITING}{rfc3339(until)}#" if until else _READY
         indexes[Index.C] = Key(f"frontier#{row.host}", f"{when}{10 - row.priority}#{rfc3339(row.found_at)}#{row.key}")
     return Record(
-        _key(row.key), records.encode(row), version, indexes, expires_at=None if row.wants else int(now) + KEPT
+        _key(row.key), records.encode(row), version, indexes, expires_at=None if has_work else int(now) + KEPT
     )

@@ -1,0 +1,86 @@
+"""Telling a redirect to a page from a detour: one to a notice, such as a maintenance or sign-in page. Pure."""
+
+import re
+from collections.abc import Collection
+from datetime import datetime
+from urllib.parse import parse_qsl, urlsplit
+
+from feedweir import urls
+from feedweir.errors import Cause, FetchError, ParseError
+from feedweir.identity import wording
+from feedweir.model.scrapers import Selectors
+from feedweir.model.web import Response
+from feedweir.parsing.articles.extract import extract
+from feedweir.parsing.sniffing import is_challenge
+
+_PERMANENT = (301, 308)
+_ARTICLE_LENGTH = 400  # letters; few notices run to so many
+_NOTICE_NAME = re.compile(
+    r"(?i)(?:(?:site|wp|under|down.for|scheduled|service|temporarily|user)[-_])?"
+    r"(?:maintenance|maint|wartung|wartungsarbeiten|mantenimiento|manutenzione|onderhoud|offline|unavailable|outage"
+    r"|error|50[023]|sorry|construction|coming.?soon|back.?soon|waiting.?room|captcha|challenge|consent|paywall"
+    r"|log.?[io]n|sign.?[io]n|sso|o?auth|authorize|anmelden|anmeldung|connexion|subscribe)"
+    r"(?:[-_](?:mode|page))?(?:\.\w{2,5})?"
+)
+_NOTICE_TITLE = re.compile(
+    r"(?i)\b(?:maintenance|wartung\w*|mantenimiento|manutenzione|onderhoud|unavailable|offline|(?:be|right) back"
+    r"|back (?:soon|shortly)|try again|waiting room|access denied|before you continue|log.?in|sign.?in|anmeld\w+)\b"
+)
+_NOTICE_MARKUP = re.compile(rb"""(?i)<input\b[^<>]{0,300}type=["']?password|<meta\b[^<>]{0,300}noindex""")
+
+
+def error(response: Response) -> FetchError:
+    """It counts as the server's own trouble, which is worth waiting out."""
+    return FetchError(Cause.SERVER, f"redirected to {response.url[:200]}, which is a notice and not the page")
+
+
+def is_temporary(response: Response) -> bool:
+    return any(redirect.status not in _PERMANENT for redirect in response.redirects)
+
+
+def names_a_notice(asked: str, landed: str) -> bool:
+    """Whether a folder, file or subdomain that the redirect has added is named as such pages are."""
+    return any(_NOTICE_NAME.fullmatch(name) for name in _names_in(landed) - _names_in(asked))
+
+
+def is_detour(
+    asked: str, response: Response, *, temporary: bool, titles: Collection[str], selectors: Selectors, now: datetime
+) -> bool:
+    """Whether the answer to a request for an article is a notice. `titles` are what listings called the article."""
+    landed = response.url
+    if urls.normalise(asked) == urls.normalise(landed):
+        return False
+    is_front = temporary and not urls.normalise(landed).rest and bool(urls.normalise(asked).rest)
+    is_suspect = is_front or names_a_notice(asked, landed) or (temporary and _leads_back(asked, landed))
+    if not is_suspect and (not temporary or _keeps_slug(asked, landed)):
+        return False
+    try:
+        kind = response.headers.get("content-type")
+        item = extract(response.body, url=landed, content_type=kind, selectors=selectors, now=now).item
+    except ParseError:
+        return True
+    if item.title in titles:
+        return False
+    is_long = len(wording.unspaced(wording.of_markup(item.content))) >= _ARTICLE_LENGTH
+    has_notice_title = temporary and bool(_NOTICE_TITLE.search(item.title or ""))
+    if is_suspect:
+        return is_front or has_notice_title or not (item.published and is_long)
+    if item.published:
+        return has_notice_title and not is_long
+    return has_notice_title or not is_long or bool(_NOTICE_MARKUP.search(response.body)) or is_challenge(response.body)
+
+
+def _names_in(url: str) -> set[str]:
+    parts = urlsplit(url)
+    return {*(parts.hostname or "").split(".")[:-2], *parts.path.split("/")}
+
+
+def _leads_back(asked: str, landed: str) -> bool:
+    """A sign-in page is told where to send its visitor afterwards."""
+    path = urlsplit(asked).path
+    return len(path) > 1 and any(path in value for _, value in parse_qsl(urlsplit(landed).query))
+
+
+def _keeps_slug(asked: str, landed: str) -> bool:
+    slug = urlsplit(asked).path.rstrip("/").rpartition("/")[2]
+    return bool(slug) and slug in urlsplit(landed).path.split("/")
