@@ -122,7 +122,13 @@ class Settings:
         "15d",
         values.unless("off", values.duration(1)),
         Scope.FEED,
-        "The first-sync limit applies again after so long without a success.",
+        "After so long without a success, only the newest new items are news, and the rest are initial.",
+    )
+    identity: str = _setting(
+        "auto",
+        values.one_of("auto", "id", "link", "title"),
+        Scope.FEED,
+        "What tells one item from another: 'auto', or 'id', 'link' or 'title' alone.",
     )
     keep: tuple[filters.Rule, ...] = _setting(
         "", filters.rules, Scope.FEED, "Take only the items that match one of these rules."

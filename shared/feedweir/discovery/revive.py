@@ -16,7 +16,7 @@ from feedweir.model.feeds import Health
 from feedweir.model.jobs import Done, Job
 from feedweir.model.revival import Revival, Suggestion, Swap
 from feedweir.parsing.text import clip
-from feedweir.pipeline.conclude import relocated
+from feedweir.pipeline.conclude import relocated, with_horizon
 from feedweir.pipeline.followups import is_lost, is_only_a_page
 from feedweir.pipeline.poll import for_feed
 from feedweir.ports import Context
@@ -100,9 +100,7 @@ def _swap(ctx: Context, feed: StoredFeed, url: str) -> StoredFeed | None:
     def prepared(current: StoredFeed) -> StoredFeed | None:
         if current.removed or current.profile.url != feed.profile.url:
             return None
-        state = current.state
-        state = replace(state, horizon=state.latest or state.succeeded, hash=None, etag=None, modified=None)
-        return replace(current, state=state)
+        return with_horizon(current)
 
     def moved(current: StoredFeed) -> StoredFeed | None:
         if current.removed or current.profile.url not in (feed.profile.url, url):

@@ -61,7 +61,7 @@ def _overlap(lost: Lost, document: Document, now: datetime) -> tuple[int, int, b
     """Of its newest items from the lost feed's time: how many are known, of how many, and if the last one is there."""
     items, before = document.items, lost.seen.present + lost.seen.departed
     signals = [signals_of(item, document.channel.site_url) for item in items]
-    matched = matching.pair(signals, [known.signals for known in before])
+    matched = matching.pair(signals, [known.signals for known in before], matching.MatchOptions())
     if lost.latest is None:
         then = list(range(min(matched, default=0), len(items)))
     else:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from feedweir.identity import backlog, matching
+from feedweir.identity.matching import MatchOptions
 from feedweir.identity.seen import Action, Known, SeenSet, Step, new_seed
 from feedweir.identity.signals import Signals, signals_of
 from feedweir.model.documents import Document, Item
@@ -17,8 +18,8 @@ from feedweir.model.documents import Document, Item
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Past:
     now: datetime
-    last_poll: datetime | None  # what is dated later is news, and a poll's to announce
-    horizon: datetime | None = None
+    followed: datetime  # what is dated later is news, though the polls have not seen it
+    identity: str = "auto"
     wanted: Callable[[Item], bool] | None = None
     pruned: bool = False  # some entries may be gone that the seen-set has forgotten too
 
@@ -26,38 +27,45 @@ class Past:
 def take(ledger: SeenSet, live: SeenSet, document: Document, past: Past) -> tuple[SeenSet, tuple[Step, ...]]:
     items, listed = document.items, live.present + live.departed
     signals = [signals_of(item, document.channel.site_url) for item in items]
-    positions = matching.distinct(signals)
+    positions = matching.distinct(signals, past.identity)
+    options = MatchOptions(identity=past.identity, whole=False)
 
     def among(known: Sequence[Known]) -> dict[int, Known]:
         # One list at a time: an item that is in two would share every signal with itself.
-        pairs = matching.pair([signals[position] for position in positions], [each.signals for each in known])
+        pairs = matching.pair([signals[position] for position in positions], [each.signals for each in known], options)
         return {positions[index]: known[other] for index, other in pairs.items()}
 
     def is_due(position: int) -> bool:
-        item, date = items[position], signals[position].date
-        dated = item.dated(past.now)
-        if (past.wanted and not past.wanted(item)) or (past.horizon and (dated or past.horizon) <= past.horizon):
+        if past.wanted and not past.wanted(items[position]):
             return False
         if known := in_live.get(position):
             return known.skipped and known.seed not in taken
-        maybe_announced = past.pruned and live.forgotten is not None and (not date or date >= live.forgotten)
-        return not maybe_announced and not (dated and past.last_poll and dated > past.last_poll)
+        date = signals[position].date
+        return not (past.pruned and live.forgotten is not None and (not date or date >= live.forgotten))
 
-    in_live, entered = among(listed), among(ledger.present).keys() | among(ledger.departed).keys()
+    in_live, in_ledger = among(listed), among(ledger.present)
+    entered = in_ledger.keys() | among(ledger.departed).keys()
     taken = {known.seed for known in ledger.present}
     new = [position for position in positions if position not in entered and is_due(position)]
+    listing = backlog.Listing.of(document, [position for position in new if position not in in_live], (), past.now)
+    news = set() if listing.stamped_at_once else listing.new_after(past.followed)
     seeds = taken | {known.seed for known in listed}
     rows, steps = [], []
     for position in backlog.oldest_first(items, new, past.now):
         seeds.add(seed := in_live[position].seed if position in in_live else new_seed(signals[position], seeds))
         rows.append(Known(seed, signals[position], 0))
-        steps.append(Step(Action.ADD_INITIAL, seed, position))
+        steps.append(Step(Action.ADD if position in news else Action.ADD_INITIAL, seed, position))
+    # Of an item's copies in an archive, the one updated last counts (RFC 5005 §4.2). Its entry knows when that was.
+    for position, known in in_ledger.items():
+        reworded = (known.signals.title, known.signals.text) != (signals[position].title, signals[position].text)
+        if reworded and items[position].updated:
+            steps.append(Step(Action.EDIT, known.seed, position))
     return replace(ledger, present=(*ledger.present, *rows)), tuple(steps)
 
 
 def with_entries(ledger: SeenSet, entries: Sequence[Signals]) -> SeenSet:
     """The ledger, knowing of these entries too."""
-    known = matching.pair(entries, [each.signals for each in ledger.departed])
+    known = matching.pair(entries, [each.signals for each in ledger.departed], MatchOptions(whole=False))
     rows = (Known(bytes(8), signals, 0) for index, signals in enumerate(entries) if index not in known)
     return replace(ledger, departed=(*ledger.departed, *rows))
 

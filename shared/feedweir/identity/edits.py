@@ -1,7 +1,8 @@
 """Telling an edit from churn.
 
-Dates, ids, counters and the advertising that we can recognise are not compared at all. What is left is churn if it
-changes in document after document, or in nearly every item at once. Such a change is saved when it comes to rest.
+Dates, ids, counters and the advertising that we can recognise are not compared at all. What is left may be churn if it
+changes in document after document, or in nearly every item at once. Such a change is put off and never discarded: it is
+saved when it comes to rest, when the item leaves its feed, and now and then meanwhile.
 """
 
 from collections.abc import Sequence
@@ -9,8 +10,9 @@ from typing import NamedTuple
 
 from feedweir.identity.seen import Churn, Known
 
-_NOW_AND_THEN = 16  # a live blog never comes to rest, and is saved once in so many changes
-_WAVES = 2  # a feed may change its template; one that does so more often is rotating something
+# What never comes to rest is saved once in so many changes: a live blog, and a feed that rotates something everywhere.
+_NOW_AND_THEN = 16
+_SELDOM = 64
 
 
 class Verdict(NamedTuple):
@@ -20,23 +22,27 @@ class Verdict(NamedTuple):
 
 class _Change(NamedTuple):
     run: int  # documents in a row in which it changed
-    edit: bool
-    wave: bool  # nearly every item changed with it
+    save: bool
 
 
-def judge(pairs: Sequence[tuple[Known, Known]], waves: int) -> tuple[list[Verdict], int]:
-    """For each item that a document lists again, as it was and as it is; and the feed's count of waves."""
+def judge_polled(pairs: Sequence[tuple[Known, Known]]) -> list[Verdict]:
+    """For each item that a document lists again, as it was and as it is."""
     links_hold = _holds([(old.signals.link, new.signals.link) for old, new in pairs])
     media_hold = _holds([(old.signals.media, new.signals.media) for old, new in pairs])
     titles = _changes([(old.churn.title, old.signals.title != new.signals.title) for old, new in pairs])
     bodies = _changes([(old.churn.body, _body_differs(old, new, links_hold, media_hold)) for old, new in pairs])
     verdicts = []
-    for (old, _), *changes in zip(pairs, titles, bodies, strict=True):
-        at_rest = not any(change.run for change in changes)
-        save = any(change.edit for change in changes) or (old.churn.unsaved and at_rest)
-        waiting = any(change.run and (waves < _WAVES or not change.wave) for change in changes)
-        verdicts.append(Verdict(Churn(changes[0].run, changes[1].run, unsaved=waiting and not save), save))
-    return verdicts, min(waves + any(change.wave for change in (*titles, *bodies)), _WAVES)
+    for (old, _), title, body in zip(pairs, titles, bodies, strict=True):
+        changing = bool(title.run or body.run)
+        save = title.save or body.save or (old.churn.unsaved and not changing)
+        verdicts.append(Verdict(Churn(title.run, body.run, unsaved=changing and not save), save))
+    return verdicts
+
+
+def judge_pushed(old: Known, new: Known) -> Verdict:
+    """A push is the publisher's word that something changed, and no other may follow."""
+    differs = old.signals.title != new.signals.title or _body_differs(old, new, links_hold=True, media_hold=True)
+    return Verdict(Churn(), differs or old.churn.unsaved)
 
 
 def _holds(addresses: Sequence[tuple[int, int]]) -> bool:
@@ -56,9 +62,11 @@ def _body_differs(old: Known, new: Known, links_hold: bool, media_hold: bool) ->
 def _changes(items: Sequence[tuple[int, bool]]) -> list[_Change]:
     """From each item's run of changes so far, and whether it changed now."""
     changed = sum(differs for _, differs in items)
-    results = []
-    for run, differs in items:
-        run = (run + 1 if run < 3 * _NOW_AND_THEN else run + 1 - _NOW_AND_THEN) if differs else 0
-        wave = differs and changed >= max(0.75 * len(items), 3 if run == 1 else 2)
-        results.append(_Change(run, differs and not wave and (run <= 2 or run % _NOW_AND_THEN == 0), wave))
-    return results
+    return [_next_change(run, changed, len(items)) if differs else _Change(0, save=False) for run, differs in items]
+
+
+def _next_change(run: int, changed: int, total: int) -> _Change:
+    run = run + 1 if run < 2 * _SELDOM else _SELDOM + 1  # it must fit in a byte
+    if changed >= max(0.75 * total, 3 if run == 1 else 2):
+        return _Change(run, save=run % _SELDOM == 0)
+    return _Change(run, save=run <= 2 or run % _NOW_AND_THEN == 0)

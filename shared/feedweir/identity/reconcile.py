@@ -3,97 +3,164 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import Enum, auto
 
 from feedweir.identity import backlog, edits, matching, wording
-from feedweir.identity.seen import DEPARTED_KEPT, Action, Known, SeenSet, Step, new_seed
+from feedweir.identity.matching import MatchOptions
+from feedweir.identity.seen import DEPARTED_KEPT, Action, Churn, Known, SeenSet, Step, new_seed, seed_of_id
 from feedweir.identity.signals import details_of, signals_of
 from feedweir.model.documents import Document, Item
 
+_NEWS_AFTER_A_GAP = 20  # if the first-sync limit is 0, which would leave nothing as news
+
+
+class Arrival(Enum):
+    POLLED = auto()
+    FROM_HUB = auto()  # a part of a feed that is polled too
+    PUSHED = auto()  # to a push-only feed, which has no past, and whose ids are the sender's word
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Occasion:
+class Reading:
+    """How a document is to be read."""
+
     now: datetime
+    followed: datetime  # when the feed was added
     limit: int | None  # first_sync_limit
-    resync: bool = False  # the feed went unread for so long that the limit applies to all that is new
-    adds_only: bool = False  # not the feed as it stands now, such as a payload left by a crash
+    identity: str = "auto"
+    arrival: Arrival = Arrival.POLLED
+    resync: bool = False  # the feed went unread for so long that only the newest of its new items are news
+    replay: bool = False  # not the feed as it stands now, such as a payload left by a crash
     wanted: Callable[[Item], bool] | None = None  # by the user's filters
     chosen: Mapping[int, Action] | None = None  # only these positions may be added, and in this way
-    horizon: datetime | None = None  # after a revival: a new item that is not dated later is only marked as seen
+    horizon: datetime | None = None  # at a new address: when the old one was last up to date
     archived: Sequence[Known] = ()  # what a backfill has made entries of
     of_markup: wording.OfMarkup = wording.of_markup
 
+    @property
+    def trusted(self) -> str:
+        return "id" if self.arrival is Arrival.PUSHED and self.identity == "auto" else self.identity
 
-def reconcile(seen: SeenSet, document: Document, occasion: Occasion) -> tuple[SeenSet, tuple[Step, ...]]:
+
+def reconcile(seen: SeenSet, document: Document, reading: Reading) -> tuple[SeenSet, tuple[Step, ...]]:
     """Gives `seen` itself back if the document brought nothing worth writing."""
-    items, before = document.items, seen.present + seen.departed
-    site_url, of_markup = document.channel.site_url, occasion.of_markup
+    items, polled = document.items, reading.arrival is Arrival.POLLED
+    site_url, of_markup = document.channel.site_url, reading.of_markup
     listed = [Known(b"", signals_of(item, site_url, of_markup), details_of(item, of_markup)) for item in items]
-    positions = matching.distinct([each.signals for each in listed])
-    pairs = matching.pair([listed[position].signals for position in positions], [known.signals for known in before])
-    matched = {positions[index]: before[other] for index, other in pairs.items()}
+    positions = matching.distinct([each.signals for each in listed], reading.trusted)
 
-    rows, steps, waves = _revisit(listed, {} if occasion.adds_only else matched, seen)
+    def among(known: Sequence[Known], which: Sequence[int], *, whole: bool) -> dict[int, Known]:
+        def text_at(index: int) -> str:
+            return of_markup(items[which[index]].content or items[which[index]].summary)
+
+        options = MatchOptions(identity=reading.trusted, whole=whole, text_at=text_at)
+        pairs = matching.pair([listed[at].signals for at in which], [each.signals for each in known], options)
+        return {which[index]: known[other] for index, other in pairs.items()}
+
+    matched = among(seen.present + seen.departed, positions, whole=polled)
+    rows, steps = _revisit(listed, matched, seen, reading)
+    seeds = {known.seed for known in seen.present + seen.departed}
     new = [position for position in positions if position not in matched]
-    seeds = {known.seed for known in before}
-    if archived := [known for known in occasion.archived if known.seed not in seeds]:
-        found = matching.pair([listed[position].signals for position in new], [known.signals for known in archived])
-        rows |= {new[index]: listed[new[index]]._replace(seed=archived[other].seed) for index, other in found.items()}
+    if archived := [known for known in reading.archived if known.seed not in seeds]:
+        for position, known in among(archived, new, whole=False).items():
+            rows[position] = listed[position]._replace(seed=known.seed)
+            if edits.judge_pushed(known, rows[position]).save:
+                steps.append(Step(Action.EDIT, known.seed, position))
         seeds.update(known.seed for known in archived)
         new = [position for position in new if position not in rows]
-    skipped = 0
-    unwanted = {position for position in new if occasion.wanted and not occasion.wanted(items[position])}
-    actions = _welcome(items, [position for position in new if position not in unwanted], list(matched), seen, occasion)
+
+    unwanted = {position for position in new if reading.wanted and not reading.wanted(items[position])}
+    actions = _welcome(
+        document, [position for position in new if position not in unwanted], list(matched), seen, reading
+    )
     for position, action in (actions | dict.fromkeys(unwanted)).items():
-        seeds.add(seed := new_seed(listed[position].signals, seeds))
+        signals, native_id = listed[position].signals, items[position].native_id
+        by_id = seed_of_id(native_id, seeds) if reading.trusted == "id" and native_id and signals.id else None
+        seed = by_id or new_seed(signals, seeds)
+        seeds.add(seed)
         rows[position] = listed[position]._replace(seed=seed, skipped=action is None)
-        skipped += action is None and position not in unwanted
         steps += [] if action is None else [Step(action, seed, position)]
 
     # An empty feed is mostly a publisher's mishap, and a part of one says nothing about the rest.
-    partial = occasion.adds_only or document.truncated or not items
-    after, left = _with_present(seen, [rows[position] for position in sorted(rows)], len(positions), partial)
+    whole = polled and not document.truncated
+    after = seen
+    if polled and not reading.replay:
+        after, settling = _without_unsaved(seen, {known.seed for known in rows.values()})
+        steps += settling
+    in_order = [rows[position] for position in sorted(rows)]
+    after, left = _with_present(after, in_order, len(positions), partial=reading.replay or not (whole and items))
     steps += [Step(Action.LEAVE, known.seed) for known in left if not known.skipped]
-    after = replace(after, synced=seen.synced or not document.truncated, skipped=seen.skipped + skipped, waves=waves)
+    skipped = sum(action is None for action in actions.values())
+    after = replace(after, synced=seen.synced or whole, skipped=seen.skipped + skipped)
     return (after if steps or _substance(after) != _substance(seen) else seen), tuple(steps)
 
 
 def _revisit(
-    listed: Sequence[Known], matched: Mapping[int, Known], seen: SeenSet
-) -> tuple[dict[int, Known], list[Step], int]:
-    """The rows of the items seen before, the steps for those that are back or edited, and the count of waves."""
+    listed: Sequence[Known], matched: Mapping[int, Known], seen: SeenSet, reading: Reading
+) -> tuple[dict[int, Known], list[Step]]:
+    """The rows of the items seen before, and the steps for those that are back or edited."""
+    pairs = [(old, listed[position]) for position, old in matched.items()]
+    if reading.arrival is not Arrival.POLLED:
+        verdicts = [edits.judge_pushed(old, new) for old, new in pairs]
+    elif reading.replay:  # the poll that follows has a later word
+        return {}, []
+    else:
+        verdicts = edits.judge_polled(pairs)
     away = {known.seed for known in seen.departed}
-    verdicts, waves = edits.judge([(old, listed[position]) for position, old in matched.items()], seen.waves)
     rows, steps = {}, []
     for (position, old), verdict in zip(matched.items(), verdicts, strict=True):
-        rows[position] = listed[position]._replace(seed=old.seed, churn=verdict.churn, skipped=old.skipped)
-        if old.seed in away and not old.skipped:
+        if not reading.replay:
+            churn = Churn() if old.skipped else verdict.churn
+            rows[position] = listed[position]._replace(seed=old.seed, churn=churn, skipped=old.skipped)
+        if old.skipped:
+            continue
+        if old.seed in away and not reading.replay:
             steps.append(Step(Action.RETURN, old.seed))
-        if verdict.save and not old.skipped:
+        if reading.arrival is Arrival.PUSHED:  # every field counts, and not only those that have a signal
+            steps.append(Step(Action.EDIT_OR_RESTORE if verdict.save else Action.EDIT, old.seed, position))
+        elif verdict.save:
             steps.append(Step(Action.EDIT, old.seed, position))
-    return rows, steps, waves
+    return rows, steps
 
 
 def _welcome(
-    items: Sequence[Item], new: Sequence[int], known: Sequence[int], seen: SeenSet, occasion: Occasion
+    document: Document, new: Sequence[int], known: Sequence[int], seen: SeenSet, reading: Reading
 ) -> dict[int, Action | None]:
     """What becomes of each new item, oldest first. None: it is only marked as seen."""
     if not new:
         return {}
-    ordered = backlog.oldest_first(items, new, occasion.now)
-    if occasion.chosen is not None:
-        return {position: occasion.chosen[position] for position in ordered if position in occasion.chosen}
-    past = backlog.uncovered(items, new, known, seen, occasion.now)
-    horizon = occasion.horizon
-    old = backlog.behind(items, new, known, horizon, occasion.now) if horizon else set()
-    limited = [position for position in ordered if position not in old and (occasion.resync or position in past)]
-    skipped = old if occasion.limit is None else old.union(limited[: max(len(limited) - occasion.limit, 0)])
-    return {
-        position: None if position in skipped else Action.ADD_INITIAL if position in past else Action.ADD
-        for position in ordered
-    }
+    ordered = backlog.oldest_first(document.items, new, reading.now)
+    if reading.chosen is not None:
+        return {position: reading.chosen[position] for position in ordered if position in reading.chosen}
+    if reading.arrival is Arrival.PUSHED:
+        return dict.fromkeys(ordered, Action.ADD)
+    listing = backlog.Listing.of(document, new, known, reading.now)
+    first_sync = backlog.there_before(listing, seen, reading.followed)
+    history = backlog.behind(listing, reading.horizon, reading.now) if reading.horizon else set()
+    news = [position for position in ordered if position not in first_sync and position not in history]
+    if reading.resync or (reading.horizon and not known):
+        history.update(_all_but_the_newest(news, reading.limit if reading.limit != 0 else _NEWS_AFTER_A_GAP))
+    actions: dict[int, Action | None] = dict.fromkeys(ordered, Action.ADD)
+    actions.update(dict.fromkeys(first_sync | history, Action.ADD_INITIAL))
+    limited = [position for position in ordered if position in first_sync and position not in history]
+    return actions | dict.fromkeys(_all_but_the_newest(limited, reading.limit))
 
 
-def _with_present(seen: SeenSet, rows: Sequence[Known], width: int, partial: bool) -> tuple[SeenSet, Sequence[Known]]:
+def _all_but_the_newest(oldest_first: Sequence[int], count: int | None) -> Sequence[int]:
+    return () if count is None else oldest_first[: max(len(oldest_first) - count, 0)]
+
+
+def _without_unsaved(seen: SeenSet, listed: set[bytes]) -> tuple[SeenSet, list[Step]]:
+    """An item that is no longer listed has had its last word, so a change that was put off is saved now."""
+    due = [known.seed for known in seen.present if known.churn.unsaved and known.seed not in listed]
+    settled = set(due)
+    present = tuple(known._replace(churn=Churn()) if known.seed in settled else known for known in seen.present)
+    return replace(seen, present=present), [Step(Action.SAVE_LAST, seed) for seed in due]
+
+
+def _with_present(
+    seen: SeenSet, rows: Sequence[Known], width: int, *, partial: bool
+) -> tuple[SeenSet, Sequence[Known]]:
     """The seen-set with `rows` present, and those that leave."""
     listed = {known.seed for known in rows}
     unlisted = [known for known in seen.present if known.seed not in listed]
@@ -101,13 +168,13 @@ def _with_present(seen: SeenSet, rows: Sequence[Known], width: int, partial: boo
     # A long feed that is served short for a while must not come back as news.
     room = DEPARTED_KEPT + widest - len(rows)
     staying = room if partial else 0  # bounded, for a feed that is always cut off
-    departed = (*unlisted[staying:], *(known for known in seen.departed if known.seed not in listed))
+    leaving = [known.departed() for known in unlisted[staying:]]
+    departed = (*leaving, *(known for known in seen.departed if known.seed not in listed))
     present = (*rows, *unlisted[:staying])
     kept = DEPARTED_KEPT + max(widest - len(present), 0)
     dates = [known.signals.date for known in departed[kept:] if not known.skipped]
     forgotten = min(dates if seen.forgotten is None else [*dates, seen.forgotten], default=None)
-    after = replace(seen, present=present, departed=departed[:kept], widest=widest, forgotten=forgotten)
-    return after, unlisted[staying:]
+    return replace(seen, present=present, departed=departed[:kept], widest=widest, forgotten=forgotten), leaving
 
 
 def _substance(seen: SeenSet) -> object:

@@ -27,6 +27,9 @@ class Known(NamedTuple):
     churn: Churn = Churn()
     skipped: bool = False  # by the first-sync limit or a filter, so it has no entry
 
+    def departed(self) -> "Known":
+        return self._replace(signals=self.signals._replace(sketch=0), churn=Churn())
+
 
 class Action(IntEnum):
     ADD = 0
@@ -34,6 +37,8 @@ class Action(IntEnum):
     LEAVE = 2
     RETURN = 3
     EDIT = 4
+    SAVE_LAST = 5  # an edit that was put off, of an item that is no longer listed
+    EDIT_OR_RESTORE = 6  # an edit that brings its entry back if it has been pruned
 
 
 class Step(NamedTuple):
@@ -50,6 +55,7 @@ class Pending:
     poll: int  # which of the feed's successful polls this is
     previous_poll_at: datetime | None
     steps: tuple[Step, ...]
+    unsaved_in: str | None = None  # the payload that SAVE_LAST reads
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +65,11 @@ class SeenSet:
     widest: int = 0  # the most items that one document has listed
     synced: bool = False  # a whole document has been seen
     skipped: int = 0
-    waves: int = 0  # documents in which nearly every item changed
     pending: Pending | None = None
     archived: bool = False  # a backfill has a ledger of items that this set does not list
     forgotten: int | None = None  # the earliest date (as in Signals) of the announced items that it has let go
+    unsaved_in: str | None = None  # the payload with the changes that wait to be saved
+    outdated: bool = False  # written in format 1: see identity.upgrade
 
     @property
     def unsettled(self) -> bool:
@@ -74,6 +81,12 @@ def new_seed(signals: Signals, taken: Container[bytes]) -> bytes:
     """From the item as first seen, so that the conditional put also stops one that the seen-set has forgotten."""
     seeds = (blake2b(struct.pack("<8Q", *signals[:7], salt), digest_size=8).digest() for salt in count())
     return next(seed for seed in seeds if seed not in taken)
+
+
+def seed_of_id(native_id: str, taken: Container[bytes]) -> bytes | None:
+    """Where ids are trusted, an id leads to its entry even once the seen-set has forgotten it."""
+    seed = blake2b(native_id.encode(errors="replace"), digest_size=8).digest()
+    return None if seed in taken else seed
 
 
 def entry_uid(feed_id: str, seed: bytes) -> str:

@@ -1,6 +1,7 @@
 """Short fingerprints of the things by which an item can be recognised."""
 
 import re
+from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
 
@@ -10,6 +11,7 @@ from feedweir.identity.sketch import sketch_of
 from feedweir.model.entries import Article
 
 _FILE_NAME = re.compile(r"(?i)\.(?!php|aspx?|jsp|cgi)[a-z0-9]{2,4}$")
+_MOST_WORDS_ON_TOP = 500  # each costs a pass over the text
 
 
 class Signals(NamedTuple):
@@ -23,7 +25,8 @@ class Signals(NamedTuple):
     date: int  # minutes since 1970
     media: int
     modified: bool  # the date is that of the last change, the item having no other
-    sketch: int = 0
+    second: int = 0  # of the date's minute; many publishers round it away
+    sketch: int = 0  # kept only while the item is in its feed
 
 
 def signals_of(item: Article, site_url: str | None, of_markup: wording.OfMarkup = wording.of_markup) -> Signals:
@@ -42,6 +45,7 @@ def signals_of(item: Article, site_url: str | None, of_markup: wording.OfMarkup 
         date=max(int(date.timestamp()) // 60, 0) if date else 0,
         media=_print(_media(item.enclosures[0].url)) if item.enclosures else 0,
         modified=item.published is None and item.updated is not None,
+        second=date.second if date else 0,
         sketch=sketch_of(title, text),
     )
 
@@ -51,6 +55,15 @@ def details_of(item: Article, of_markup: wording.OfMarkup = wording.of_markup) -
     summary = wording.unspaced(of_markup(item.summary)) if item.content else ""
     spelling = "".join(filter(str.isalpha, wording.of_title(item.title)))  # which the title's signal folds away
     return _print(repr((summary, spelling, [author.name for author in item.authors], sorted(item.categories)))) & 0xFFFF
+
+
+def contains(text: str, fingerprint: int) -> bool:
+    """Whether the text is the fingerprinted one, with more words above it or below it."""
+    words = [word.encode(errors="replace") for word in text.split()]
+    beginnings = accumulate(words, lambda so_far, word: crc32(word, so_far), initial=0)
+    whole = memoryview(b"".join(words))
+    endings = (crc32(whole[start:]) for start in accumulate(map(len, words[:_MOST_WORDS_ON_TOP])))
+    return fingerprint != 0 and (fingerprint in beginnings or fingerprint in endings)
 
 
 def _print(text: str) -> int:

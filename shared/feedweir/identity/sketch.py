@@ -8,7 +8,9 @@ however much of a template remains.
 import re
 from zlib import crc32
 
+_MARKS = 16
 _SLOTS = 12
+_WORDY = 8  # slots, which take about a dozen different words to fill
 _OPENING = 400  # characters
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|\w{4,}")  # scripts without spaces go by pairs
 _NUMBER = re.compile(r"\d+")
@@ -28,12 +30,35 @@ def sketch_of(title: str, text: str) -> int:
 
 
 def alike(one: int, other: int) -> bool:
-    pairs = [(one >> 4 * place & 0xF, other >> 4 * place & 0xF) for place in range(16)]
-    if any(ours and theirs and ours != theirs for ours, theirs in pairs[_SLOTS:]):
-        return False
-    words = pairs[:_SLOTS]
-    fewest = min(sum(ours != 0 for ours, _ in words), sum(theirs != 0 for _, theirs in words))
-    return sum(ours == theirs != 0 for ours, theirs in words) > _ENOUGH * fewest
+    """Whether one text is the other, retouched."""
+    return same_words(one, other) and not _clash(one, other, range(_SLOTS, _MARKS))
+
+
+def same_words(one: int, other: int) -> bool:
+    """Whether they have most of their words in common, whatever their numbers."""
+    agreeing = sum(_at(one, slot) == _at(other, slot) != 0 for slot in range(_SLOTS))
+    return agreeing > _ENOUGH * min(_slots_filled(one), _slots_filled(other))
+
+
+def title_renumbered(one: int, other: int) -> bool:
+    return _clash(one, other, range(_MARKS - 2, _MARKS))
+
+
+def is_wordy(sketch: int) -> bool:
+    """Whether it stands for a paragraph. Two one-line notices from one template are alike, too."""
+    return _slots_filled(sketch) >= _WORDY
+
+
+def _clash(one: int, other: int, places: range) -> bool:
+    return any(0 != _at(one, place) != _at(other, place) != 0 for place in places)
+
+
+def _slots_filled(sketch: int) -> int:
+    return sum(_at(sketch, slot) != 0 for slot in range(_SLOTS))
+
+
+def _at(sketch: int, place: int) -> int:
+    return sketch >> 4 * place & 0xF
 
 
 def _mark(value: int) -> int:

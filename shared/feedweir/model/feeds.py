@@ -91,7 +91,7 @@ class State:
     pushed: datetime | None = None
     pinged: bool = False  # the hub is not to blame for what the next poll finds
     missed: datetime | None = None  # when a poll found what the hub had not pushed
-    horizon: datetime | None = None  # after a revival: unmatched items up to this date are only marked seen
+    horizon: datetime | None = None  # at a new address: unknown items up to this date are history
 
     fetched: datetime | None = None
     succeeded: datetime | None = None

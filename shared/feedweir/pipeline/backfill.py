@@ -17,7 +17,7 @@ from feedweir.model.archives import Ending
 from feedweir.model.feeds import Health, State
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.parsing.text import clip
-from feedweir.pipeline import ingest, trail
+from feedweir.pipeline import documents, ingest, trail
 from feedweir.pipeline.fetch import failure, fetch
 from feedweir.pipeline.findings import MESSAGE_LENGTH
 from feedweir.pipeline.poll import for_feed
@@ -92,19 +92,20 @@ def _note_entries(ctx: Context, feed: StoredFeed) -> None:
 def _replay(ctx: Context, feed: StoredFeed, walk: Walk) -> Walk:
     """Take what was left out of the next few live payloads. The latest polled says where the archives begin."""
     live = [each for each in payloads.ids(ctx.blobs, feed.id) if not payloads.is_archive(each)]
-    done = payloads.key_of(walk.replayed) if walk.replayed else ""
-    batch = [each for each in live if payloads.key_of(each) > done][:20]
+    reached = walk.searched_back_to and payloads.key_of(walk.searched_back_to)
+    # The newest come first, so that an item is stored in its latest version.
+    batch = [each for each in reversed(live) if not reached or payloads.key_of(each) < reached][:20]
     for fetch_id in batch:
-        if found := ingest.reread(ctx, fetch_id):
+        if found := documents.reread(ctx, fetch_id):
             payload, document = found
             if ingest.has_expired(ctx, fetch_id):  # an entry is as old as its payload, and would be pruned at once
                 payload = payloads.copy(ctx.blobs, payload, payloads.new_archive_id(feed.id, ctx.clock.now()))
-            ingest.ingest(ctx, feed, payload.fetch.fetch_id, document, past=True)
+            ingest.ingest(ctx, feed, payload, document, past=True)
     if batch:
-        return replace(walk, replayed=batch[-1])
-    stored = filter(None, (ingest.reread(ctx, each) for each in reversed(live)))
+        return replace(walk, searched_back_to=batch[-1])
+    stored = filter(None, (documents.reread(ctx, each) for each in reversed(live)))
     # A push, which answers no request, need not repeat the feed's links.
-    polled = (document for payload, document in stored if payload.fetch.request_headers)
+    polled = (document for payload, document in stored if payloads.was_polled(payload.fetch))
     return trail.setting_out(walk, feed.profile.url, next(polled, None))
 
 
@@ -112,7 +113,7 @@ def _turn_page(ctx: Context, feed: StoredFeed, walk: Walk) -> Walk | None:
     """Store, then parse, then ingest. A page that a crashed run stored is not asked for again: it may have shifted."""
     url = walk.ahead[0]
     try:
-        if not (found := ingest.reread(ctx, walk.fetch_id) if walk.fetch_id else None):
+        if not (found := documents.reread(ctx, walk.fetch_id) if walk.fetch_id else None):
             response = fetch(ctx, url, feed.profile.credentials, State(), _BEHIND_POLLS)
             if problem := failure(response) or response.cut:
                 raise problem
@@ -120,9 +121,9 @@ def _turn_page(ctx: Context, feed: StoredFeed, walk: Walk) -> Walk | None:
             if not (marked := walks.write(ctx.table, feed.id, replace(walk, fetch_id=fetch_id))):
                 return None
             walk, payload = marked, payloads.put(ctx.blobs, fetch_id, feed.id, response)
-            found = payload, ingest.read(ctx, payload)
+            found = payload, documents.read(ctx, payload)
     except PublisherError as error:
         return trail.after_failure(walk, clip(f"{clip(url, 200)}: {error}", MESSAGE_LENGTH))
     payload, document = found
-    ingest.ingest(ctx, feed, payload.fetch.fetch_id, document)
+    ingest.ingest(ctx, feed, payload, document)
     return trail.after_page(walk, payload.fetch.url, document)

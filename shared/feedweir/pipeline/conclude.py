@@ -62,6 +62,13 @@ def relocated(feed: StoredFeed, url: str, rules: Rules, *, same_server: bool) ->
     )
 
 
+def with_horizon(feed: StoredFeed) -> StoredFeed:
+    """The feed, ready for an address that may list other items. Those from before its latest one are history."""
+    state = feed.state
+    horizon = state.horizon or state.latest or state.succeeded
+    return replace(feed, state=replace(state, horizon=horizon, hash=None, etag=None, modified=None))
+
+
 def bounded(channel: Channel) -> Channel:
     """Every poll reads the profile, and every entry repeats its title, so a publisher cannot make it large."""
     return replace(

@@ -1,19 +1,17 @@
 """From a stored payload to stored entries. Nothing else creates an entry."""
 
 import logging
-import threading
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime
 
 from feedweir.errors import NotFound, ParseError
-from feedweir.identity import archive, wording
-from feedweir.identity.reconcile import Occasion, reconcile
-from feedweir.identity.seen import Action, Pending, turned_over
+from feedweir.identity import archive, upgrade, wording
+from feedweir.identity.reconcile import Arrival, Reading, reconcile
+from feedweir.identity.seen import Action, Pending, SeenSet, turned_over
 from feedweir.model.documents import Document
 from feedweir.model.entries import Payload
-from feedweir.parsing.parse import parse
+from feedweir.pipeline.documents import read, reread
 from feedweir.pipeline.filtering import filter_of
 from feedweir.pipeline.steps import carry_out
 from feedweir.ports import Context
@@ -21,8 +19,6 @@ from feedweir.store import payloads, records, seen
 from feedweir.store.entries import StoredEntry
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.seen import StoredSeenSet
-
-_ONE_PARSE = threading.Lock()  # a tree takes many times its payload's memory, and threads would not speed it up
 
 log = logging.getLogger(__name__)
 
@@ -36,28 +32,13 @@ class Ingested:
     turned_over: bool = False  # every item is new, so some may have come and gone unseen
 
 
-def read(ctx: Context, payload: Payload) -> Document:
-    fetch = payload.fetch
-    with _ONE_PARSE, ctx.tracer.span("parse", fetch_id=fetch.fetch_id):
-        return parse(payload.body, ctx.settings, url=fetch.url, content_type=fetch.content_type, cut=fetch.truncated)
-
-
-def reread(ctx: Context, fetch_id: str) -> tuple[Payload, Document] | None:
-    """None if the payload is gone, is an error's page, or is no feed."""
-    with suppress(NotFound, ParseError):
-        payload = payloads.get(ctx.blobs, fetch_id)
-        if 200 <= payload.fetch.http_status < 300:
-            return payload, read(ctx, payload)
-    return None
-
-
 def ingest(
     ctx: Context,
     feed: StoredFeed,
-    fetch_id: str,
+    payload: Payload,
     document: Document,
     *,
-    adds_only: bool = False,
+    replay: bool = False,
     past: bool = False,
     chosen: Mapping[int, Action] | None = None,
 ) -> Ingested:
@@ -66,46 +47,71 @@ def ingest(
     No hash of an item survives both churning and recycled ids, so only a recorded uid is the same on a retry.
     With `past`, a live payload is read as an archive page always is: for the items that never became entries.
     """
+    fetch_id, state = payload.fetch.fetch_id, feed.state
     if past or payloads.is_archive(fetch_id):
         return _ingest_past(ctx, feed, fetch_id, document)
-    state, settings, now = feed.state, ctx.settings, ctx.clock.now()
-    unread_for = now - state.succeeded if state.succeeded else timedelta(0)
-    resync = settings.resync_after is not None and unread_for.total_seconds() > settings.resync_after
-    occasion = Occasion(
-        now=now,
-        limit=settings.first_sync_limit,
-        resync=resync,
-        adds_only=adds_only,
+    # While pushes keep coming, failing polls leave no gap.
+    heard = max(filter(None, [state.succeeded, state.pushed]), default=None)
+    reading = replace(
+        reading_of(ctx, feed, payload, now=ctx.clock.now(), heard=heard),
+        replay=replay,
         chosen=chosen,
         horizon=state.horizon,
-        wanted=filter_of(settings),
-        of_markup=wording.remembering(),
     )
+    is_latest = reading.arrival is Arrival.POLLED and not replay
     added: list[StoredEntry] = []
     for _ in range(records.ATTEMPTS):
         stored = seen.read(ctx, feed.id)
         added += finish_pending(ctx, feed, stored)
-        after, steps = reconcile(stored.seen, document, occasion)
-        if stored.seen.archived and any(step.action in (Action.ADD, Action.ADD_INITIAL) for step in steps):
+        before = upgrade.refreshed(stored.seen, _last_polled(ctx, feed)) if stored.seen.outdated else stored.seen
+        after, steps = reconcile(before, document, reading)
+        if before.archived and any(step.action in (Action.ADD, Action.ADD_INITIAL) for step in steps):
             archived = seen.read(ctx, feed.id, seen.LEDGER).seen.present
-            after, steps = reconcile(stored.seen, document, replace(occasion, archived=archived))
+            after, steps = reconcile(before, document, replace(reading, archived=archived))
         if after is stored.seen:
             return Ingested(tuple(added), stored.version, after.skipped, after.unsettled)
-        pending = Pending(fetch_id, state.successes + 1, state.succeeded, steps)
-        if written := seen.write(ctx, feed.id, stored, replace(after, pending=pending if steps else None)):
-            added += carry_out(ctx, feed, after, pending, document, occasion.of_markup)
-            return Ingested(
-                tuple(added), written.version, after.skipped, after.unsettled, turned_over(stored.seen, after)
-            )
+        pending = Pending(fetch_id, state.successes + 1, state.succeeded, steps, before.unsaved_in)
+        unsaved_in = (fetch_id if is_latest else before.unsaved_in) if after.unsettled else None
+        after = replace(after, pending=pending if steps else None, unsaved_in=unsaved_in)
+        if written := seen.write(ctx, feed.id, stored, after):
+            added += carry_out(ctx, feed, after, pending, document, reading.of_markup)
+            return Ingested(tuple(added), written.version, after.skipped, after.unsettled, turned_over(before, after))
     raise records.contended(seen.key_of(feed.id))
+
+
+def reading_of(ctx: Context, feed: StoredFeed, payload: Payload, *, now: datetime, heard: datetime | None) -> Reading:
+    """How the feed's settings have a payload read. `heard` is when the feed was last up to date."""
+    settings = ctx.settings
+    gap = (now - heard).total_seconds() if heard else 0
+    pushed = Arrival.PUSHED if feed.profile.push_only else Arrival.FROM_HUB
+    return Reading(
+        now=now,
+        followed=feed.profile.added_at,
+        limit=settings.first_sync_limit,
+        identity=settings.identity,
+        arrival=Arrival.POLLED if payloads.was_polled(payload.fetch) else pushed,
+        resync=settings.resync_after is not None and gap > settings.resync_after,
+        wanted=filter_of(settings),
+        of_markup=wording.remembering(),
+    )
+
+
+def _last_polled(ctx: Context, feed: StoredFeed) -> Document | None:
+    """The latest document that a poll has committed."""
+    live = [each for each in payloads.ids(ctx.blobs, feed.id) if not payloads.is_archive(each)]
+    committed = [each for each in live if payloads.order_of(each)[0] < feed.job.revision]
+    stored = filter(None, (reread(ctx, each) for each in reversed(committed)))
+    return next(
+        (document for payload, document in stored if payloads.was_polled(payload.fetch) and document.items), None
+    )
 
 
 def _ingest_past(ctx: Context, feed: StoredFeed, fetch_id: str, document: Document) -> Ingested:
     """The same two steps, on the ledger."""
-    occasion = archive.Past(
+    past = archive.Past(
         now=ctx.clock.now(),
-        last_poll=feed.state.succeeded,
-        horizon=feed.state.horizon,
+        followed=feed.profile.added_at,
+        identity=ctx.settings.identity,
         wanted=filter_of(ctx.settings),
     )
     added: list[StoredEntry] = []
@@ -115,9 +121,10 @@ def _ingest_past(ctx: Context, feed: StoredFeed, fetch_id: str, document: Docume
             finish_pending(ctx, feed, live)
             seen.write(ctx, feed.id, live, replace(live.seen, archived=True, pending=None))
             continue
-        added += finish_pending(ctx, feed, stored)
+        if stored.seen.pending:
+            added += _finish(ctx, feed, stored.seen, stored.seen.pending)
         pruned = live.seen.forgotten is not None and _may_have_been_pruned(ctx, feed)
-        ledger, steps = archive.take(stored.seen, live.seen, document, replace(occasion, pruned=pruned))
+        ledger, steps = archive.take(stored.seen, live.seen, document, replace(past, pruned=pruned))
         if steps:
             pending = Pending(fetch_id, max(feed.state.successes, 1), None, steps)
             if not (written := seen.write(ctx, feed.id, stored, replace(ledger, pending=pending), seen.LEDGER)):
@@ -149,8 +156,21 @@ def finish_pending(ctx: Context, feed: StoredFeed, stored: StoredSeenSet) -> lis
     pending = stored.seen.pending
     if pending is None or stored.version == feed.state.seen:
         return []
-    if has_expired(ctx, pending.fetch_id):  # its entries would be pruned ones coming back
+    # A push or a reparse leaves its steps behind when it has finished, and taking them again would undo pruning.
+    if has_expired(ctx, pending.fetch_id) and not _was_cut_short(ctx, feed, pending.fetch_id):
         return []
+    return _finish(ctx, feed, stored.seen, pending)
+
+
+def _was_cut_short(ctx: Context, feed: StoredFeed, fetch_id: str) -> bool:
+    if fetch_id in feed.state.dirty:
+        return True
+    uncommitted = {feed.job.revision, *(each.revision for each in feed.state.set_aside)}
+    fetch = payloads.about(ctx.blobs, fetch_id) if payloads.order_of(fetch_id)[0] in uncommitted else None
+    return fetch is not None and payloads.was_polled(fetch)
+
+
+def _finish(ctx: Context, feed: StoredFeed, after: SeenSet, pending: Pending) -> list[StoredEntry]:
     # The steps name their items by position, which a limit lowered since then must not put out of reach.
     reach = max(ctx.settings.max_items, *(step.position + 1 for step in pending.steps))
     roomy = replace(ctx, settings=replace(ctx.settings, max_items=reach, max_xml_depth=256))
@@ -159,4 +179,4 @@ def finish_pending(ctx: Context, feed: StoredFeed, stored: StoredSeenSet) -> lis
     except (NotFound, ParseError):  # deleted by hand; refusing to go on would lose every later entry too
         log.warning("cannot finish the entries of payload %s", pending.fetch_id)
         return []
-    return carry_out(ctx, feed, stored.seen, pending, document)
+    return carry_out(ctx, feed, after, pending, document)

@@ -1,10 +1,12 @@
 """From a page's article to a feed's entry."""
 
+from collections.abc import Set
 from dataclasses import replace
 
 from feedweir import urls
 from feedweir.identity import wording
 from feedweir.identity.duplicates import LONG_TEXT, Likeness
+from feedweir.identity.pages import has_announced, with_page
 from feedweir.identity.seen import entry_uid
 from feedweir.jobs.frontier import key_of
 from feedweir.model.documents import Item
@@ -12,47 +14,96 @@ from feedweir.model.entries import Article, RawRef
 from feedweir.parsing.sanitising import finish
 from feedweir.pipeline import duplicates, report
 from feedweir.pipeline.filtering import filter_of
+from feedweir.pipeline.ingest import finish_pending
 from feedweir.pipeline.steps import revise
 from feedweir.ports import Context
-from feedweir.store import claims, entries, payloads, records
+from feedweir.store import claims, entries, payloads, records, seen, seen_pages
 from feedweir.store.claims import Holder
 from feedweir.store.entries import StoredEntry
 from feedweir.store.feeds import StoredFeed
 
 
 def ingest_page(
-    ctx: Context, feed: StoredFeed, fetch_id: str, url: str, item: Item, *, initial: bool, adds_only: bool = False
+    ctx: Context,
+    feed: StoredFeed,
+    fetch_id: str,
+    url: str,
+    item: Item,
+    *,
+    initial: bool,
+    adds_only: bool = False,
+    asked_for: str | None = None,
 ) -> list[StoredEntry]:
-    """Gives the entry if it is new. Safe to repeat. `ctx.settings` are the feed's."""
-    uid = entry_uid(feed.id, bytes.fromhex(key_of(url, ctx.settings)))
+    """Gives the entry if it is new. Safe to repeat. `ctx.settings` are the feed's, and `asked_for` redirected here."""
     item = replace(item, canonical_link=item.canonical_link or url)
+    entry = _entry(ctx, feed, fetch_id, url, item, initial=initial)
+    if known := records.read(ctx.table, entries.key_of(entry.uid)):
+        if known.data["content_hash"] != entry.content_hash and not adds_only:
+            revise(ctx, feed, entry.uid, fetch_id, item)
+        _expect_as_item(ctx, feed, item)  # the run that put it may have died before it could
+        return []
+    if last_hash := seen_pages.last_hash(ctx.table, feed.id, entry.uid):
+        is_watched = url == feed.profile.url
+        if is_watched and last_hash != entry.content_hash and not adds_only:
+            entries.restore(ctx, entry)
+        return []
+    wanted = filter_of(ctx.settings)
+    if (wanted and not wanted(item)) or _was_an_item(ctx, feed, {url, asked_for, item.canonical_link}):
+        return []
+    text = telling_text(entry.article)
+    entry = replace(entry, duplicate_of=_twin(ctx, feed, entry.uid, text) if text else None)
+    link = "".join(urls.normalise(entry.article.canonical_link or url))
+    added = duplicates.add(ctx, [entry], {entry.uid: Likeness(link, text, link_is_shared=False)})
+    report.new_entries(ctx, added)
+    _expect_as_item(ctx, feed, item)
+    return added
+
+
+def _entry(ctx: Context, feed: StoredFeed, fetch_id: str, url: str, item: Item, *, initial: bool) -> StoredEntry:
     article = finish(item)
-    content_hash = entries.content_hash(article)
-    if known := records.read(ctx.table, entries.key_of(uid)):
-        if known.data["content_hash"] != content_hash and not adds_only:
-            revise(ctx, feed, uid, fetch_id, item)
-        return []
-    if (wanted := filter_of(ctx.settings)) and not wanted(item):
-        return []
-    text = telling_text(article)
-    entry = StoredEntry(
-        uid=uid,
+    return StoredEntry(
+        uid=entry_uid(feed.id, bytes.fromhex(key_of(url, ctx.settings))),
         feed_id=feed.id,
         article=article,
-        content_hash=content_hash,
+        content_hash=entries.content_hash(article),
         first_seen=payloads.time_of(fetch_id),
         first_poll=max(feed.state.successes, 1),
         raw_refs=(RawRef(fetch_id),),
         initial=initial,
-        duplicate_of=_twin(ctx, feed, uid, text) if text else None,
         tenant_id=feed.profile.tenant_id,
         tags=feed.profile.tags,
         feed_title=feed.profile.channel.title,
     )
-    link = "".join(urls.normalise(article.canonical_link or url))
-    added = duplicates.add(ctx, [entry], {uid: Likeness(link, text, link_is_shared=False)})
-    report.new_entries(ctx, added)
-    return added
+
+
+def _was_an_item(ctx: Context, feed: StoredFeed, addresses: Set[str | None]) -> bool:
+    """Whether the feed has announced an item with one of these links."""
+    links = [link for link in addresses if link]
+    listed = seen.read(ctx, feed.id).seen
+    if has_announced(listed, links, feed.profile.channel.site_url):
+        return True
+    if listed.forgotten is None and not listed.archived:
+        return False
+    # An entry that the seen-set no longer lists still holds the claim on its link.
+    keys = [claims.key_of(feed.profile.tenant_id, "link", "".join(urls.normalise(link))) for link in links]
+    holders = [records.decode(Holder, record) for record in ctx.table.get(list(set(keys))) if record]
+    own = {entries.key_of(holder.uid) for holder in holders if holder.feed_id == feed.id and holder.uid}
+    return bool(own) and any(ctx.table.get(list(own)))
+
+
+def _expect_as_item(ctx: Context, feed: StoredFeed, item: Item) -> None:
+    """An ordinary feed may yet list a page that was added to it by hand."""
+    if ctx.settings.source:
+        return
+    for _ in range(records.ATTEMPTS):
+        stored = seen.read(ctx, feed.id)
+        after = with_page(stored.seen, item, feed.profile.channel.site_url)
+        if after is stored.seen:
+            return
+        finish_pending(ctx, feed, stored)
+        if seen.write(ctx, feed.id, stored, replace(after, pending=None)):
+            return
+    raise records.contended(seen.key_of(feed.id))
 
 
 def telling_text(article: Article) -> str | None:

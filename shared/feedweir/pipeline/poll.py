@@ -13,7 +13,7 @@ from feedweir.model.feeds import Outcome
 from feedweir.model.jobs import SCRAPE, Lane, Ticket
 from feedweir.model.web import Response
 from feedweir.parsing.sitemaps import is_sitemap
-from feedweir.pipeline import followups, ingest, moves, report, superseding
+from feedweir.pipeline import documents, followups, ingest, moves, report, superseding
 from feedweir.pipeline.conclude import body_hash, concluded
 from feedweir.pipeline.fetch import explained, failure, fetch, refusal
 from feedweir.pipeline.findings import Findings
@@ -167,12 +167,12 @@ def _take_in(ctx: Context, feed: StoredFeed, response: Response, *, queued: bool
         return findings
     with ctx.ingesting():
         try:
-            document = ingest.read(ctx, payload)
+            document = documents.read(ctx, payload)
         except ParseError as problem:
             return replace(findings, error=response.cut or explained(problem))
         superseding.ensure_followed(ctx, feed)  # waiting for a turn, and parsing, can take long
         with ctx.tracer.span("store", items=len(document.items)):
-            done = ingest.ingest(ctx, feed, fetch_id, document)
+            done = ingest.ingest(ctx, feed, payload, document)
     return replace(
         findings,
         document=document,

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from feedweir.errors import NotFound, ParseError
 from feedweir.model.jobs import SCRAPE
-from feedweir.pipeline import ingest
+from feedweir.pipeline import documents, ingest
 from feedweir.ports import Context
 from feedweir.store import payloads
 from feedweir.store.entries import StoredEntry
@@ -23,7 +23,7 @@ class Recovered:
 
 
 def recover(ctx: Context, feed: StoredFeed, revision: int | None) -> Recovered:
-    """Replay the payloads marked dirty, and those stored under `revision`. A replay only adds."""
+    """Replay the payloads marked dirty, and those stored under `revision`. A poll's replay only adds."""
     if ctx.settings.source:
         return _recover_source(ctx, feed, revision)
     left = [] if revision is None else list(payloads.ids(ctx.blobs, feed.id, revision))
@@ -33,7 +33,7 @@ def recover(ctx: Context, feed: StoredFeed, revision: int | None) -> Recovered:
         try:
             payload = payloads.get(ctx.blobs, fetch_id)
             if 200 <= payload.fetch.http_status < 300:
-                added += ingest.ingest(ctx, feed, fetch_id, ingest.read(ctx, payload), adds_only=True).added
+                added += ingest.ingest(ctx, feed, payload, documents.read(ctx, payload), replay=True).added
         except ParseError:
             pass  # it had nothing to lose
         except NotFound:

@@ -10,14 +10,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from feedweir.identity import matching
-from feedweir.identity.reconcile import Occasion, reconcile
+from feedweir.identity.matching import MatchOptions
+from feedweir.identity.reconcile import reconcile
 from feedweir.identity.seen import Action, SeenSet
 from feedweir.identity.signals import Signals, signals_of
 from feedweir.model.documents import Document
 from feedweir.model.entries import RawRef
 from feedweir.model.reports import Reparsed
-from feedweir.pipeline import ingest
-from feedweir.pipeline.filtering import filter_of
+from feedweir.pipeline import documents, ingest
 from feedweir.pipeline.poll import for_feed
 from feedweir.pipeline.recover import replay_source
 from feedweir.pipeline.steps import revise
@@ -45,12 +45,15 @@ def reparse(ctx: Context, feed: StoredFeed) -> Reparsed:
             read_from[fetch_id].append(entry)
 
     history, read_at = SeenSet(), None
-    for fetch_id in list(payloads.ids(ctx.blobs, feed.id)):
+    fetch_ids = list(payloads.ids(ctx.blobs, feed.id))
+    first = next((each for each in fetch_ids if not payloads.is_archive(each)), None)
+    beginning_is_gone = was_synced and first is not None and payloads.order_of(first)[0] > 0
+    for fetch_id in fetch_ids:
         counts["payloads"] += 1
-        if not (found := ingest.reread(ctx, fetch_id)):
+        if not (found := documents.reread(ctx, fetch_id)):
             counts["unreadable"] += 1
             continue
-        _, document = found
+        payload, document = found
         signals = [signals_of(item, document.channel.site_url) for item in document.items]
         owners = _owners(document, signals, read_from[fetch_id], fetch_id)
         for position, entry in owners.items():
@@ -59,22 +62,20 @@ def reparse(ctx: Context, feed: StoredFeed) -> Reparsed:
 
         if payloads.is_archive(fetch_id):  # no part of the feed's history; the ledger knows what was taken from it
             if not ingest.has_expired(ctx, fetch_id):
-                counts["added"] += len(ingest.ingest(ctx, feed, fetch_id, document).added)
+                counts["added"] += len(ingest.ingest(ctx, feed, payload, document).added)
             continue
 
-        then, gap = payloads.time_of(fetch_id), ctx.settings.resync_after
-        resync = bool(read_at and gap and (then - read_at).total_seconds() > gap)
-        occasion = Occasion(
-            now=then, limit=ctx.settings.first_sync_limit, resync=resync, wanted=filter_of(ctx.settings)
-        )
-        # Once a feed's beginning is pruned, its oldest payload lists entries that were announced and have expired.
-        maybe_pruned = read_at is None and was_synced and payloads.order_of(fetch_id)[0] > 0
-        (history, steps), read_at = reconcile(history, document, occasion), then
+        then = payloads.time_of(fetch_id)
+        reading = ingest.reading_of(ctx, feed, payload, now=then, heard=read_at)
+        # Once a feed's beginning is pruned, its oldest whole payload lists entries that were announced and expired.
+        maybe_pruned = beginning_is_gone and not (history.synced and history.widest)
+        (history, steps), read_at = reconcile(history, document, reading), then
         born = {step.position: step.action for step in steps if step.action in (Action.ADD, Action.ADD_INITIAL)}
         if born.keys() - owners.keys() and not maybe_pruned and not ingest.has_expired(ctx, fetch_id):
-            known = owners.keys() | matching.pair(signals, [entry.signals for entry in stored]).keys()
+            options = MatchOptions(identity=reading.trusted, whole=False)
+            known = owners.keys() | matching.pair(signals, [entry.signals for entry in stored], options).keys()
             if missed := {position: action for position, action in born.items() if position not in known}:
-                done = ingest.ingest(ctx, feed, fetch_id, document, adds_only=True, chosen=missed)
+                done = ingest.ingest(ctx, feed, payload, document, replay=True, chosen=missed)
                 counts["added"] += len(done.added)
     return Reparsed(feed_id=feed.id, **counts)
 
@@ -106,5 +107,5 @@ def _owners(
     }
     placed = {entry.uid for entry in owners.values()}
     rest = [entry for entry in candidates if entry.uid not in placed]
-    pairs = matching.pair(signals, [entry.signals for entry in rest]) if rest else {}
+    pairs = matching.pair(signals, [entry.signals for entry in rest], MatchOptions()) if rest else {}
     return {position: rest[index] for position, index in pairs.items()} | owners

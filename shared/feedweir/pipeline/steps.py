@@ -6,11 +6,13 @@ from dataclasses import replace
 from feedweir.identity import wording
 from feedweir.identity.duplicates import Likeness, likenesses
 from feedweir.identity.seen import Action, Pending, SeenSet, Step, entry_uid
+from feedweir.identity.signals import signals_of
 from feedweir.model.documents import Document, Item
 from feedweir.model.entries import RawRef
 from feedweir.parsing.sanitising import finish
 from feedweir.pipeline import duplicates, extras, report
 from feedweir.pipeline.conclude import bounded
+from feedweir.pipeline.documents import reread
 from feedweir.ports import Context
 from feedweir.store import entries, payloads, presence
 from feedweir.store.entries import StoredEntry
@@ -45,8 +47,15 @@ def carry_out(
             numbered = enumerate(new[start : start + _BATCH], start)
             batch = [_entry(feed, title, pending, step, item, order) for order, (step, item) in numbered]
             added += _add(ctx, feed, batch, likeness)
-    for step, item in with_items(Action.EDIT):
-        revise(ctx, feed, entry_uid(feed.id, step.seed), pending.fetch_id, item)
+    # An item that the seen-set had forgotten finds its entry there already, and may have been edited meanwhile.
+    just_added = {entry.uid for entry in added}
+    for step, item in (*new, *with_items(Action.EDIT, Action.EDIT_OR_RESTORE)):
+        uid = entry_uid(feed.id, step.seed)
+        if uid in just_added or revise(ctx, feed, uid, pending.fetch_id, item):
+            continue
+        if step.action is Action.EDIT_OR_RESTORE:
+            entries.restore(ctx, _entry(feed, feed.profile.channel.title, pending, step, item, order=0))
+    _save_last(ctx, feed, seen, pending)
     presence.leave(ctx.table, uids(Action.LEAVE), pending.poll, pending.previous_poll_at)
     presence.come_back(ctx.table, uids(Action.RETURN), pending.poll)
     return added
@@ -71,6 +80,18 @@ def revise(ctx: Context, feed: StoredFeed, uid: str, fetch_id: str, item: Item) 
         for entry in entries.read(ctx, [uid]):
             extras.ask_for_copies(ctx, entry)
     return changed
+
+
+def _save_last(ctx: Context, feed: StoredFeed, seen: SeenSet, pending: Pending) -> None:
+    """Save the edits that were put off, from the last payload that listed their items."""
+    due = {step.seed for step in pending.steps if step.action is Action.SAVE_LAST}
+    if not (due and pending.unsaved_in and (found := reread(ctx, pending.unsaved_in))):
+        return
+    _, last = found
+    items = {signals_of(item, last.channel.site_url)._replace(sketch=0): item for item in last.items}
+    for known in seen.present + seen.departed:
+        if known.seed in due and (item := items.get(known.departed().signals)):
+            revise(ctx, feed, entry_uid(feed.id, known.seed), pending.unsaved_in, item)
 
 
 def _add(ctx: Context, feed: StoredFeed, new: list[StoredEntry], likeness: Mapping[str, Likeness]) -> list[StoredEntry]:

@@ -12,7 +12,7 @@ from feedweir.model.jobs import Again, Done, Job
 from feedweir.model.reports import Pruned
 from feedweir.ports import Context, Record
 from feedweir.retention.purge import BATCH, SECONDS, purge
-from feedweir.store import entries, feeds, media, payloads, presence, records, spill
+from feedweir.store import entries, feeds, media, payloads, presence, records, seen_pages, spill
 from feedweir.store.feeds import StoredFeed
 
 KEPT_PAYLOADS = 3
@@ -42,13 +42,15 @@ def prune(ctx: Context, feed: StoredFeed, until: float = float("inf")) -> Pruned
     uids, count = entries.uids(ctx.table, feed.id, before=cutoff), 0
     copies = cache(lambda: media.keys_by_entry(ctx.blobs, feed.id))  # a listing costs as much as eight writes
 
-    def delete_copies(found: list[Record]) -> None:
-        """Before their entries, as nothing else leads to them."""
-        owners = filter(media.may_have_copies, (records.decode(entries.StoredEntry, record) for record in found))
+    def before_deleting(found: list[Record]) -> None:
+        """Nothing but its entry leads to a copy, or says that a page has been announced."""
+        expired = [records.decode(entries.StoredEntry, record) for record in found]
+        seen_pages.remember(ctx.table, expired)
+        owners = filter(media.may_have_copies, expired)
         ctx.blobs.delete([key for entry in owners for key in copies().get(entry.uid, ())])
 
     while batch := list(islice(uids, BATCH)):
-        deleted, kept = presence.delete_entries(ctx.table, batch, delete_copies)
+        deleted, kept = presence.delete_entries(ctx.table, batch, before_deleting)
         for spilled in (record for record in deleted if "spilled" in record.data):
             ctx.blobs.delete(list(ctx.blobs.list(f"{spill.folder(feed.id)}entry-{spilled.data['uid']}")))
         count += len(deleted)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.jobs import timing
 from feedweir.jobs.standing import reindex_feed
-from feedweir.pipeline.conclude import relocated
+from feedweir.pipeline.conclude import relocated, with_horizon
 from feedweir.pipeline.reschedule import after_edit
 from feedweir.ports import Context
 from feedweir.roster import access, naming
 from feedweir.roster.orders import Wishes, address_in, settings_with
+from feedweir.scheduling import health
 from feedweir.store import feeds, secrets
 from feedweir.store.feeds import StoredFeed
 
@@ -38,8 +39,8 @@ def edit(ctx: Context, feed: StoredFeed, wishes: Wishes) -> StoredFeed:
         )
         current, now = replace(current, profile=profile), ctx.clock.now()
         if url != feed.profile.url:
-            current = relocated(current, url, ctx.rules, same_server=False)
-            current = replace(current, state=replace(current.state, retry_after=None))
+            current = relocated(with_horizon(current), url, ctx.rules, same_server=False)
+            current = replace(current, state=replace(health.forgiven(current.state), retry_after=None))
         if url != feed.profile.url or changes.keys() & {"type", "scraper"}:
             return replace(current, job=timing.woken(current.job, now, now)) if current.job.due_at else current
         return after_edit(current, ctx.settings.given(profile.settings), now) if matters else current

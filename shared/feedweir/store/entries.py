@@ -47,6 +47,7 @@ class StoredEntry:
     initial: bool = False
     duplicate_of: str | None = None
     changed: tuple[str, ...] = ()  # by its latest edit
+    restored_at: datetime | None = None  # it had been pruned, and an edit brought it back: it is not new
     page: PageText | None = None
     copies: Mapping[str, Copy] = field(default_factory=dict)  # of enclosures, by store.media.name_of
     # The feed as it was then: the stream shows one record, and the event must be made from that.
@@ -75,6 +76,12 @@ def add(ctx: Context, entries: Sequence[StoredEntry]) -> list[StoredEntry]:
     """Put each entry unless it exists. Gives those that were put: each of those writes is a NewEntry event."""
     written = ctx.table.put([replace(_record(ctx.blobs, entry), announce=True) for entry in entries])
     return [entry for entry, record in zip(entries, written, strict=True) if record]
+
+
+def restore(ctx: Context, entry: StoredEntry) -> None:
+    """Put a pruned entry back as it reads now, unless it exists. The write is an EntryUpdated event."""
+    changed = tuple(name for name in ("title", "summary", "content") if getattr(entry.article, name))
+    add(ctx, [replace(entry, changed=changed, restored_at=entry.first_seen)])
 
 
 def change(ctx: Context, uid: str, edit: Callable[[StoredEntry], StoredEntry | None]) -> bool:

@@ -16,7 +16,7 @@ from feedweir.store.entries import StoredEntry
 def events_for(old: Record | None, new: Record) -> list[Event]:
     """The same change always gives the same events, `event_id` included."""
     match new.key.sort:
-        case "entry" if old is None:
+        case "entry" if old is None and "restored_at" not in new.data:
             return [new_entry(records.decode(StoredEntry, new))]
         case "entry":
             return [_entry_updated(records.decode(StoredEntry, new), new.version)]

@@ -44,6 +44,11 @@ def is_archive(fetch_id: str) -> bool:
     return fetch_id.endswith("p")
 
 
+def was_polled(fetch: RawFetch) -> bool:
+    """A push answers no request."""
+    return bool(fetch.request_headers)
+
+
 def time_of(fetch_id: str) -> datetime:
     return datetime.fromisoformat(fetch_id.split("-")[2]).replace(tzinfo=UTC)
 

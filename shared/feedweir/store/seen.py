@@ -3,7 +3,7 @@
 import secrets
 import struct
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -12,7 +12,7 @@ from feedweir.identity.signals import Signals
 from feedweir.ports import Context, Key, Record
 from feedweir.store import departures, feeds, records, spill
 
-_DEPARTED = struct.Struct("<8s?HIIHIIII?")
+_DEPARTED = struct.Struct("<8s?HIIHIIIIB")
 _PRESENT = struct.Struct(_DEPARTED.format + "QBB?")  # and the sketch and the churn
 # The feed's own set, and its backfill's. Both sort after "profile", or every poll's query would pay for them.
 LIVE, LEDGER = "seen", "seen-ledger"
@@ -24,10 +24,12 @@ class _Packed(NamedTuple):
     widest: int
     synced: bool
     skipped: int
-    waves: int
+    spare: int  # format 1 kept a count here
     pending: Pending | None
     archived: bool = False
     forgotten: int | None = None
+    unsaved_in: str | None = None
+    outdated: bool = True  # format 1 ends before this field
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,15 +86,43 @@ def key_of(feed_id: str, which: str = LIVE) -> Key:
 
 
 def _pack(seen: SeenSet) -> _Packed:
-    present = (_PRESENT.pack(k.seed, k.skipped, k.details, *k.signals, *k.churn) for k in seen.present)
-    departed = (_DEPARTED.pack(k.seed, k.skipped, k.details, *k.signals[:-1]) for k in seen.departed)
-    rest = seen.widest, seen.synced, seen.skipped, seen.waves, seen.pending, seen.archived, seen.forgotten
-    return _Packed(b"".join(present), b"".join(departed), *rest)
+    return _Packed(
+        present=b"".join(_PRESENT.pack(*_row(known), known.signals.sketch, *known.churn) for known in seen.present),
+        departed=b"".join(_DEPARTED.pack(*_row(known)) for known in seen.departed),
+        widest=seen.widest,
+        synced=seen.synced,
+        skipped=seen.skipped,
+        spare=0,
+        pending=seen.pending,
+        archived=seen.archived,
+        forgotten=seen.forgotten,
+        unsaved_in=seen.unsaved_in,
+        outdated=seen.outdated,
+    )
 
 
 def _unpack(packed: _Packed) -> SeenSet:
-    present, departed = (
-        tuple(Known(row[0], Signals(*row[3:12]), row[2], Churn(*row[12:]), row[1]) for row in form.iter_unpack(rows))
-        for form, rows in ((_PRESENT, packed[0]), (_DEPARTED, packed[1]))
+    return SeenSet(
+        present=tuple(_known(*row) for row in _PRESENT.iter_unpack(packed.present)),
+        departed=tuple(_known(*row) for row in _DEPARTED.iter_unpack(packed.departed)),
+        widest=packed.widest,
+        synced=packed.synced,
+        skipped=packed.skipped,
+        pending=packed.pending,
+        archived=packed.archived,
+        forgotten=packed.forgotten,
+        unsaved_in=packed.unsaved_in,
+        outdated=packed.outdated,
     )
-    return SeenSet(present, departed, *packed[2:])
+
+
+def _row(known: Known) -> tuple[object, ...]:
+    """The date's second shares a byte with `modified`."""
+    signals = known.signals
+    return known.seed, known.skipped, known.details, *signals[:7], signals.second << 1 | signals.modified
+
+
+def _known(seed: bytes, skipped: bool, details: int, *rest: Any) -> Known:
+    second, modified = divmod(rest[7], 2)
+    signals = Signals._make((*rest[:7], bool(modified), second, rest[8] if len(rest) > 8 else 0))
+    return Known(seed, signals, details, Churn(*rest[9:]), skipped)

@@ -10,7 +10,7 @@ from feedweir.store import feeds, records
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Walk:
     prepared: bool = False  # the ledger knows the feed's entries
-    replayed: str | None = None  # the last live payload that was searched for items left out
+    searched_back_to: str | None = None  # the oldest live payload that was searched for items left out
     walking: bool = False  # none of those is left
     ahead: tuple[str, ...] = ()  # addresses
     visited: bytes = b""  # marks of addresses and of pages' contents

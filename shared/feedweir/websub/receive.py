@@ -7,13 +7,12 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from feedweir.errors import InvalidInput, ParseError
-from feedweir.identity.seen import Action
 from feedweir.jobs import changes
 from feedweir.model.documents import Document
 from feedweir.model.feeds import Health
 from feedweir.model.jobs import WEBSUB, Again, Done
 from feedweir.model.web import Response
-from feedweir.pipeline import ingest, pushing
+from feedweir.pipeline import documents, ingest, pushing
 from feedweir.pipeline.conclude import LARGE_BODY, bounded
 from feedweir.pipeline.poll import for_feed
 from feedweir.pipeline.recover import recover
@@ -83,18 +82,13 @@ def _take_in(ctx: Context, feed: StoredFeed, headers: Mapping[str, str], body: b
     kept = {name: headers[name] for name in _KEPT_HEADERS if name in headers}
     payload = payloads.put(ctx.blobs, fetch_id, feed.id, Response(feed.profile.url, 200, kept, {}, body))
     try:
-        document = ingest.read(ctx, payload)
+        document = documents.read(ctx, payload)
     except ParseError as problem:
         _change(ctx, feed, lambda current: _settled(current, fetch_id))
         if direct:
             raise InvalidInput(str(problem), "body") from None
         return False
-    # Read as a feed that was cut short, it can add and edit, but causes no departures. A push-only feed has no past.
-    chosen = dict.fromkeys(range(len(document.items)), Action.ADD) if direct else None
-    # While pushes keep coming, failing polls leave no gap that would call for a resync.
-    heard = max(filter(None, [feed.state.succeeded, feed.state.pushed]), default=None)
-    followed = replace(feed, state=replace(feed.state, succeeded=heard))
-    added = ingest.ingest(ctx, followed, fetch_id, replace(document, truncated=True), chosen=chosen).added
+    added = ingest.ingest(ctx, feed, payload, document).added
     _change(ctx, feed, lambda current: _noted(_settled(current, fetch_id), document, ctx.clock.now(), grew=bool(added)))
     return bool(document.items)
 

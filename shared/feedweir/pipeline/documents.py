@@ -1,0 +1,28 @@
+"""From a stored payload to its document."""
+
+import threading
+from contextlib import suppress
+
+from feedweir.errors import NotFound, ParseError
+from feedweir.model.documents import Document
+from feedweir.model.entries import Payload
+from feedweir.parsing.parse import parse
+from feedweir.ports import Context
+from feedweir.store import payloads
+
+_ONE_PARSE = threading.Lock()  # a tree takes many times its payload's memory, and threads would not speed it up
+
+
+def read(ctx: Context, payload: Payload) -> Document:
+    fetch = payload.fetch
+    with _ONE_PARSE, ctx.tracer.span("parse", fetch_id=fetch.fetch_id):
+        return parse(payload.body, ctx.settings, url=fetch.url, content_type=fetch.content_type, cut=fetch.truncated)
+
+
+def reread(ctx: Context, fetch_id: str) -> tuple[Payload, Document] | None:
+    """None if the payload is gone, is an error's page, or is no feed."""
+    with suppress(NotFound, ParseError):
+        payload = payloads.get(ctx.blobs, fetch_id)
+        if 200 <= payload.fetch.http_status < 300:
+            return payload, read(ctx, payload)
+    return None

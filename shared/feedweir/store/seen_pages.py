@@ -1,0 +1,34 @@
+"""The part of a feed's seen-set that holds its pages.
+
+A site has too many pages for one record, and many workers take them at once. So a page is known by its entry while that
+is stored, and afterwards by a small record of its own, which stays until the feed is purged.
+"""
+
+from collections.abc import Iterable
+
+from feedweir.ports import Key, Record, Table
+from feedweir.store import feeds, records
+from feedweir.store.entries import StoredEntry
+
+
+def remember(table: Table, entries: Iterable[StoredEntry]) -> None:
+    """Call it before the entries are pruned. It passes over those that came from a feed's items."""
+    hashes = {_key(entry.feed_id, entry.uid): entry.content_hash for entry in entries if _may_be_a_page(entry)}
+    if hashes:
+        before = {record.key: record.version for record in table.get(list(hashes)) if record}
+        table.put([Record(key, {"content_hash": last}, before.get(key)) for key, last in hashes.items()])
+
+
+def last_hash(table: Table, feed_id: str, uid: str) -> str | None:
+    """The `content_hash` that a page's entry had when it was pruned."""
+    record = records.read(table, _key(feed_id, uid))
+    return record.data["content_hash"] if record else None
+
+
+def _may_be_a_page(entry: StoredEntry) -> bool:
+    """An item has an id, or a place in its payload."""
+    return entry.article.native_id is None and all(ref.offset is None for ref in entry.raw_refs)
+
+
+def _key(feed_id: str, uid: str) -> Key:
+    return Key(feeds.partition(feed_id), f"seen-page#{uid}")
