@@ -36,6 +36,16 @@ def test_it_sees_feeds_added_from_another_shell(daemon, weir, site):
     eventually(lambda: sorted(daemon.titles()) == ["Post 1", "Post 2"])
 
 
+def test_two_daemons_print_each_event_once(daemon, weir, site):
+    both = daemon(), daemon()
+    weir("add", site.serve("/a", rss(*range(10))), "--no-check")
+    eventually(lambda: len(daemon.titles()) >= 10)
+    for process in both:
+        process.terminate()
+        assert process.wait(60) == 0
+    assert sorted(daemon.titles()) == [f"Post {n}" for n in range(10)]
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_it_polls_concurrently_and_finishes_those_polls_when_stopped(daemon, site, number):
     release = threading.Event()

@@ -9,29 +9,17 @@ import msgspec
 import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from feedweir.delivery.deliver import MOST_REPEATED
+from feedweir.delivery.sending import MOST_REPEATED
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.jobs import dispatcher
-from feedweir.model.events import Event
-from feedweir.model.time import DAY, HOUR
+from feedweir.model.jobs import Lane
+from feedweir.model.time import HOUR
 from feedweir.store import jobs, records, webhooks
 from feedweir.web.client import WebClient
 from tests.support.faults import Killed
 from tests.support.feeds import rss
+from tests.support.receiver import Receiver, announce, only
 from tests.support.site import Page
-
-
-class Receiver:
-    def __init__(self, site, path="/hook"):
-        self.answer, self.refuses, self.taken = Page(status=200), (), []
-        self.url, self.visits = site.serve(path, self._take), lambda: site.visits_to(path)
-
-    def _take(self, visit):
-        if (event_id := visit.headers["webhook-id"]) in self.refuses:
-            return Page(status=400)
-        if self.answer.status == 200:
-            self.taken.append(event_id)
-        return self.answer
 
 
 @pytest.fixture
@@ -39,17 +27,8 @@ def receiver(site):
     return Receiver(site)
 
 
-def announce(world, *ids, kind="NewEntry", **detail):
-    world.ctx.log.append([Event(kind, {"event_id": each, "title": each, **detail}) for each in ids])
-
-
 def turn(world, seconds=60):
     world.advance(seconds)
-
-
-def only(world):
-    (webhook,) = world.client.webhooks.list()
-    return webhook
 
 
 def test_a_new_entry_arrives_signed_with_the_whole_entry(world, site, receiver):
@@ -85,48 +64,6 @@ def test_a_receiver_that_was_down_for_two_days_gets_every_event_in_order(world, 
     assert receiver.taken == ids
     assert {(each.backlog, each.skipped) for each in world.client.webhooks.list()} == {(0, 0)}
     assert not [problem for problem in world.client.status().problems if "webhook" in problem]
-
-
-def keep_running(world, seconds):
-    for _ in range(seconds // 1800):
-        turn(world, 1800)
-
-
-def test_days_in_which_nothing_ran_are_not_held_against_the_receiver(embedded, receiver):
-    receiver.answer = Page(status=500)
-    embedded.client.webhooks.add(receiver.url)
-    announce(embedded, *"abcdefgh")
-    turn(embedded)
-    turn(embedded, 5 * DAY)
-    receiver.answer = Page(status=200)
-    turn(embedded, HOUR)
-    assert receiver.taken == [*"abcdefgh"]
-
-
-def test_a_dead_receiver_loses_only_what_has_waited_three_days(embedded, receiver):
-    receiver.answer = Page(status=500)
-    embedded.client.webhooks.add(receiver.url)
-    announce(embedded, *(f"old{number}" for number in range(30)))
-    turn(embedded)
-    keep_running(embedded, DAY)
-    announce(embedded, "recent")
-    keep_running(embedded, 2 * DAY - 2 * HOUR)
-    assert only(embedded).skipped == 0
-    keep_running(embedded, 3 * HOUR)
-    assert (only(embedded).skipped, only(embedded).backlog) == (30, 1)
-    assert len(receiver.visits()) < 90
-    receiver.answer = Page(status=200)
-    turn(embedded, 2 * HOUR)
-    assert receiver.taken == ["recent"]
-
-
-def test_one_event_that_is_always_refused_takes_no_other_with_it(embedded, receiver):
-    receiver.refuses = ["a"]
-    embedded.client.webhooks.add(receiver.url)
-    announce(embedded, *"abc")
-    turn(embedded)
-    keep_running(embedded, 3 * DAY + 2 * HOUR)
-    assert (receiver.taken, only(embedded).skipped) == (["b", "c"], 1)
 
 
 def test_retry_after_is_heeded(embedded, receiver):
@@ -216,7 +153,48 @@ def test_removing_leaves_no_secret_and_no_job(world, receiver):
         world.client.webhooks.test(added.id)
 
 
-@pytest.mark.parametrize("bad", [{"format": "irc"}, {"types": "Nope"}, {"include": "raw"}, {"url": "ftp://a.example"}])
+def test_a_header_is_sent_and_kept_secret(world, receiver):
+    added = world.client.webhooks.add(receiver.url, headers={"Authorization": " Bearer s3cret"})
+    announce(world, "a")
+    turn(world)
+    world.client.webhooks.test(added.id)
+    assert [visit.headers["authorization"] for visit in receiver.visits()] == ["Bearer s3cret"] * 2
+    assert added.headers == ("Authorization",)
+    assert "s3cret" not in repr([added, only(world), *world.ctx.table.query("webhooks")])
+
+
+@pytest.mark.parametrize(("given", "sent"), [("", "?wait=true"), ("?wait=false&thread_id=7", "?thread_id=7&wait=true")])
+def test_discord_is_asked_to_confirm(embedded, site, given, sent):
+    discord = Receiver(site, "/hook" + sent)
+    embedded.client.webhooks.add(f"{site.origin}/hook{given}", format="discord")
+    announce(embedded, "a")
+    turn(embedded)
+    assert discord.taken == ["a"]
+
+
+def test_it_is_delivered_while_no_chore_gets_done(world, receiver):
+    world.client.webhooks.add(receiver.url)
+    announce(world, "a")
+    world.clock.sleep(60)
+    dispatcher.tick(world.ctx)
+    world.clock.sleep(1)
+    world.deliver(Lane.WEBHOOKS)
+    assert receiver.taken == ["a"]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"format": "irc"},
+        {"types": "Nope"},
+        {"include": "raw"},
+        {"url": "ftp://a.example"},
+        {"headers": {"Webhook-Signature": "mine"}},
+        {"headers": {"Two words": "value"}},
+        {"headers": {"X-Key": "two\r\nlines"}},
+        {"headers": {"X-Key": "long" * 1000}},
+    ],
+)
 def test_bad_input_names_its_field(embedded, receiver, bad):
     with pytest.raises(InvalidInput) as raised:
         embedded.client.webhooks.add(**{"url": receiver.url} | bad)

@@ -86,19 +86,24 @@ def take_login(options: dict[str, Any], *, or_empty: bool = False) -> "Login | N
     """Remove what `login` added to the options, and make a Login of it."""
     from feedweir.client import Login
 
-    def typed(value: str | None, what: str) -> Any:
-        if value != "-":
-            return value
-        return (
-            click.prompt(what, hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
-        )
+    basic, bearer = _typed(options.pop("basic"), "USER:PASSWORD"), _typed(options.pop("bearer"), "Token")
+    wanted = Login(basic=basic, bearer=bearer, headers=headers_in(options.pop("headers")))
+    return wanted if or_empty or wanted != Login() else None
 
-    basic, bearer = typed(options.pop("basic"), "USER:PASSWORD"), typed(options.pop("bearer"), "Token")
-    pairs = [typed(header, "NAME: VALUE").partition(":") for header in options.pop("headers")]
+
+def headers_in(lines: Sequence[str]) -> dict[str, str]:
+    """The names and values that --header gave."""
+    pairs = [_typed(line, "NAME: VALUE").partition(":") for line in lines]
     if not all(colon for _, colon, _ in pairs):
         raise click.UsageError("--header takes 'NAME: VALUE'.")
-    wanted = Login(basic=basic, bearer=bearer, headers={name: value for name, _, value in pairs})
-    return wanted if or_empty or wanted != Login() else None
+    return {name: value for name, _, value in pairs}
+
+
+def _typed(value: str | None, what: str) -> Any:
+    """A dash asks for the value, which keeps a secret out of the shell's history."""
+    if value != "-":
+        return value
+    return click.prompt(what, hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
 
 
 def confirm(question: str) -> None:

@@ -24,19 +24,23 @@ _LIST_ENDINGS = (".txt", ".opml", ".csv", ".json", ".xml", ".list")
 
 @command(more_options=options.feed_settings)
 @click.argument("sources", metavar="[URL|FILE]...", nargs=-1)
-@click.option("--once", is_flag=True, help="Poll each given or due feed once, and end.")
+@click.option("--once", is_flag=True, help="Poll each given or due feed once, send the webhooks' backlogs, and end.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for new and listed feeds; repeatable.")
-def run(session: Session, sources: Sequence[str], once: bool, tags: Sequence[str], **settings: str | None) -> None:
+@click.option("--exec", "line", metavar="COMMAND", help="Give each event to this shell command, until it exits 0.")
+def run(
+    session: Session, sources: Sequence[str], once: bool, tags: Sequence[str], line: str | None, **settings: str | None
+) -> None:
     """Subscribe to any feeds given, then poll and print events until stopped.
 
     A FILE is any list that "feedweir import" takes. SIGTERM and SIGINT finish the polls in flight first.
-    SIGHUP reads the files and the stored settings again.
+    SIGHUP reads the files and the stored settings again. With --exec, each event goes to the command's stdin as a
+    line of JSON, and is not printed.
     """
     client, wanted = session.writer, {"tags": tags, **options.given(settings)}
     feed_ids = _subscribe(session, sources, wanted)
     if sources and not feed_ids and session.failed:
         return
-    running = client.run(*feed_ids, once=once)
+    running = client.run(*feed_ids, once=once, command=line)
 
     def reload() -> None:
         running.reload()
@@ -53,11 +57,16 @@ def run(session: Session, sources: Sequence[str], once: bool, tags: Sequence[str
     if not once:
         note("Polling; Ctrl-C stops.")
     for event in running:
-        print_event(session.out, event)
+        if line is None:
+            print_event(session.out, event)
     for feed_id, error in running.failures.items():
         session.failed = True
         if session.out.as_json:
             session.out.json(_failure({"feed_id": feed_id}) | {"error": error})
+    for webhook_id, error in running.webhook_failures.items():
+        session.fail(f"webhook {webhook_id[:8]}: {error}", **_failure({"webhook_id": webhook_id}))
+    if once and running.command_failure:
+        session.fail(f"{running.command_failure}; the next run starts with that event", **_failure({}))
     session.failed &= once  # a daemon that was asked to stop has done its job
 
 

@@ -67,9 +67,14 @@ class Client:
         """Whether a daemon runs on the store, or the stack's schedule is ticking."""
         return self._backend.is_polling()
 
-    def run(self, *feeds: str, once: bool = False) -> Run:
-        """Iterate over the result to poll and get the events. With `once`, `feeds` are polled even if not due."""
-        return Run(self._backend, [self.feeds.get(feed).id for feed in feeds] if once else [], once=once)
+    def run(self, *feeds: str, once: bool = False, command: str | None = None) -> Run:
+        """Iterate over the result to poll and get the events. With `once`, `feeds` are polled even if not due.
+
+        `command` is a shell command that gets each event on stdin, again and again until it exits 0.
+        """
+        return Run(
+            self._backend, [self.feeds.get(feed).id for feed in feeds] if once else [], once=once, command=command
+        )
 
     def prune(self) -> Pruned:
         """Delete now what is older than `retention_days`."""

@@ -5,7 +5,6 @@ import math
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from feedweir.client.due import due_jobs
 from feedweir.client.follow_ups import FOLLOW_UPS, finish_pages, follow_up, mend_plans, run_here
@@ -14,7 +13,7 @@ from feedweir.jobs import dispatcher
 from feedweir.model.feeds import Health
 from feedweir.model.jobs import CRAWL, DELIVER, MEDIA, POLL, Job
 from feedweir.ports import Context
-from feedweir.store import feeds, jobs, records, webhooks
+from feedweir.store import feeds
 from feedweir.wiring.backend import Backend
 
 log = logging.getLogger(__name__)
@@ -57,9 +56,6 @@ class Round:
             if job.kind not in apart and job.kind in ctx.kinds and not stopping():
                 run_here(ctx, job)
         self._backend.drain(stopping)
-        if not self._backend.has_own_bus:  # a stack's workers deliver, once its log has caught up
-            with ThreadPoolExecutor(ctx.settings.concurrency) as pool:
-                list(pool.map(lambda each: _deliver(ctx, each.id, stopping), webhooks.every(ctx.table)))
 
     def _poll(self, ctx: Context, job: Job) -> None:
         from feedweir.client.polling import poll_here
@@ -80,18 +76,6 @@ class Round:
         except Exception as problem:  # one feed's trouble must not end the round
             log.error("feed %s: %s", job.key, problem, exc_info=not isinstance(problem, FeedweirError))
             self.failures[job.key] = str(problem)
-
-
-def _deliver(ctx: Context, webhook_id: str, stopping: Callable[[], bool]) -> None:
-    """Run the webhook's job, due or not, until it has reached the round's last event or gets no further."""
-    head, before = ctx.log.head() or "", None
-    while not stopping() and (webhook := webhooks.read(ctx.table, webhook_id)):
-        job = jobs.job_in(records.read(ctx.table, jobs.key_of(DELIVER, webhook_id)))
-        cursor = webhook.progress.cursor or ""
-        if job is None or cursor >= head or cursor == before:
-            return
-        before = cursor
-        run_here(ctx, job)
 
 
 def _hosts_in_turn(polls: Iterable[Job]) -> list[Job]:

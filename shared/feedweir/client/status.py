@@ -4,13 +4,14 @@ from datetime import timedelta
 
 from feedweir.client import objectives
 from feedweir.client.hosts import JOBS_GLANCED_AT, notable_hosts
+from feedweir.client.webhooks import webhook_problems
 from feedweir.jobs.dispatcher import LATE
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
 from feedweir.model.reports import Host, Readings, Status
 from feedweir.model.time import HOUR, spell_duration
 from feedweir.ports import Context
-from feedweir.store import census, dispatch, webhooks
+from feedweir.store import census, dispatch
 from feedweir.wiring.backend import Backend
 
 _CROWDED = 120  # seconds of backlog: more than a tick hands out
@@ -40,10 +41,7 @@ def status(backend: Backend) -> Status:
         f"unhealthy feeds: {counts['unhealthy']}": counts["unhealthy"],
         **{f"objective missed: {aim.description}": True for aim in aims if not aim.met},
         **{_overload(host): True for host in crowded},
-        **{
-            f"webhook {each.id[:8]} is failing: {each.progress.last_error}": each.progress.failures
-            for each in webhooks.every(ctx.table)
-        },
+        **dict.fromkeys(webhook_problems(ctx.table), True),
     }
     return Status(
         location=backend.location,

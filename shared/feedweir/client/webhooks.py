@@ -1,30 +1,35 @@
 """client.webhooks"""
 
+import math
+import re
 import secrets
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
 from feedweir import urls
 from feedweir.client.events import Events
-from feedweir.delivery import chat, signing
+from feedweir.delivery import chat, retries, signing
+from feedweir.delivery.catching_up import catch_up, steer
 from feedweir.delivery.following import events_after
-from feedweir.delivery.posting import post
+from feedweir.delivery.posting import is_chat, post
 from feedweir.delivery.selection import wants
 from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError
 from feedweir.jobs import budgets, changes
 from feedweir.model.events import SCHEMA_VERSION, Event
 from feedweir.model.jobs import DELIVER
-from feedweir.model.webhooks import EVENT_TYPES, Filter, Format, Progress, Trial, Webhook
-from feedweir.roster import naming
-from feedweir.store import webhooks
+from feedweir.model.webhooks import EVENT_TYPES, Filter, Format, Progress, SetAside, Trial, Webhook
+from feedweir.ports import Table
+from feedweir.roster import access, naming
+from feedweir.store import set_aside, webhooks
 from feedweir.store.webhooks import Endpoint, StoredWebhook
 from feedweir.wiring.backend import Backend
 
 _MOST_COUNTED = 10_000  # events read to tell a backlog
 _MOST_VALUES = 200  # of one filter
-_CHAT_DOMAINS = ("slack.com", "discord.com", "discordapp.com")
+_SIGNED_HEADERS = ("webhook-id", "webhook-timestamp", "webhook-signature")
 
 Names = str | Iterable[str]
 
@@ -44,11 +49,15 @@ class Webhooks:
         tags: Names = (),
         tenant_ids: Names = (),
         initial: bool = False,
+        headers: Mapping[str, str] | None = None,
     ) -> Webhook:
-        """Post the events from now on to `url`. Only this result has the secret. A chat's default type is NewEntry."""
+        """Post the events from now on to `url`. Only this result has the secret. A chat's default type is NewEntry.
+
+        `headers` go with every request, and their values are kept as a secret.
+        """
         ctx = self._backend.context()
         if urls.split_login(url)[1] is not None:
-            raise InvalidInput("a webhook's address takes no user or password; verify the signature instead", "url")
+            raise InvalidInput("a webhook's address takes no user or password; send them in a header instead", "url")
         if objection := budgets.objection(url := urls.feed_address(url), ctx.rules, ctx.settings):
             raise InvalidInput(objection, "url")
         form = Format(_among(format, tuple(Format), "format")[0])
@@ -61,6 +70,7 @@ class Webhooks:
             tenant_ids=tuple(naming.label(name, "tenant_ids") for name in _listed(tenant_ids, "tenant_ids")),
             initial=initial,
         )
+        headers = access.checked_headers(headers or {}, reserved=_SIGNED_HEADERS)
         webhook = StoredWebhook(
             id=str(uuid.uuid4()),
             shown_url=_shown(url, form),
@@ -68,10 +78,11 @@ class Webhooks:
             format=form,
             include_entry=bool(include),
             filter=chosen,
+            header_names=tuple(headers),
             progress=Progress(cursor=ctx.log.head()),
         )
         secret = signing.new_secret()
-        webhooks.put_endpoint(ctx.secrets, webhook.id, Endpoint(url, secret))
+        webhooks.put_endpoint(ctx.secrets, webhook.id, Endpoint(url, secret, headers))
         webhooks.write(ctx.table, webhook)
         changes.wake(ctx, DELIVER, webhook.id)
         return self._view(webhook, secret)
@@ -83,12 +94,55 @@ class Webhooks:
         return self._view(self._find(name))
 
     def test(self, name: str) -> Trial:
-        """Post one `WebhookTest` event now, from this process. It is not retried, and changes nothing."""
+        """Post one `WebhookTest` event now, from this process. If it is taken, any back-off ends."""
         ctx, webhook = self._backend.context(), self._find(name)
         detail = {"event_id": secrets.token_hex(16), "schema_version": SCHEMA_VERSION, "title": "This is a test"}
         event = Event("WebhookTest", {**detail, "feed_id": None, "tenant_id": None, "tags": []})
         attempt = post(ctx, webhook, webhooks.endpoint_of(ctx.secrets, webhook.id), event)
+        if attempt.error is None and webhook.progress.failures:
+            steer(ctx, webhook.id, retries.without_failures)
         return Trial(webhook.id, attempt.error is None, attempt.status, attempt.error)
+
+    def retry(self, name: str, *, seconds: float = math.inf) -> Webhook:
+        """Send the events that were set aside and then the backlog, now, from this process.
+
+        After `seconds` the rest is left to the webhook's job. A receiver that said it was gone is tried too.
+        """
+        ctx, webhook = self._backend.context(), self._find(name)
+        if webhook.paused_by_hand:
+            raise InvalidInput(f'webhook {webhook.id[:8]} is paused; "feedweir webhook resume" goes on with it')
+        steer(ctx, webhook.id, lambda progress: replace(retries.due_now(progress), gone=False, resend_after=""))
+        ends = ctx.clock.time() + seconds
+        catch_up(ctx, webhook.id, lambda: ctx.clock.time() >= ends)
+        return self.get(webhook.id)
+
+    def skip(self, name: str, *, backlog: bool = False, set_aside: bool = False) -> Webhook:
+        """Give up the next event; or else the whole `backlog`, the events `set_aside`, or both."""
+        webhook = self._find(name)
+        if set_aside:
+            self._skip_set_aside(webhook)
+        if backlog or not set_aside:
+            self._skip_waiting(webhook, most=None if backlog else 1)
+        return self.get(webhook.id)
+
+    def pause(self, name: str) -> Webhook:
+        """Send nothing until it is resumed. It keeps its place."""
+        webhook = self._find(name)
+        webhooks.change(self._backend.base.table, webhook.id, lambda stored: replace(stored, paused_by_hand=True))
+        return self.get(webhook.id)
+
+    def resume(self, name: str) -> Webhook:
+        """Go on from its place, whether it was paused by hand or because its receiver was gone."""
+        ctx, webhook = self._backend.context(), self._find(name)
+        webhooks.change(ctx.table, webhook.id, lambda stored: replace(stored, paused_by_hand=False))
+        steer(ctx, webhook.id, lambda progress: replace(retries.due_now(progress), gone=False))
+        return self.get(webhook.id)
+
+    def set_aside(self, name: str, after: str | None = None) -> Iterator[SetAside]:
+        """The events that its receiver refused, oldest first, from beyond the cursor `after`."""
+        if after and not re.fullmatch(r"[0-9-]{1,20}", after):
+            raise InvalidInput("expected the cursor of an event", "cursor")
+        return set_aside.listed(self._backend.base.table, self._find(name).id, after)
 
     def replay(self, name: str, since: datetime, until: datetime | None = None) -> int:
         """Post a stretch of the log again, from this process, with the original ids. Gives the number of events.
@@ -112,7 +166,24 @@ class Webhooks:
         ctx, webhook = self._backend.base, self._view(self._find(name))
         webhooks.delete_endpoint(ctx.secrets, webhook.id)  # first, or a failure would leave a secret that nothing names
         webhooks.delete(ctx.table, webhook.id)
+        set_aside.clear(ctx.table, webhook.id)
         return webhook
+
+    def _skip_set_aside(self, webhook: StoredWebhook) -> None:
+        ctx = self._backend.context()
+        if count := set_aside.clear(ctx.table, webhook.id):
+            steer(ctx, webhook.id, lambda progress: retries.after_skip(progress, progress.cursor, count))
+
+    def _skip_waiting(self, webhook: StoredWebhook, most: int | None) -> None:
+        ctx = self._backend.context()
+
+        def skipped(progress: Progress) -> Progress:
+            waiting = (event for event in events_after(ctx.log, progress.cursor) if wants(webhook.filter, event))
+            for event in islice(waiting, most):
+                progress = retries.after_skip(progress, event.cursor, 1)
+            return progress
+
+        steer(ctx, webhook.id, skipped)
 
     def _find(self, name: str) -> StoredWebhook:
         """By its id, or a unique prefix of that."""
@@ -128,12 +199,14 @@ class Webhooks:
         progress = webhook.progress
         unread = events_after(self._backend.base.log, progress.cursor)
         backlog = sum(wants(webhook.filter, event) for event in islice(unread, _MOST_COUNTED))
+        refused = set_aside.count(self._backend.base.table, webhook.id)
         return Webhook(
             id=webhook.id,
             secret=secret,
             url=webhook.shown_url,
             format=webhook.format,
             include=("entry",) if webhook.include_entry else (),
+            headers=webhook.header_names,
             filter=webhook.filter,
             added_at=webhook.added_at,
             cursor=progress.cursor,
@@ -141,18 +214,39 @@ class Webhooks:
             backlog_capped=next(unread, None) is not None,
             delivered=progress.delivered,
             skipped=progress.skipped,
+            set_aside=refused,
+            set_aside_capped=refused == set_aside.MOST_COUNTED,
+            paused=webhook.paused,
+            paused_reason=_paused_reason(webhook),
             consecutive_failures=progress.failures,
-            next_attempt_at=progress.retry_at,
+            next_attempt_at=progress.retry_at if progress.failures and not webhook.paused else None,
             last_success_at=progress.last_success_at,
             last_error=progress.last_error,
             last_error_at=progress.last_error_at,
         )
 
 
+def webhook_problems(table: Table) -> Iterator[str]:
+    """What `status` says of the webhooks. A pause by hand is no problem."""
+    for webhook in webhooks.every(table):
+        name, progress = f"webhook {webhook.id[:8]}", webhook.progress
+        if progress.gone and not webhook.paused_by_hand:
+            yield f"{name} is paused: {_paused_reason(webhook)}"
+        if progress.failures and not webhook.paused:
+            yield f"{name} is failing: {progress.last_error}"
+        if refused := set_aside.count(table, webhook.id):
+            yield f"{name} has events set aside: {refused}{'+' if refused == set_aside.MOST_COUNTED else ''}"
+
+
+def _paused_reason(webhook: StoredWebhook) -> str | None:
+    if webhook.paused_by_hand:
+        return "by hand"
+    return f"its receiver is gone ({webhook.progress.last_error})" if webhook.progress.gone else None
+
+
 def _shown(url: str, form: Format) -> str:
     """Whoever has a chat's address can post there, whatever format we were told. A query often holds a token."""
-    is_chat = form is not Format.JSON or urls.host_key(url) in _CHAT_DOMAINS
-    return urls.origin(url) if is_chat else url.partition("?")[0]
+    return urls.origin(url) if is_chat(url, form) else url.partition("?")[0]
 
 
 def _listed(names: Names, field: str) -> tuple[str, ...]:

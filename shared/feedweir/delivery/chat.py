@@ -42,6 +42,13 @@ def discord(event: Event) -> dict[str, Any]:
     return {"content": f"{words}\n<{note.link}>" if note.link else words, "allowed_mentions": {"parse": []}}
 
 
+def confirming(discord_url: str) -> str:
+    """Without `wait=true`, Discord answers 204 before it has saved the message, and reports no failure to."""
+    address, _, query = discord_url.partition("?")
+    kept = [part for part in query.split("&") if part and part.partition("=")[0] != "wait"]
+    return f"{address}?{'&'.join([*kept, 'wait=true'])}"
+
+
 def _note(event: Event) -> _Note:
     detail = event.detail
     title = detail.get("title") or "(no title)"

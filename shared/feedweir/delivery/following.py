@@ -23,3 +23,11 @@ def events_after(source: Log, cursor: str | None, on_gap: Callable[[str], None] 
         if len(page) < _PAGE:
             return
         cursor = page[-1].cursor
+
+
+def has_events_after(source: Log, cursor: str | None) -> bool:
+    """Events that have expired count, as the reader has yet to learn of them."""
+    try:
+        return bool(source.read(cursor, 1))
+    except CursorExpired:
+        return True

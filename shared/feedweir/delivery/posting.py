@@ -1,19 +1,25 @@
 """One attempt to hand one event to a receiver."""
 
-from feedweir.delivery import signing
+from feedweir import urls
+from feedweir.delivery import chat, signing
 from feedweir.delivery.bodies import body_for
 from feedweir.errors import FetchError
 from feedweir.jobs import hosts
 from feedweir.model.events import Event
 from feedweir.model.web import Limits, Request
-from feedweir.model.webhooks import Attempt
-from feedweir.pipeline.headers import retry_after
+from feedweir.model.webhooks import Attempt, Format
 from feedweir.ports import Context
 from feedweir.store.webhooks import Endpoint, StoredWebhook
+from feedweir.web.waits import retry_after
 
 _LIMITS = Limits(request_timeout=15, deadline=15, max_body_bytes=65_536, max_redirects=0)
 # Budgets protect strangers' sites. A receiver asked for these requests, and gets one at a time.
 _MANNERS = hosts.Manners(patience=None)
+_CHAT_DOMAINS = ("slack.com", "discord.com", "discordapp.com")
+
+
+def is_chat(url: str, form: Format) -> bool:
+    return form is not Format.JSON or urls.host_key(url) in _CHAT_DOMAINS
 
 
 def post(ctx: Context, webhook: StoredWebhook, endpoint: Endpoint | None, event: Event) -> Attempt:
@@ -23,7 +29,10 @@ def post(ctx: Context, webhook: StoredWebhook, endpoint: Endpoint | None, event:
     body = body_for(ctx, webhook, event)
     signed = signing.headers(endpoint.secret, event.detail["event_id"], int(ctx.clock.time()), body)
     headers = {"Content-Type": "application/json", "Accept": "*/*", **signed}
-    request = Request(endpoint.url, _LIMITS, headers, user_agent=ctx.settings.user_agent, method="POST", body=body)
+    url = chat.confirming(endpoint.url) if webhook.format is Format.DISCORD else endpoint.url
+    request = Request(
+        url, _LIMITS, headers, endpoint.headers, user_agent=ctx.settings.user_agent, method="POST", body=body
+    )
     try:
         response = hosts.request(ctx, request, _MANNERS)
     except FetchError as problem:

@@ -1,60 +1,102 @@
-"""A subscriber's progress after an attempt. Pure.
-
-Events wait their three days side by side, not in turn, so a dead receiver's backlog stays three days long.
-"""
+"""What a receiver's answer means, and a webhook's progress after it. Pure."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
+from enum import Enum, auto
 
 from feedweir.jobs import timing
 from feedweir.model.time import DAY
-from feedweir.model.webhooks import Attempt, Mark, Progress
+from feedweir.model.webhooks import Attempt, Progress
 
-PATIENCE = timedelta(days=3)
-_DEAD_AFTER = 5  # events given up in a row; fewer may be ones that a working receiver chokes on
-_MARK_EVERY = timedelta(hours=1)
+FAILING_AFTER = 3
+"""Refusals in a row at which the receiver is to blame, and not the events."""
+
+_CLOCK_SKEW = timedelta(minutes=1)
+
+
+class Verdict(Enum):
+    TAKEN = auto()
+    REFUSED = auto()  # this event will never be taken
+    GONE = auto()  # no event will
+    FAILED = auto()  # it may be taken later
+
+
+def verdict(attempt: Attempt, *, is_chat: bool) -> Verdict:
+    if attempt.error is None:
+        return Verdict.TAKEN
+    if attempt.status in (400, 413, 422):
+        return Verdict.REFUSED
+    # Slack and Discord answer 404 for a deleted webhook. Other servers do so during a deploy.
+    if attempt.status == 410 or (is_chat and attempt.status == 404):
+        return Verdict.GONE
+    return Verdict.FAILED
+
+
+def is_waiting(progress: Progress, now: datetime) -> bool:
+    """Whether it is backing off. A failure dated in the future was timed by a clock that has since been put back."""
+    if progress.last_error_at and progress.last_error_at > now + _CLOCK_SKEW:
+        return False
+    return progress.retry_at is not None and progress.retry_at > now
+
+
+def blames_receiver(progress: Progress) -> bool:
+    """Whether one more refusal would be too many in a row."""
+    return progress.refusals + 1 >= FAILING_AFTER
 
 
 def after_success(progress: Progress, cursor: str | None, now: datetime) -> Progress:
-    healthy = replace(progress, failures=0, given_up=0, retry_at=None, marks=())
-    return replace(healthy, cursor=cursor, delivered=progress.delivered + 1, last_success_at=now)
+    return replace(afresh(progress), cursor=cursor, delivered=progress.delivered + 1, last_success_at=now)
 
 
-def after_failure(progress: Progress, attempt: Attempt, head: str | None, now: datetime) -> Progress:
+def after_failure(progress: Progress, attempt: Attempt, now: datetime) -> Progress:
     failures = progress.failures + 1
-    wait = max(timing.backoff(failures), timedelta(seconds=min(attempt.retry_after_sec or 0, DAY)))
-    failed = replace(progress, failures=failures, last_error=attempt.error, last_error_at=now)
-    return replace(failed, retry_at=now + wait, marks=_marked(progress.marks, head, now))
+    asked = now + timedelta(seconds=min(attempt.retry_after_sec, DAY)) if attempt.retry_after_sec else None
+    retry_at = max(now + timing.backoff(failures), asked or now)
+    return replace(with_error(progress, attempt.error, now), failures=failures, retry_at=retry_at, retry_after=asked)
 
 
-def after_skip(progress: Progress, cursor: str | None) -> Progress:
-    return replace(progress, cursor=cursor, skipped=progress.skipped + 1, given_up=progress.given_up + 1)
+def after_refusal(progress: Progress, attempt: Attempt, cursor: str | None, now: datetime) -> Progress:
+    """The event has been set aside."""
+    noted = with_error(progress, attempt.error, now)
+    return replace(noted, cursor=cursor, refusals=progress.refusals + 1, before_refusals=progress.needs_log_after)
+
+
+def after_too_many_refusals(progress: Progress, attempt: Attempt, now: datetime) -> Progress:
+    """The whole run returns to the backlog, to be sent in order when the receiver works again."""
+    rewound = replace(progress, cursor=progress.needs_log_after, refusals=0, before_refusals=None)
+    return after_failure(rewound, replace(attempt, error=f"{attempt.error} for {FAILING_AFTER} events in a row"), now)
+
+
+def after_gone(progress: Progress, attempt: Attempt, now: datetime) -> Progress:
+    return replace(with_error(due_now(progress), attempt.error, now), gone=True)
+
+
+def after_skip(progress: Progress, cursor: str | None, count: int) -> Progress:
+    return replace(afresh(progress), cursor=cursor, skipped=progress.skipped + count)
 
 
 def after_gap(progress: Progress, cursor: str, now: datetime) -> Progress:
     error = f"events up to cursor {cursor} expired from the log before they were sent"
-    return replace(progress, cursor=cursor, last_error=error, last_error_at=now)
+    return replace(with_error(progress, error, now), cursor=cursor)
 
 
-def after_downtime(progress: Progress, now: datetime) -> Progress:
-    """Time in which nothing was running is not the receiver's fault."""
-    idle = now - (progress.retry_at or now)
-    if idle < _MARK_EVERY:
-        return progress
-    return replace(progress, retry_at=now, marks=tuple(replace(mark, at=mark.at + idle) for mark in progress.marks))
+def with_error(progress: Progress, error: str | None, now: datetime) -> Progress:
+    return replace(progress, last_error=error, last_error_at=now)
 
 
-def has_expired(progress: Progress, cursor: str | None, now: datetime) -> bool:
-    """Whether the event has waited three days, and nothing got through in them. Cursors sort as text."""
-    return any(now - mark.at >= PATIENCE and (cursor or "") <= mark.head for mark in progress.marks)
+def afresh(progress: Progress) -> Progress:
+    """With nothing held against the receiver."""
+    return replace(without_failures(progress), refusals=0, before_refusals=None)
 
 
-def is_dead(progress: Progress) -> bool:
-    return progress.given_up >= _DEAD_AFTER
+def without_failures(progress: Progress) -> Progress:
+    return replace(due_now(progress), failures=0)
 
 
-def _marked(marks: tuple[Mark, ...], head: str | None, now: datetime) -> tuple[Mark, ...]:
-    if head and (not marks or (head != marks[-1].head and now - marks[-1].at >= _MARK_EVERY)):
-        marks = (*marks, Mark(now, head))
-    expired = sum(now - mark.at >= PATIENCE for mark in marks)
-    return marks[max(expired - 1, 0) :]  # the newest of the expired covers the rest
+def due_now(progress: Progress) -> Progress:
+    return replace(progress, retry_at=None, retry_after=None)
+
+
+def due_when_allowed(progress: Progress) -> Progress:
+    """Without our own back-off. A wait that the receiver asked for still holds."""
+    return replace(progress, retry_at=progress.retry_after)

@@ -1,10 +1,15 @@
 """Subscribers to the event log."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
+from feedweir.model.events import Event
+
 EVENT_TYPES = ("NewEntry", "EntryUpdated", "FeedUpdated", "FeedHealthChanged")
+
+EXTRA_RETENTION = timedelta(days=90)
+"""How long past `retention_days` an event is kept for a webhook that has not taken it."""
 
 
 class Format(StrEnum):
@@ -25,14 +30,6 @@ class Filter:
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
-    """Where the log ended at a failure. Events carry no time, so this is how their wait is known."""
-
-    at: datetime
-    head: str
-
-
-@dataclass(frozen=True, slots=True)
 class Progress:
     cursor: str | None = None  # of the last event dealt with
     delivered: int = 0
@@ -40,11 +37,28 @@ class Progress:
     last_success_at: datetime | None = None
     last_error: str | None = None
     last_error_at: datetime | None = None
+    gone: bool = False  # the receiver has said that it no longer exists
+    resend_after: str | None = None  # while the events set aside are sent again: the last one tried, or ""
     # The rest is since the last success.
     failures: int = 0
-    given_up: int = 0
     retry_at: datetime | None = None
-    marks: tuple[Mark, ...] = ()
+    retry_after: datetime | None = None  # the time that the receiver itself asked for
+    refusals: int = 0  # events set aside in a row
+    before_refusals: str | None = None  # the cursor before the first of those
+
+    @property
+    def needs_log_after(self) -> str | None:
+        """The events of a run of refusals may yet return to the backlog."""
+        return self.before_refusals if self.refusals else self.cursor
+
+
+@dataclass(frozen=True, slots=True)
+class SetAside:
+    """An event that the receiver refused for good."""
+
+    event: Event
+    error: str
+    refused_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +77,7 @@ class Webhook:
     url: str  # without the parts that may be secret
     format: Format
     include: tuple[str, ...]
+    headers: tuple[str, ...]  # only their names
     filter: Filter
     added_at: datetime
     cursor: str | None
@@ -70,6 +85,10 @@ class Webhook:
     backlog_capped: bool  # the counting stopped early, so there may be more
     delivered: int
     skipped: int
+    set_aside: int
+    set_aside_capped: bool
+    paused: bool
+    paused_reason: str | None
     consecutive_failures: int
     next_attempt_at: datetime | None
     last_success_at: datetime | None

@@ -2,15 +2,17 @@
 
 from urllib.parse import unquote
 
-from feedweir.client.paging import sorted_page
+from feedweir.client.paging import page_of, sorted_page
 from feedweir.errors import NotFound
 from feedweir.model.hosts import Block
 from feedweir.model.reports import Page, Setting
-from feedweir.model.webhooks import Trial, Webhook
+from feedweir.model.webhooks import SetAside, Trial, Webhook
 from feedweir.rest.bodies import NewBlock, NewValue, NewWebhook
 from feedweir.rest.routing import Cursor, Limit, Routes, blaming
 
 routes = Routes()
+
+_RETRY_SECONDS = 10  # with one more request of 15 s, within the 29 s that an HTTP API waits
 
 
 @routes.get("/webhooks", summary="List webhooks, with their backlogs and last errors")
@@ -37,6 +39,31 @@ def remove_webhook(id: str) -> Webhook:
 @routes.post("/webhooks/<id>/test", summary="Send a webhook one test event")
 def try_webhook(id: str) -> Trial:
     return routes.client.webhooks.test(id)
+
+
+@routes.get("/webhooks/<id>/set-aside", summary="List the events that a webhook's receiver refused")
+def list_set_aside(id: str, limit: Limit = 100, cursor: Cursor = None) -> Page[SetAside]:
+    return page_of(((str(each.event.cursor), each) for each in routes.client.webhooks.set_aside(id, cursor)), limit)
+
+
+@routes.post("/webhooks/<id>/retry", summary="Send a webhook the events that were set aside, and its backlog, now")
+def retry_webhook(id: str) -> Webhook:
+    return routes.client.webhooks.retry(id, seconds=_RETRY_SECONDS)
+
+
+@routes.post("/webhooks/<id>/skip", summary="Give up a webhook's next event, its backlog, or the events set aside")
+def skip_events(id: str, backlog: bool = False, set_aside: bool = False) -> Webhook:
+    return routes.client.webhooks.skip(id, backlog=backlog, set_aside=set_aside)
+
+
+@routes.post("/webhooks/<id>/pause", summary="Pause a webhook at its place")
+def pause_webhook(id: str) -> Webhook:
+    return routes.client.webhooks.pause(id)
+
+
+@routes.post("/webhooks/<id>/resume", summary="Resume a webhook from its place")
+def resume_webhook(id: str) -> Webhook:
+    return routes.client.webhooks.resume(id)
 
 
 @routes.get("/blocked-domains", summary="List blocked domains")

@@ -82,6 +82,7 @@ class NewWebhook(Body):
     tags: list[str] = []
     tenant_ids: list[str] = []
     initial: bool = False
+    headers: dict[str, str] = {}
 
     @field_validator("include", mode="before")
     @classmethod

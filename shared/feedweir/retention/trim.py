@@ -4,12 +4,12 @@ from datetime import timedelta
 
 from feedweir.jobs.standing import start_export
 from feedweir.model.jobs import Again, Job
+from feedweir.model.webhooks import EXTRA_RETENTION
 from feedweir.ports import Context
 from feedweir.retention.purge import SECONDS
 from feedweir.store import cursors, webhooks
 
 STEP = 500  # deletions between looks at the clock
-_FOR_WEBHOOKS = timedelta(days=90)  # how long the log waits for one that is behind
 
 
 def run(ctx: Context, job: Job) -> Again:
@@ -23,8 +23,8 @@ def trim(ctx: Context, until: float = float("inf")) -> bool:
     if not (cutoff := ctx.settings.expired_before(ctx.clock.now())):
         return True
     last = ctx.log.last_before(cutoff) or ""
-    if any((webhook.progress.cursor or "") < last for webhook in webhooks.every(ctx.table)):
-        cutoff -= _FOR_WEBHOOKS
+    if any((webhook.progress.needs_log_after or "") < last for webhook in webhooks.every(ctx.table)):
+        cutoff -= EXTRA_RETENTION
     cursors.note_trim(ctx.table, cutoff)
     while not ctx.log.trim(cutoff, STEP):
         if ctx.clock.time() > until:

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from feedweir import urls
@@ -28,9 +28,7 @@ def stored(vault: Secrets, login: Login | None, url: str) -> Credentials | None:
     """No message here repeats a value."""
     if login is None:
         return None
-    headers = {name.strip(): value.strip() for name, value in login.headers.items()}
-    if not all(_NAME.fullmatch(name) and name.lower() not in _OURS for name in headers):
-        raise InvalidInput(f"expected a header's name, other than {', '.join(sorted(_OURS))}", "headers")
+    headers = _named(login.headers)
     kinds = [f"header {name}" for name in headers]
     if (login.basic is not None) + (login.bearer is not None) + ("authorization" in map(str.lower, headers)) > 1:
         raise InvalidInput("give only one of basic, bearer and an Authorization header", "credentials")
@@ -42,10 +40,27 @@ def stored(vault: Secrets, login: Login | None, url: str) -> Credentials | None:
     if login.bearer is not None:
         headers["Authorization"] = f"Bearer {login.bearer.strip()}"
         kinds.append("bearer")
-    if not all(
-        value and value == value.strip() and value.isascii() and value.isprintable() for value in headers.values()
-    ):
-        raise InvalidInput("a token or a header's value must be printable ASCII, and not empty", "credentials")
+    _check_values(headers, "credentials")
     if len(repr(headers)) > secrets.MAX_BYTES - 100:
         raise InvalidInput(f"they can take about {secrets.MAX_BYTES} bytes at most", "credentials")
     return Credentials(secrets.put_headers(vault, headers), urls.origin(url), tuple(kinds)) if headers else None
+
+
+def checked_headers(given: Mapping[str, str], reserved: Iterable[str]) -> dict[str, str]:
+    """Secret headers as they can be sent. `reserved` are further names that are not the user's to set."""
+    headers = _named(given, reserved)
+    _check_values(headers, "headers")
+    return headers
+
+
+def _named(given: Mapping[str, str], reserved: Iterable[str] = ()) -> dict[str, str]:
+    headers, ours = {name.strip(): value.strip() for name, value in given.items()}, _OURS.union(reserved)
+    if not all(_NAME.fullmatch(name) and name.lower() not in ours for name in headers):
+        raise InvalidInput(f"expected a header's name, other than {', '.join(sorted(ours))}", "headers")
+    return headers
+
+
+def _check_values(headers: Mapping[str, str], field: str) -> None:
+    for value in headers.values():
+        if not (value and value == value.strip() and value.isascii() and value.isprintable()):
+            raise InvalidInput("a token or a header's value must be printable ASCII, and not empty", field)

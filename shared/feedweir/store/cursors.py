@@ -21,6 +21,15 @@ def write(table: Table, reader: str, cursor: str, version: str | None = None) ->
     return written.version if written else None
 
 
+def advance(table: Table, reader: str, cursor: str) -> None:
+    """Like `write`, but never backwards."""
+
+    def advanced(record: Record) -> Record | None:
+        return None if record.version and record.data["cursor"] >= cursor else replace(record, data={"cursor": cursor})
+
+    records.update(table, Key("cursors", reader), advanced)
+
+
 def trimmed_before(table: Table) -> datetime | None:
     """What was logged before then may be gone."""
     text = read(table, "trim")

@@ -1,15 +1,16 @@
-"""Webhooks' records, and their addresses and signing keys, which are secrets."""
+"""Webhooks' records, and their addresses, signing keys and headers, which are secrets."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import msgspec
 
+from feedweir.errors import InvalidInput
 from feedweir.model.webhooks import Filter, Format, Progress
 from feedweir.ports import Key, Record, Secrets, Table
-from feedweir.store import records
+from feedweir.store import records, secrets
 
 _PARTITION = "webhooks"
 
@@ -22,14 +23,21 @@ class StoredWebhook:
     format: Format = Format.JSON
     include_entry: bool = False
     filter: Filter = Filter()
+    header_names: tuple[str, ...] = ()
+    paused_by_hand: bool = False
     progress: Progress = Progress()
     version: str | None = None  # the record's, as read
+
+    @property
+    def paused(self) -> bool:
+        return self.paused_by_hand or self.progress.gone
 
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
     url: str = field(repr=False)
     secret: str = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
 def read(table: Table, webhook_id: str) -> StoredWebhook | None:
@@ -48,6 +56,19 @@ def write(table: Table, webhook: StoredWebhook) -> StoredWebhook | None:
     return replace(webhook, version=written.version) if written else None
 
 
+def change(table: Table, webhook_id: str, edit: Callable[[StoredWebhook], StoredWebhook]) -> StoredWebhook | None:
+    """Write what `edit` makes of the webhook, asking again if someone else wrote first. None if it has been removed."""
+    for _ in range(records.ATTEMPTS):
+        if (current := read(table, webhook_id)) is None:
+            return None
+        wanted = edit(current)
+        if wanted == current:
+            return current
+        if written := write(table, wanted):
+            return written
+    raise records.contended(Key(_PARTITION, webhook_id))
+
+
 def delete(table: Table, webhook_id: str) -> None:
     key = Key(_PARTITION, webhook_id)
     for _ in range(records.ATTEMPTS):
@@ -57,8 +78,10 @@ def delete(table: Table, webhook_id: str) -> None:
 
 
 def put_endpoint(vault: Secrets, webhook_id: str, endpoint: Endpoint) -> None:
-    # In Base64, as SSM refuses some text.
-    vault.put(_secret_name(webhook_id), base64.b64encode(msgspec.json.encode(endpoint)).decode())
+    encoded = msgspec.json.encode(endpoint)
+    if endpoint.headers and len(encoded) > secrets.MAX_BYTES:
+        raise InvalidInput(f"with the address, they can take about {secrets.MAX_BYTES} bytes at most", "headers")
+    vault.put(_secret_name(webhook_id), base64.b64encode(encoded).decode())  # SSM refuses some text
 
 
 def endpoint_of(vault: Secrets, webhook_id: str) -> Endpoint | None:

@@ -13,29 +13,43 @@ const FORMATS = [
 ];
 
 export function webhooks({ signal }) {
-  const actions = (hook) => [button("Test", () => test(hook), "small"), button("Remove", () => remove(hook, list.show), "small")];
+  const steer = (hook, label) => button(label, () => send("POST", `/webhooks/${hook.id}/${label.toLowerCase()}`).then(() => list.show()), "small");
+  const actions = (hook) => [
+    button("Test", () => test(hook).then(() => list.show()), "small"),
+    !hook.paused && (hook.consecutive_failures > 0 || hook.set_aside > 0) && steer(hook, "Retry"),
+    steer(hook, hook.paused ? "Resume" : "Pause"),
+    button("Remove", () => remove(hook, list.show), "small"),
+  ];
   const columns = [
     ["Receiver", receiver, "main"],
-    ["State", (hook) => badge(hook.consecutive_failures ? "failing" : hook.delivered ? "delivering" : "waiting")],
+    ["State", (hook) => badge(state(hook))],
     ["Last success", (hook) => time(hook.last_success_at) ?? "never"],
     ["Delivered", (hook) => number(hook.delivered), "number"],
     ["Backlog", (hook) => [number(hook.backlog), hook.backlog_capped && "+"], "number"],
+    ["Set aside", (hook) => [number(hook.set_aside), hook.set_aside_capped && "+"], "number"],
     ["Actions", actions, "number"],
   ];
   const none = () => empty("No webhooks yet.", "Add one to have events posted to your program, to Slack or to Discord.");
   const list = listing(signal, "/webhooks", columns, none);
   list.show();
-  const about = "A receiver that is down is tried again for three days.";
+  const about = "A receiver that is down is waited for, and gets its events in order when it is back.";
   return [heading("Webhooks", about, button("Add a webhook", () => add(list.show), "primary")), panel(null, list)];
 }
 
-function receiver({ url, format, filter, consecutive_failures: failures, last_error: error, next_attempt_at: next }) {
+function state({ paused, consecutive_failures: failures, delivered }) {
+  if (paused) return "paused";
+  if (failures) return "failing";
+  return delivered ? "delivering" : "waiting";
+}
+
+function receiver({ url, format, filter, paused_reason: paused, consecutive_failures: failures, last_error: error, next_attempt_at: next }) {
   const limits = { tags: filter.tags, feeds: filter.feed_ids, tenants: filter.tenant_ids };
   const only = Object.entries(limits).flatMap(([name, values]) => (values.length ? `${name}: ${values.join(", ")}` : []));
   return [
     url,
     aside([format, filter.types.join(", ") || "every type", ...only].join(" · ")),
-    failures > 0 && aside(error, next && [" · next try ", time(next)]),
+    paused && aside(`Paused: ${paused}`),
+    !paused && failures > 0 && aside(error, next && [" · next try ", time(next)]),
   ];
 }
 
