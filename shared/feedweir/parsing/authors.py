@@ -6,9 +6,10 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from feedweir.model.entries import Author
+from feedweir.parsing import links
 from feedweir.parsing.drafts import Person
 from feedweir.parsing.limits import VALUES_A_FIELD
-from feedweir.parsing.links import resolve
+from feedweir.parsing.links import Resolve
 from feedweir.parsing.titles import from_html, one_line
 
 _LONGEST = 2000
@@ -17,7 +18,9 @@ _EMPTY_BRACKETS = re.compile(r"[(<\[] ?[)>\]]")
 _WRAPPED = re.compile(r'\((.*)\)|"(.*)"')
 
 
-def authors(people: Sequence[Person], base: str | None, redact: bool) -> tuple[Author, ...]:
+def authors(
+    people: Sequence[Person], base: str | None, redact: bool, resolve: Resolve = links.resolve
+) -> tuple[Author, ...]:
     found = {}
     for name, email, uri in people[:VALUES_A_FIELD]:
         if author := _author(name and name[:_LONGEST], email and email[:_LONGEST], uri and resolve(uri, base), redact):

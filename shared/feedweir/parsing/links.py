@@ -1,9 +1,13 @@
 """Addresses found in documents."""
 
 import re
+from collections.abc import Callable
 from urllib.parse import urljoin
 
+Resolve = Callable[[str | None, str | None], str | None]  # from an address and its base
+
 MAX_LENGTH = 8192
+GROWTH = 10  # an Allowance is about so many times the length of the text that it is for
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _ORIGIN = re.compile(r"https?://[^/?#]+")
 _FROM_THE_ROOT = re.compile(r"(?:/[^/.][^/]*)*/?")  # with no dot segments
@@ -38,6 +42,29 @@ def resolve(address: str | None, base: str | None) -> str | None:
         return None
     scheme = _SCHEME.match(address)
     return address if not scheme or scheme[1].lower() in SAFE_SCHEMES else None
+
+
+class Allowance:
+    """The characters that a document's parts may take from what they share, such as a base address.
+
+    Each takes a copy, so without a limit a long base under many relative links makes a small document huge.
+    """
+
+    def __init__(self, characters: int) -> None:
+        self._left = characters
+
+    def take(self, characters: int) -> bool:
+        if characters > self._left:
+            return False
+        self._left -= characters
+        return True
+
+    def resolve(self, address: str | None, base: str | None) -> str | None:
+        """None also for a relative address that there is no room for."""
+        if not address or not base or _SCHEME.match(address := address.strip()):
+            return resolve(address, None)
+        origin = _ORIGIN.match(base) if address.startswith("/") else None
+        return resolve(address, base) if self.take(origin.end() if origin else len(base)) else None
 
 
 def is_dangerous(text: str) -> bool:

@@ -32,7 +32,7 @@ def parse(
         warnings.append(f"truncated: only the first {settings.max_items} items were read (max_items)")
     elif cut:
         warnings.append("truncated: the feed is cut off, so only its whole items were read")
-    normaliser = Normaliser(draft.channel, url, settings.redact_emails)
+    normaliser = Normaliser(draft.channel, url, settings.redact_emails, len(data))
     places = _places(draft, data, body) if plain is body else [None] * len(draft.items)
     return Document(
         normaliser.channel,

@@ -9,9 +9,11 @@ import nh3
 
 from feedweir.model.documents import Item
 from feedweir.model.entries import Article
-from feedweir.parsing.links import SAFE_SCHEMES, resolve
+from feedweir.parsing.links import GROWTH, SAFE_SCHEMES, Allowance
 from feedweir.parsing.taming import is_ordinary, tamed
+from feedweir.parsing.unclosed import without_runaway_tags
 
+_ALWAYS_RESOLVED = 3  # relative addresses, however long the base
 _FIELDS = [each.name for each in fields(Article) if each.name not in ("summary", "content")]
 _values_of = attrgetter(*_FIELDS)
 # Building a cleaner takes longer than cleaning most items, so there is one, and addresses are resolved afterwards.
@@ -53,21 +55,22 @@ def sanitise(markup: str | None, base: str | None) -> str | None:
         return None
     if "<" not in markup and ">" not in markup and "&" not in markup and markup.replace("\n", "").isprintable():
         return markup.strip() or None
-    markup = "".join(filter(None, _MEANINGLESS.split(markup)))
+    markup = without_runaway_tags("".join(filter(None, _MEANINGLESS.split(markup))))
     try:
         clean = _CLEANER.clean(markup) if is_ordinary(markup) else "".join(map(_CLEANER.clean, tamed(markup)))
     except UnicodeEncodeError:  # a lone surrogate
         return sanitise(markup.encode(errors="replace").decode(), base)
     if _UNRESOLVED.search(clean):
-        clean = _TAG.sub(lambda tag: _resolved(tag[0], base), clean)
+        allowance = Allowance(GROWTH * len(markup) + _ALWAYS_RESOLVED * len(base or ""))
+        clean = _TAG.sub(lambda tag: _resolved(tag[0], base, allowance), clean)
     return clean.strip() or None
 
 
-def _resolved(tag: str, base: str | None) -> str:
+def _resolved(tag: str, base: str | None, allowance: Allowance) -> str:
     def attribute(match: re.Match[str]) -> str:
         if match[1] not in ("href", "src", "cite", "poster") or match[2].startswith(("http://", "https://")):
             return match[0]
-        address = resolve(html.unescape(match[2]), base)
+        address = allowance.resolve(html.unescape(match[2]), base)
         return f' {match[1]}="{html.escape(address)}"' if address else ""
 
     return _ATTRIBUTE.sub(attribute, tag) if _UNRESOLVED.search(tag) else tag

@@ -13,6 +13,7 @@ Relations = dict[str, list[tuple[str | None, Element]]]  # each link with its ad
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_MOST_INHERITED = 500  # characters that a relative xml:base takes from the one outside it, since each is a copy
 
 
 class Children(dict[str, list[Element]]):
@@ -75,13 +76,19 @@ def text_in(element: Element) -> str:
 def base_of(element: Element, outer: str | None, url: str | None) -> str | None:
     """The xml:base in force, if there is one."""
     own = element.get(_XML_BASE)
-    return (resolve(own, outer or url) or outer) if own else outer
+    return (_nested(own, outer or url) or outer) if own else outer
 
 
 def address(element: Element, spelled: str | None, base: str | None) -> str | None:
     """An address in an element that may have an xml:base of its own."""
     own = element.get(_XML_BASE)
-    return resolve(spelled, resolve(own, base)) if own else spelled
+    nested = _nested(own, base) if own else None
+    return resolve(spelled, nested) if nested else spelled
+
+
+def _nested(own: str, outer: str | None) -> str | None:
+    base = resolve(own, outer)
+    return base if base and len(base) <= len(own) + _MOST_INHERITED else None
 
 
 def links_by_relation(elements: Sequence[Element], base: str | None) -> Relations:
