@@ -1,3 +1,4 @@
+import json
 import os
 import stat
 import sys
@@ -73,6 +74,28 @@ def test_the_folder_and_the_secrets_are_for_their_owner_only(tmp_path):
     Database(folder).close()
     FileSecrets(folder / "secrets.json").put("a", "hidden")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (folder, folder / "secrets.json")] == [0o700, 0o600]
+
+
+def test_a_new_secret_is_added_without_writing_the_others_again(tmp_path):
+    (path := tmp_path / "secrets.json").write_text('{"a":"old"}')
+    vault, rival = FileSecrets(path), FileSecrets(path)
+    with path.open("rb") as same_file:
+        for number in range(4):
+            (rival if number == 2 else vault).put(str(number), 'a "new"\nline')
+        assert json.load(same_file) == {"a": "old"} | dict.fromkeys("0123", 'a "new"\nline')
+    rival.delete("a")
+    assert (vault.get("a"), "old" in path.read_text()) == (None, False)
+
+
+def test_a_secret_that_was_added_only_in_part_harms_no_other(tmp_path):
+    path = tmp_path / "secrets.json"
+    for name in "abc":
+        FileSecrets(path).put(name, "hidden}")
+    whole = path.read_bytes()
+    for length in range(whole.rindex(b"\n") + 1, len(whole)):
+        path.write_bytes(whole[:length])
+        FileSecrets(path).put("d", "later")
+        assert json.loads(path.read_text()) == {"a": "hidden}", "b": "hidden}", "d": "later"}
 
 
 def test_damaged_secrets_are_reported_and_not_overwritten(tmp_path):
