@@ -7,9 +7,10 @@ import feedparser
 import pytest
 from lxml import etree
 
-from feedweir.delivery.outlets import choosing, paging
+from feedweir.delivery.outlets import choosing, filling, paging
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.model.entries import Article, Author, Enclosure, RawRef
+from feedweir.model.time import DAY, HOUR
 from feedweir.parsing.parse import parse
 from feedweir.store import entries
 from tests.support.feeds import post, rss
@@ -93,6 +94,7 @@ def test_pages_have_no_gap_or_repeat_while_entries_arrive(world, form):
     titles = [f"Post {number}" for number in range(100)]
     stock(world, "a", *titles[:70], tags=["news"])
     stock(world, "b", *titles[70:], tags=["news"])
+    world.clock.sleep(DAY)
     outlet = world.client.outlets.add(tag="news")
     page, first = fetch(world, outlet, form)
     assert fetch(world, outlet, form)[0].etag == page.etag
@@ -102,11 +104,47 @@ def test_pages_have_no_gap_or_repeat_while_entries_arrive(world, form):
     assert fetch(world, outlet, form)[0].etag != page.etag
 
 
+@pytest.mark.parametrize("most_merged", [300, 0])
+def test_an_hourly_reader_of_the_first_page_misses_nothing(world, monkeypatch, most_merged):
+    monkeypatch.setattr(choosing, "MOST_MERGED", most_merged)
+    outlet, published, read = world.client.outlets.add(tag="t"), [], set()
+    for hour, count in enumerate([70, 3, 55]):
+        published += (titles := [f"Post {hour}.{number}" for number in range(count)])
+        stock(world, "a", *titles, tags=["t"])
+        world.clock.sleep(HOUR + 300)
+        read.update(item.title for item in fetch(world, outlet)[1].items)
+    assert read == set(published)
+    assert [title for page in pages(world, outlet) for title in page] == published[::-1]
+
+
+@both_forms
+def test_the_largest_entries_of_a_busy_hour_give_way_as_excerpts(embedded, form):
+    stock(embedded, "a", Article(title="Older", content="word " * 90_000), tags=["t"])
+    embedded.clock.sleep(2 * HOUR)
+    large = [Article(title=f"Large {number}", content="word " * 80_000) for number in range(8)]
+    small = [Article(title=f"Small {number}", content="word " * 200) for number in range(60)]
+    stock(embedded, "a", *small, *large)
+    outlet = embedded.client.outlets.add(tag="t")
+    assert pages(embedded, outlet, form) == [[it.title for it in [*small, *large][::-1]], ["Older"]]
+    whole = [it.title[:5] for it in fetch(embedded, outlet, form)[1].items if len(it.content or "") > 900]
+    assert whole == ["Large"] * 4 + ["Small"] * 60
+
+
+def test_an_hour_that_cannot_fit_goes_on_in_the_next_page(embedded, monkeypatch):
+    monkeypatch.setattr(filling, "MOST_BYTES", 10_000)
+    titles = [f"Post {number}" for number in range(60)]
+    stock(embedded, "a", *titles, tags=["t"])
+    outlet = embedded.client.outlets.add(tag="t")
+    assert len(fetch(embedded, outlet)[0].body) < 12_000
+    assert [title for page in pages(embedded, outlet) for title in page] == titles[::-1]
+
+
 @both_forms
 def test_huge_entries_make_short_pages_or_excerpts(embedded, form):
     large = [Article(title=f"Large {number}", content="word " * 90_000) for number in range(6)]
     many = tuple(Enclosure(f"https://blog.example/{number}?" + "&" * 8000) for number in range(400))
     stock(embedded, "a", *large, Article(title="Huge", content="word " * 600_000, enclosures=many), tags=["t"])
+    embedded.clock.sleep(DAY)
     outlet = embedded.client.outlets.add(tag="t")
     first, *rest = pages(embedded, outlet, form)
     assert rest
@@ -133,13 +171,15 @@ def test_a_tag_keeps_to_its_tenant_and_to_present_tags(world, monkeypatch, most_
 
 
 def test_a_rare_tag_is_not_buried_and_a_large_one_is_sifted_in_steps(embedded, monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_EXAMINED", 10)
+    monkeypatch.setattr(filling, "MOST_EXAMINED", 10)
     stock(embedded, "a", "Old", tags=["t"])
     stock(embedded, "busy", *["Noise"] * 25)
     stock(embedded, "b", "New", tags=["t"])
     outlet = embedded.client.outlets.add(tag="t")
     assert pages(embedded, outlet) == [["New", "Old"]]
     monkeypatch.setattr(choosing, "MOST_MERGED", 1)
+    assert pages(embedded, outlet) == [["New", "Old"]]
+    embedded.clock.sleep(DAY)
     assert pages(embedded, outlet) == [["New"], [], ["Old"]]
 
 

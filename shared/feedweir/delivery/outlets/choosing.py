@@ -1,18 +1,19 @@
-"""The entries of an outlet, newest first, with a bound on what one request may read."""
+"""The entries of an outlet, newest first, read as they are asked for."""
 
 import heapq
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
 from feedweir.model.feeds import Profile
+from feedweir.model.time import rfc3339
 from feedweir.ports import Context, Table
 from feedweir.store import entries, feeds
 from feedweir.store.entries import StoredEntry
 from feedweir.store.outlets import StoredOutlet
 
 MOST_MERGED = 300  # feeds whose own listings are read, at a query each
-MOST_EXAMINED = 2000  # entries read for one page
 _BATCH = 50
 
 
@@ -21,6 +22,10 @@ class Step(NamedTuple):
 
     place: str
     shown: tuple[StoredEntry, Profile] | None
+
+    def is_since(self, moment: datetime) -> bool:
+        """A place begins with the time at which its entry was first seen."""
+        return self.place >= rfc3339(moment)
 
 
 def steps(ctx: Context, outlet: StoredOutlet, before: str | None) -> Iterator[Step]:

@@ -2,29 +2,18 @@
 
 import base64
 import re
-from collections.abc import Callable, Iterable
-from datetime import datetime
 from hashlib import sha256
-from typing import NamedTuple
 from urllib.parse import quote
 
 from feedweir.delivery.outlets import atom, choosing, jsonfeed, posts
+from feedweir.delivery.outlets.filling import fill
 from feedweir.errors import InvalidInput
 from feedweir.model.outlets import Form, OutletPage
 from feedweir.ports import Context
 from feedweir.store import feeds
 from feedweir.store.outlets import StoredOutlet
 
-MOST_ENTRIES = 50
-MOST_BYTES = 1_800_000  # of a page's entries
-MOST_ENTRY_BYTES = 500_000  # so that one entry cannot push all others off the only page that most readers fetch
 _PLACE = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ#[0-9a-f]{13,20}#[\w-]{1,64}", re.ASCII)
-
-
-class Filling(NamedTuple):
-    items: list[bytes]
-    dates: list[datetime]
-    stopped_at: str | None  # the last place dealt with, if more follow
 
 
 def address(base_url: str, token: str, form: Form, cursor: str | None = None) -> str:
@@ -35,7 +24,8 @@ def address(base_url: str, token: str, form: Form, cursor: str | None = None) ->
 
 def page(ctx: Context, outlet: StoredOutlet, token: str, form: Form, base_url: str, cursor: str | None) -> OutletPage:
     writer = atom if form == "atom" else jsonfeed
-    filling = _fill(choosing.steps(ctx, outlet, _place_at(cursor) if cursor else None), writer.item)
+    steps = choosing.steps(ctx, outlet, _place_at(cursor) if cursor else None)
+    filling = fill(steps, writer.item, first_page_at=None if cursor else ctx.clock.now())
     head = posts.Head(
         id=f"urn:uuid:{outlet.id}",
         title=_title(ctx, outlet),
@@ -48,25 +38,6 @@ def page(ctx: Context, outlet: StoredOutlet, token: str, form: Form, base_url: s
     links = {"self": head.self_url, "first": head.first_url, "next": head.next_url}
     header = ", ".join(f'<{url}>; rel="{relation}"' for relation, url in links.items() if url)
     return OutletPage(body, f"{writer.MEDIA_TYPE}; charset=utf-8", header, f'"{sha256(body).hexdigest()[:32]}"')
-
-
-def _fill(steps: Iterable[choosing.Step], write: Callable[[posts.Post], bytes]) -> Filling:
-    items: list[bytes] = []
-    dates: list[datetime] = []
-    last = None
-    for examined, (place, shown) in enumerate(steps):
-        if examined == choosing.MOST_EXAMINED or (shown and len(items) == MOST_ENTRIES):
-            return Filling(items, dates, last)
-        if shown:
-            post = posts.post_of(*shown)
-            if len(item := write(post)) > MOST_ENTRY_BYTES:
-                item = write(posts.abridged(post))
-            if items and sum(map(len, items)) + len(item) > MOST_BYTES:
-                return Filling(items, dates, last)
-            items.append(item)
-            dates.append(max(shown[0].first_seen, post.updated))  # an old article may be new here
-        last = place
-    return Filling(items, dates, None)
 
 
 def _title(ctx: Context, outlet: StoredOutlet) -> str:
