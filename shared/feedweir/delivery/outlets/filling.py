@@ -34,7 +34,8 @@ class Filling(NamedTuple):
 
 def fill(steps: Iterable[Step], write: Write, *, first_page_at: datetime | None) -> Filling:
     """`first_page_at` is the time of the request, if it is for the first page."""
-    page, dates, last = _Items(write), [], None
+    page, last = _Items(write), None
+    dates: list[datetime] = []
     for examined, step in enumerate(steps):
         is_unread = first_page_at is not None and step.is_since(first_page_at - UNREAD)
         is_recent = first_page_at is not None and step.is_since(first_page_at - RECENT)
