@@ -13,6 +13,7 @@ from tests.support.site import Page
 
 DAY = 86_400
 YEARS = 2000  # days
+TO_MAINTENANCE = Page(status=302, headers={"Location": "/maintenance"})
 
 
 class Publisher:
@@ -100,6 +101,24 @@ def test_a_list_drops_nothing_after_a_long_outage(paper, site):
     assert paper.poll() == ([4, 5], [1, 2, 3])
 
 
+@pytest.mark.parametrize(("trouble", "polls"), [(Page(status=503), 12), (TO_MAINTENANCE, 12), (Page(status=404), 3)])
+def test_a_lists_later_page_is_waited_for(paper, site, trouble, polls):
+    site.serve("/maintenance", news.listing())
+    paper.follow(site.serve("/", news.listing(*paper.publish([0]))), news.LIST)
+    site.serve("/", news.listing(*paper.publish([3, 2]), older=site.serve("/2", trouble)))
+    assert [paper.poll() for _ in range(polls)] == [([2, 3], [])] + [([], [])] * (polls - 1)
+    site.serve("/2", news.listing(*paper.publish([1]), 0))
+    assert paper.poll() == ([1], [])
+
+
+def test_a_section_that_was_closed_at_a_spiders_first_poll_does_not_flood(paper, site):
+    site.serve("/maintenance", news.listing())
+    front = news.listing(*paper.publish([0]), links=[site.serve("/topic", TO_MAINTENANCE)])
+    paper.follow(site.serve("/", front), news.SPIDER)
+    site.serve("/topic", news.listing(*paper.publish([2]), *paper.publish([1], days_ago=YEARS)))
+    assert paper.poll() == ([2], [1])
+
+
 @pytest.mark.parametrize("was_read", [True, False])
 def test_a_child_that_fails_for_weeks_loses_nothing(paper, site, was_read):
     children = {"/pages": paper.publish([100])} | ({"/posts": paper.publish([0])} if was_read else {})
@@ -135,6 +154,16 @@ def test_a_late_address_is_found_though_its_childs_date_stands_still(paper):
     paper.wait(2)
     paper.index({"/posts": [0, *paper.publish([1], days_ago=4)]})
     assert paper.poll() == ([1], [])
+
+
+def test_an_old_page_that_is_modified_is_news_only_if_it_says_that_it_is_new(paper):
+    listed = paper.publish([0, 1], days_ago=YEARS)
+    paper.follow(paper.sitemap("/s", listed))
+    paper.wait(1)
+    paper.publish([1])
+    paper.dates[0] = paper.dates[1]
+    paper.sitemap("/s", listed)
+    assert paper.poll() == ([1], [0])
 
 
 def test_a_wider_window_brings_in_the_past_as_initial_and_news_as_news(paper):

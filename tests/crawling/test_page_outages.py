@@ -5,14 +5,17 @@ from contextlib import suppress
 
 import pytest
 
-from feedweir.crawling import crawl, leases
+from feedweir.crawling import crawl, leases, serving
 from feedweir.store import feeds, spill
 from tests.crawling.test_frontier import EMPTY, HTML, Killed, article, crawl_job, rows, subscribe, want
 from tests.support import news
 from tests.support.site import Page
 
 HOUR = 3600
-LONG = "<p>Our engineers are hard at work on the site, and they thank all of you for your patience today.</p>" * 9
+LONG = "".join(f"<p>The crew of shift {n} is hard at work, and thanks you all for your patience.</p>" for n in range(9))
+BRIEF = "<article>" + "".join(
+    f"<p>At {n} in the night the river rose again, and the road is under water.</p>" for n in "1234"
+)
 
 
 def page(title, body="<p>Please come again in five minutes.</p>"):
@@ -38,6 +41,7 @@ def wait(world, hours, step=1):
         (303, "/members", page("The Daily", LONG + '<input name="key" type="password">')),
         (302, "/gate?to=%2Fstory%2F1", page("The Daily", LONG)),
         (302, "/", page("The Daily", LONG)),
+        (302, "/x.html", page("The Daily", BRIEF + "<p>So our site is down for maintenance.</p>")),
     ],
 )
 def test_a_redirect_to_a_notice_is_tried_again(embedded, site, status, target, notice):
@@ -56,6 +60,7 @@ def test_a_redirect_to_a_notice_is_tried_again(embedded, site, status, target, n
         (302, "/2026/flood", article("Flood")),
         (302, "/en/short", page("Flood")),
         (301, "/2026/flood", page("Flood")),
+        (302, "/2026/flood", page("Flood", BRIEF)),
         (302, "/2026/flood", page("Flood", '<meta property="article:published_time" content="2026-12-01"><p>Wet.</p>')),
         (301, "/blog/outage", page("Flood", '<meta property="article:published_time" content="2026-12-01">' + LONG)),
     ],
@@ -65,6 +70,26 @@ def test_a_redirect_to_the_article_is_followed(embedded, site, status, target, l
     want(embedded, subscribe(embedded, site), site.serve("/short", redirect(target, status)))
     embedded.advance(60)
     assert embedded.titles() == ["Flood"]
+
+
+@pytest.mark.parametrize(("target", "titles"), [("/2026/flood", ["Flood"]), ("/login", [])])
+def test_a_page_that_is_only_short_is_taken_once_the_redirect_has_lasted(embedded, site, target, titles):
+    site.serve(target, page("Flood"))
+    want(embedded, subscribe(embedded, site), site.serve("/short", redirect(target)))
+    wait(embedded, 36, 3)
+    assert embedded.titles() == []
+    wait(embedded, 36, 3)
+    assert embedded.titles() == titles
+
+
+def test_a_link_that_the_feed_has_is_not_announced_again_under_its_redirect(embedded, site):
+    link = site.serve("/short", redirect(site.serve("/2026/flood", article("Flood")), 301))
+    item = f"<item><title>Flood</title><link>{link}</link></item>"
+    feed = embedded.feeds.add(site.serve("/feed.xml", EMPTY.replace("</channel>", f"{item}</channel>"))).id
+    embedded.advance(60)
+    want(embedded, feed, link)
+    embedded.advance(60)
+    assert (embedded.titles(), rows(embedded)["/short"].status) == (["Flood"], "fetched")
 
 
 @pytest.mark.parametrize("settings", [{"type": "website"}, {"scraper": json.dumps(news.SPIDER)}])
@@ -138,6 +163,17 @@ def test_a_feed_that_is_purged_during_a_page_visit_gets_nothing_of_it(world, sit
     world.advance(60)
     assert [event["feed_id"] for event in world.events()] == [other]
     assert leftovers(world, purged) == []
+
+
+def test_a_feed_that_is_purged_while_its_page_is_extracted_keeps_nothing(world, site, monkeypatch):
+    feed, extract = subscribe(world, site), serving.extract
+    monkeypatch.setattr(
+        serving, "extract", lambda *args, **named: world.feeds.remove(feed, purge=True) and extract(*args, **named)
+    )
+    want(world, feed, site.serve("/story", article("Flood")))
+    world.advance(60)
+    world.advance(60)
+    assert (leftovers(world, feed), list(world.entries.list())) == ([], [])
 
 
 def sitemap(site, paths, root="urlset", tag="url"):

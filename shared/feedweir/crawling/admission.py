@@ -56,7 +56,7 @@ def admit(known: Known, looked: Looked, sync: Sync, mark_of: Callable[[str], byt
     def judged(verdict: _Verdict) -> list[bytes]:
         return sorted((key for key in found if verdicts[key] is verdict), key=lambda key: _rank(found[key]))
 
-    new = {key: _as_new(found[key], sync) for key in judged(_Verdict.NEW)}
+    new = {key: _as_new(found[key], sync, was_passed=key in passed) for key in judged(_Verdict.NEW)}
     missed = [key for key in new if _is_from_outage(found[key], known)]
     outage_news, outage_rest = _split(missed, limit, known.resumed_news)
     new |= {key: Admission(found[key], initial=True) for key in outage_rest}
@@ -108,13 +108,13 @@ def _floods(new: dict[bytes, Address], passed: set[bytes], sync: Sync) -> dict[b
     return floods
 
 
-def _as_new(address: Address, sync: Sync) -> Admission:
+def _as_new(address: Address, sync: Sync, *, was_passed: bool) -> Admission:
     """Where the listing leaves a doubt, the page's own date is to settle it."""
     since = address.since or sync.last_success
+    if was_passed or address.guess is Guess.BACKLOG:  # its date may be that of an edit
+        return Admission(address, news_since=since - sync.window)
     if address.guess is Guess.NEW:
         return Admission(address)
-    if address.guess is Guess.BACKLOG:  # its date may be that of an edit
-        return Admission(address, news_since=since - sync.window)
     return Admission(address, address.guess is Guess.PROBABLY_OLD, max(sync.followed - _ZONES, since - LATE))
 
 

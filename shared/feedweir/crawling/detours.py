@@ -15,6 +15,7 @@ from feedweir.parsing.sniffing import is_challenge
 
 _PERMANENT = (301, 308)
 _ARTICLE_LENGTH = 400  # letters; few notices run to so many
+_BRIEF_LENGTH = 150  # the least for a page that calls itself an article
 _NOTICE_NAME = re.compile(
     r"(?i)(?:(?:site|wp|under|down.for|scheduled|service|temporarily|user)[-_])?"
     r"(?:maintenance|maint|wartung|wartungsarbeiten|mantenimiento|manutenzione|onderhoud|offline|unavailable|outage"
@@ -22,16 +23,19 @@ _NOTICE_NAME = re.compile(
     r"|log.?[io]n|sign.?[io]n|sso|o?auth|authorize|anmelden|anmeldung|connexion|subscribe)"
     r"(?:[-_](?:mode|page))?(?:\.\w{2,5})?"
 )
-_NOTICE_TITLE = re.compile(
+_NOTICE_WORDS = re.compile(
     r"(?i)\b(?:maintenance|wartung\w*|mantenimiento|manutenzione|onderhoud|unavailable|offline|(?:be|right) back"
     r"|back (?:soon|shortly)|try again|waiting room|access denied|before you continue|log.?in|sign.?in|anmeld\w+)\b"
 )
 _NOTICE_MARKUP = re.compile(rb"""(?i)<input\b[^<>]{0,300}type=["']?password|<meta\b[^<>]{0,300}noindex""")
+_ARTICLE_MARKUP = re.compile(rb"""(?i)<article\b|<meta\b[^<>]{0,300}content=["']?article\b""")
 
 
-def error(response: Response) -> FetchError:
-    """It counts as the server's own trouble, which is worth waiting out."""
-    return FetchError(Cause.SERVER, f"redirected to {response.url[:200]}, which is a notice and not the page")
+class Detour(FetchError):
+    """A request that ended at a notice. It counts as the server's own trouble, which is worth waiting out."""
+
+    def __init__(self, response: Response) -> None:
+        super().__init__(Cause.SERVER, f"redirected to {response.url[:200]}, which is a notice and not the page")
 
 
 def is_temporary(response: Response) -> bool:
@@ -44,9 +48,20 @@ def names_a_notice(asked: str, landed: str) -> bool:
 
 
 def is_detour(
-    asked: str, response: Response, *, temporary: bool, titles: Collection[str], selectors: Selectors, now: datetime
+    asked: str,
+    response: Response,
+    *,
+    temporary: bool,
+    titles: Collection[str],
+    selectors: Selectors,
+    now: datetime,
+    has_lasted: bool = False,
 ) -> bool:
-    """Whether the answer to a request for an article is a notice. `titles` are what listings called the article."""
+    """Whether the answer to a request for an article is a notice.
+
+    `titles` are what listings called the article. `has_lasted` says that it has been tried for days, after which a
+    page is no longer taken for a notice only because it is short.
+    """
     landed = response.url
     if urls.normalise(asked) == urls.normalise(landed):
         return False
@@ -61,13 +76,18 @@ def is_detour(
         return True
     if item.title in titles:
         return False
-    is_long = len(wording.unspaced(wording.of_markup(item.content))) >= _ARTICLE_LENGTH
-    has_notice_title = temporary and bool(_NOTICE_TITLE.search(item.title or ""))
+    text = wording.of_markup(item.content)
+    letters = len(wording.unspaced(text))
+    is_long = letters >= _ARTICLE_LENGTH
+    has_notice_title = temporary and bool(_NOTICE_WORDS.search(item.title or ""))
     if is_suspect:
         return is_front or has_notice_title or not (item.published and is_long)
     if item.published:
         return has_notice_title and not is_long
-    return has_notice_title or not is_long or bool(_NOTICE_MARKUP.search(response.body)) or is_challenge(response.body)
+    if has_notice_title or _NOTICE_MARKUP.search(response.body) or is_challenge(response.body):
+        return True
+    is_brief = letters >= _BRIEF_LENGTH and _ARTICLE_MARKUP.search(response.body) and not _NOTICE_WORDS.search(text)
+    return not (is_long or is_brief or has_lasted)
 
 
 def _names_in(url: str) -> set[str]:

@@ -19,6 +19,7 @@ from feedweir.store.feeds import StoredFeed
 from feedweir.web.waits import retry_after
 
 PATIENCE = 1.0  # seconds; less than a poll's, so that a page's reservation turns no poll away
+_DAYS_OF_ATTEMPTS = page_states.FULL_TEXT_ATTEMPTS - 1  # the last that every page gets, after about two days
 
 
 class Refused(PublisherError):
@@ -50,8 +51,9 @@ def body_of(ctx: Context, row: Row, feed: StoredFeed) -> Response:
         titles=[want.title for want in row.wants if want.title],
         selectors=(ctx.settings.scraper or Scraper()).article,
         now=ctx.clock.now(),
+        has_lasted=row.attempts >= _DAYS_OF_ATTEMPTS,
     ):
-        raise detours.error(response)
+        raise detours.Detour(response)
     return response
 
 

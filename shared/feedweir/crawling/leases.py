@@ -15,15 +15,15 @@ from feedweir.jobs.hosts import HostBusy
 from feedweir.model.feeds import Health
 from feedweir.model.frontier import Row, Status, Want
 from feedweir.model.web import Response
+from feedweir.pipeline import superseding
 from feedweir.pipeline.poll import for_feed
 from feedweir.ports import Context
 from feedweir.store import feeds, frontier, payloads
 from feedweir.store.feeds import StoredFeed
 
 _SLACK = 15  # seconds of a lease beyond its request's deadline; outliving one only repeats work
-_MOST_TELLINGS = (
-    page_states.OUTAGE_ATTEMPTS + page_states.ATTEMPTS
-)  # failures, after which a dead page's feeds go untold
+# After so many failures a dead page's feeds go untold.
+_MOST_TELLINGS = page_states.OUTAGE_ATTEMPTS + page_states.ATTEMPTS
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +101,9 @@ def _store_and_serve(
         payloads.put(ctx.blobs, fetch_id, feed_id, response)
     _save(ctx, row, lambda latest: page_states.fetched(latest, fetch_ids[first.id], response.url))
     downloading.record_redirect(for_feed(ctx, first), row, response.url, fetch_ids[first.id])
-    served = serve(ctx, row.owner, response, wants, wanting, fetch_ids)
+    served = serve(ctx, row, response, wants, wanting, fetch_ids)
+    for feed in wanting.values():  # one may have been purged while the page was being read
+        superseding.clean_up(ctx, feed)
     if served.reason or served.duplicate_of:
         _save(ctx, row, lambda latest: replace(latest, reason=served.reason, duplicate_of=served.duplicate_of))
     return served.added

@@ -13,7 +13,7 @@ from feedweir.store.listings import Links, Round, Stop
 
 _MOST_AHEAD = 2000
 _MOST_BARREN = 3  # pages of one shape
-_MOST_FAILURES = 5
+_MOST_FAILURES, _MOST_FAILURES_IN_OUTAGE = 5, 1000
 
 
 def key(url: str) -> str:
@@ -45,9 +45,11 @@ def after(round_: Round, stop: Stop, landed: str, onward: Sequence[str], scraper
     return replace(round_, ahead=tuple(ahead.values())[:room], visited=visited, barren=barrens)
 
 
-def owing(round_: Round, stop: Stop) -> Round:
+def owing(round_: Round, stop: Stop, *, waits_out_outage: bool) -> Round:
+    """With a page that failed put down for the next round. Nothing else leads a list back to a later page."""
     again = replace(stop, failures=stop.failures + 1)
-    return replace(round_, owed=(*round_.owed, again)) if again.failures < _MOST_FAILURES else round_
+    most = _MOST_FAILURES_IN_OUTAGE if waits_out_outage else _MOST_FAILURES
+    return replace(round_, owed=(*round_.owed, again)) if again.failures < most else round_
 
 
 def worth_spidering(links: Links, now: datetime) -> list[str]:

@@ -10,7 +10,7 @@ from feedweir.crawling import full_text
 from feedweir.crawling.indexes import is_recent
 from feedweir.errors import ParseError
 from feedweir.jobs.frontier import key_of
-from feedweir.model.frontier import Want
+from feedweir.model.frontier import Row, Want
 from feedweir.model.scrapers import Selectors
 from feedweir.model.web import Response
 from feedweir.parsing.articles.extract import Extracted, extract
@@ -32,7 +32,7 @@ class Served:
 
 def serve(
     base: Context,
-    owner: str | None,
+    row: Row,
     page: Response,
     wants: Sequence[Want],
     wanting: Mapping[str, StoredFeed],
@@ -61,7 +61,7 @@ def serve(
             trouble = f"no match for {names} in {page.url}"[:500] if names else None
             frontier.note_selector_trouble(ctx.table, feed.id, trouble)
         if text := telling_text(extracted.item):
-            first = frontier.first_with_text(ctx, owner, page.url, text)
+            first = frontier.first_with_text(ctx, row.owner, page.url, text)
             served.duplicate_of = first if key_of(first, ctx.settings) != key_of(page.url, ctx.settings) else None
         if want.entry_uid:
             full_text.finish(ctx, want, fetch_id, extracted, None)
@@ -70,7 +70,7 @@ def serve(
         if (extracted := _with_listing(extracted, want, now)).invalid:
             served.reason = _skipped(page, want, extracted.invalid)
         else:
-            added = ingest_page(ctx, feed, fetch_id, page.url, extracted.item, initial=initial)
+            added = ingest_page(ctx, feed, fetch_id, page.url, extracted.item, initial=initial, asked_for=row.url)
             served.added += [entry.uid for entry in added]
     return served
 

@@ -64,8 +64,8 @@ class Visitor:
             return Visit(response, replace(held, etag=etag or held.etag, modified=modified or held.modified))
         if held and not error and (digest, response.url) == (held.hash, held.url):
             return Visit(response, replace(held, etag=etag, modified=modified))
-        if not error and url == feed.profile.url and self._is_detour(url, response):
-            raise detours.error(response)  # it is not stored, or a replay would take it for the page
+        if not error and self._is_detour(url, response):
+            raise detours.Detour(response)  # it is not stored, or a replay would take it for the page
         fetch_id = payloads.new_id(feed.id, feed.job.revision, ctx.clock.now())
         if response.body or not error:
             payloads.put(ctx.blobs, fetch_id, feed.id, response)

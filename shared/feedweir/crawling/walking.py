@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from feedweir.crawling import guessing, rounds, traps
+from feedweir.crawling.detours import Detour
 from feedweir.crawling.links import Page
 from feedweir.crawling.looking import Address, Guess, IsKnown
 from feedweir.crawling.visiting import Strayed, Visitor, is_passing
@@ -109,10 +110,11 @@ class Walk:
     def _fail(self, stop: Stop, problem: PublisherError) -> None:
         """One broken link does not fail a site."""
         self._round = rounds.after(self._round, stop, stop.url, (), self._scraper, barren=False)
-        if is_passing(problem):
-            self._round = rounds.owing(self._round, stop)
-        if is_passing(problem) or not self._spider:
-            self.warning = f"{stop.url[:200]}: {problem}"
+        # Most sites link to a page that always asks for a sign-in. A spider's next round finds the link again anyway.
+        if self._spider and (isinstance(problem, Detour) or not is_passing(problem)):
+            return
+        self._round = rounds.owing(self._round, stop, waits_out_outage=not self._spider and is_passing(problem))
+        self.warning = f"{stop.url[:200]}: {problem}"
 
     def _articles(self) -> list[Link]:
         copies = (self._copies[url] for url in self._round.visited if url in self._copies)
