@@ -13,6 +13,7 @@ from feedweir.settings import Settings
 _PAUSE, _LONGEST_PAUSE = MINUTE, HOUR  # the feed that was told keeps to all of its Retry-After, however long
 _SLOWEST = 32
 _HALF_LIFE = 10 * MINUTE  # of a slowdown
+_SKEW = 30  # seconds between machines' clocks
 _MOST_LAPSING = 32  # places; more would take the gate past one write unit
 
 
@@ -55,6 +56,28 @@ def throttled(throttle: Throttle | None, retry_after: int | None, now: float) ->
     if throttle and now < throttle.paused_until:
         return replace(throttle, paused_until=max(throttle.paused_until, until))
     return Throttle(until, min(2 * slowdown(throttle, now), _SLOWEST))
+
+
+def is_from_the_future(throttle: Throttle, now: float) -> bool:
+    """No pause is so long, so it began before the clock was put back."""
+    return throttle.paused_until > now + _LONGEST_PAUSE + _SKEW
+
+
+def rewound(gate: Gate, now: float) -> Gate | None:
+    """The gate as if it had been written just now. None unless the clock has been put back since it was."""
+    by = gate.written - now
+    if by <= _SKEW:
+        return None
+    return replace(
+        gate,
+        next_free=gate.next_free - by,
+        last_turn=gate.last_turn - by,
+        leases={name: until - by for name, until in gate.leases.items()},
+        throttle=gate.throttle and replace(gate.throttle, paused_until=gate.throttle.paused_until - by),
+        crawled=gate.crawled and gate.crawled - by,
+        booked={crawler: at - by for crawler, at in gate.booked.items()},
+        written=int(now),
+    )
 
 
 def next_turn(gate: Gate, now: float, *, credit: float = 0) -> float:

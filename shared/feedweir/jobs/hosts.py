@@ -87,8 +87,14 @@ def slow_down(ctx: Context, url: str, retry_after: int | None) -> None:
     def throttled(gate: Gate) -> Gate:
         return replace(gate, throttle=budgets.throttled(gate.throttle, retry_after, now))
 
-    if (gate := hosts.change_gate(ctx.table, host, throttled)) and gate.throttle:
-        hosts.list_as_throttled(ctx.table, host, gate.throttle, budgets.recovered_at(gate.throttle))
+    _list_throttle(ctx, host, _change_gate(ctx, host, throttled))
+
+
+def rewind_gate(ctx: Context, host: str) -> Gate | None:
+    """Mend a gate that was written before the clock was put back. Gives it, if it needed that."""
+    gate = hosts.change_gate(ctx.table, host, lambda stored: budgets.rewound(stored, ctx.clock.time()))
+    _list_throttle(ctx, host, gate)
+    return gate
 
 
 def spare_at(ctx: Context, host: str) -> float:
@@ -97,8 +103,33 @@ def spare_at(ctx: Context, host: str) -> float:
     Polls reserve turns up to PATIENCE ahead, and so come first. Where turns are further apart, every other one is left.
     """
     gate, now = hosts.gate_of(ctx.table, host), ctx.clock.time()
+    if budgets.rewound(gate, now):
+        gate = rewind_gate(ctx, host) or gate
     gap = budgets.slowdown(gate.throttle, now) / budgets.budget_of(host, ctx.rules, ctx.settings).rps
     return max(budgets.next_turn(gate, now), gate.next_free + gap if gap > PATIENCE else 0)
+
+
+def _change_gate(ctx: Context, host: str, edit: Callable[[Gate], Gate | None]) -> Gate | None:
+    """Gives what was written. A rewind is stored first, since `edit` may write nothing."""
+    needs_rewind = False
+
+    def stamped(gate: Gate) -> Gate | None:
+        nonlocal needs_rewind
+        now = ctx.clock.time()
+        needs_rewind = budgets.rewound(gate, now) is not None
+        edited = None if needs_rewind else edit(gate)
+        return edited and replace(edited, written=int(now))
+
+    written = hosts.change_gate(ctx.table, host, stamped)
+    if needs_rewind:
+        rewind_gate(ctx, host)
+        return hosts.change_gate(ctx.table, host, stamped)
+    return written
+
+
+def _list_throttle(ctx: Context, host: str, gate: Gate | None) -> None:
+    if gate and gate.throttle:
+        hosts.list_as_throttled(ctx.table, host, gate.throttle, budgets.recovered_at(gate.throttle))
 
 
 def _host_for(ctx: Context, url: str) -> str:
@@ -142,7 +173,7 @@ def _turn(
     pause = 0.02
     while True:
         with queue:
-            written = hosts.change_gate(ctx.table, host, reserve)
+            written = _change_gate(ctx, host, reserve)
         if is_delayed:
             check_patience(turn, ctx.clock.time())
             ctx.clock.sleep(max(turn - ctx.clock.time(), 0.001))
@@ -165,4 +196,4 @@ def _turn(
     finally:
         if delay or not (manners.hurried and budgets.lapses_in_time(lasting, budget)):
             with queue:
-                hosts.change_gate(ctx.table, host, release)
+                _change_gate(ctx, host, release)

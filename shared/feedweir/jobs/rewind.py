@@ -7,9 +7,11 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from feedweir.jobs import changes, timing
-from feedweir.model.jobs import POLL, Done, Job, Ticket
+from feedweir.jobs.hosts import rewind_gate
+from feedweir.model.frontier import Row
+from feedweir.model.jobs import CRAWL, POLL, Done, Job, Ticket
 from feedweir.ports import Context
-from feedweir.store import feeds, jobs
+from feedweir.store import feeds, frontier, hosts, jobs
 from feedweir.store.feeds import StoredFeed
 
 _EVER = datetime.max.replace(tzinfo=UTC)
@@ -28,10 +30,29 @@ def run(ctx: Context, job: Job) -> Done:
         # Nobody knows how long ago that poll really was. A Retry-After counts from now, and is still kept to.
         return replace(feed, state=replace(feed.state, fetched=now), job=timing.scheduled(feed.job, now, now))
 
+    for host in hosts.throttled(ctx.table, ctx.clock.time()):
+        if jobs.shard_of(host) == shard:
+            rewind_gate(ctx, host)
     planned = list(jobs.listed(ctx.table, shard, ctx.clock.now(), _EVER))
     for feed in feeds.read_many(ctx.table, (each.key for each in planned if each.kind == POLL)):
         feeds.change(ctx.table, feed, polled_earlier)
     for each in planned:
+        if each.kind == CRAWL:
+            _rewind_pages(ctx, each.key, timedelta(seconds=seconds))
         if each.kind not in (POLL, job.kind):
             changes.change(ctx, Ticket(each.kind, each.key, each.revision), earlier)
     return Done()
+
+
+def _rewind_pages(ctx: Context, host: str, by: timedelta) -> None:
+    """Those that wait for a retry, or for a dead worker's lease to end."""
+
+    def earlier(row: Row | None) -> Row | None:
+        if row is None:
+            return None
+        return replace(
+            row, not_before=row.not_before and row.not_before - by, revive_at=row.revive_at and row.revive_at - by
+        )
+
+    for _, key in frontier.waiting(ctx.table, host, None):
+        frontier.change(ctx, key, earlier)

@@ -41,7 +41,8 @@ def rules_for(ctx: Context, wanted: Request, manners: Manners) -> Robots:
     """Those of the request's origin, fetched with its proxy, user agent and timeouts if they are over a day old."""
     origin, now = urls.origin(wanted.url), ctx.clock.now()
     cached = robots.read(ctx.table, origin)
-    if cached is None or cached.until <= now:
+    longest = _KEPT + _RETRY  # what is kept for longer was stored before the clock was put back
+    if cached is None or not now < cached.until <= now + longest:
         robots.write(ctx.table, origin, cached := _fetch(ctx, wanted, origin, manners, cached or Cached(now)))
     if cached.trouble:
         raise FetchError(Cause.NO_ROBOTS, f"its robots.txt cannot be had ({cached.trouble}), so its pages must wait")

@@ -105,7 +105,9 @@ class Sender:
 
     @cached_property
     def _throttles(self) -> Mapping[str, Throttle]:
-        return hosts.throttled(self._ctx.table, self._ctx.clock.time())
+        now = self._ctx.clock.time()
+        listed = hosts.throttled(self._ctx.table, now)
+        return {host: throttle for host, throttle in listed.items() if not budgets.is_from_the_future(throttle, now)}
 
 
 def _side_by_side(calls: Sequence[Callable[[], None]]) -> None:

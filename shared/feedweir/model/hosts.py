@@ -60,6 +60,7 @@ class Gate:
     crawled: float = 0  # the end of the last request that kept to a Crawl-delay, or of its lease while it is under way
     crawler: Crawler | None = None  # who made that request
     booked: Mapping[Crawler, float] = field(default_factory=dict)  # when those who wait out the delay will be back
+    written: int = 0  # by the writer's clock, which shows whether that has been put back since
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,7 @@ def ready(table: Table, host: str, now: datetime, limit: int) -> list[str]:
     return [key for _, _, key in sorted(places)]
 
 
-def waiting(table: Table, host: str, limit: int) -> list[tuple[datetime, str]]:
+def waiting(table: Table, host: str, limit: int | None) -> list[tuple[datetime, str]]:
     """When each wait ends, and the row's key, soonest first."""
     listings = table.lookup(Index.C, f"frontier#{host}", Span(_WAITING, _WAITING + _LAST, limit=limit))
     return [(datetime.fromisoformat(parts[1]), parts[-1]) for parts in (each.sort.split("#") for each in listings)]

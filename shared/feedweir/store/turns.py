@@ -8,6 +8,7 @@ from feedweir.ports import Context, Key, Record, Table
 from feedweir.store import records
 
 _PARTITION = "turns"
+_LONGEST_TURN = 900  # seconds; no function runs for longer
 _REMEMBERED = 180  # seconds; a few ticks
 
 
@@ -32,7 +33,8 @@ def alone(table: Table, name: str, now: float, seconds: int) -> Iterator[bool]:
     """Whether the turn is ours. That of a run that died lapses after `seconds`."""
 
     def taken(record: Record) -> Record | None:
-        return None if record.data.get("until", 0) > now else replace(record, data={"until": int(now) + seconds})
+        left = record.data.get("until", 0) - now  # far too much, if the clock has been put back
+        return None if 0 < left <= seconds + _LONGEST_TURN else replace(record, data={"until": int(now) + seconds})
 
     held = records.update(table, Key(_PARTITION, name), taken)
     try:
