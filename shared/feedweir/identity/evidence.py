@@ -1,6 +1,7 @@
 """How an item compares with one seen before, signal by signal."""
 
-from collections.abc import Callable, Iterator, Set
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,6 +10,7 @@ from feedweir.identity.signals import Signals, contains
 
 COMPARED = ("id", "link", "media", "date", "title", "text")
 _MINUTES_A_DAY = 24 * 60
+_AN_HOUR_APART = (0, 60, _MINUTES_A_DAY - 60)
 
 Value = tuple[str, int]
 
@@ -22,6 +24,38 @@ def seconds_agree(one: Signals, other: Signals) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
+class Commonplace:
+    """What the feed's items have in common, and so is no evidence about any two of them."""
+
+    shared: Set[Value]
+    bare_days: bool  # its dates are days, in whatever time zone
+
+    @classmethod
+    def of(cls, items: Sequence[Signals], known: Sequence[Signals]) -> Self:
+        return cls(_shared(items, Counter()) | _shared(known, _repeats(known)), _are_days([*items, *known]))
+
+
+def _shared(many: Sequence[Signals], discounted: Counter[Value]) -> set[Value]:
+    counts = Counter(value for signals in many for value in values_of(signals))
+    return {value for value, count in counts.items() if count - discounted[value] > 1}
+
+
+def _repeats(known: Sequence[Signals]) -> Counter[Value]:
+    """An item that was once repeated keeps its link as its own, or it would be repeated ever after."""
+    repeats: Counter[Value] = Counter()
+    for (link, *_), count in Counter((old.link, old.host, old.title, old.text) for old in known).items():
+        repeats["link", link] += count - 1
+    return repeats
+
+
+def _are_days(many: Sequence[Signals]) -> bool:
+    """Midnight is a quarter hour in every zone, and summer time moves it by an hour."""
+    times = {signals.date % _MINUTES_A_DAY for signals in many if signals.date}
+    on_the_quarter = all(time % 15 == 0 for time in times) and not any(signals.second for signals in many)
+    return on_the_quarter and all((one - other) % _MINUTES_A_DAY in _AN_HOUR_APART for one in times for other in times)
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     """A signal that either item lacks is in none of the three sets."""
 
@@ -31,9 +65,10 @@ class Evidence:
     own: Set[str]  # equal, and shared with no other item
     different: Set[str]
     extended: bool  # the old text is still there, with more above or below it
+    bare_day: bool  # the item's date is every post's of that day
 
     @classmethod
-    def between(cls, item: Signals, old: Signals, shared: Set[Value], text: Callable[[], str]) -> Self:
+    def between(cls, item: Signals, old: Signals, common: Commonplace, text: Callable[[], str]) -> Self:
         """`text` gives the item's words, which are costly and seldom needed."""
         ours, theirs = dict(values_of(item)), dict(values_of(old))
         both = ours.keys() & theirs.keys()
@@ -42,18 +77,19 @@ class Evidence:
             equal.discard("date")
         if item.host != old.host and equal.isdisjoint({"title", "text"}):  # an aggregator's /about on two sites
             equal.discard("link")
-        own = {name for name in equal if (name, ours[name]) not in shared}
+        own = {name for name in equal if (name, ours[name]) not in common.shared}
         different = both - equal
-        extended = "text" in different and not own.isdisjoint({"id", "link"}) and contains(text(), old.text)
-        return cls(item, old, equal, own, different, extended)
+        body = "text" if item.text or old.text else "title"
+        extended = body in different and not own.isdisjoint({"id", "link"}) and contains(text(), getattr(old, body))
+        bare_day = common.bare_days or item.date % _MINUTES_A_DAY == 0
+        return cls(item, old, equal, own, different, extended, bare_day)
 
     def ignoring(self, names: Set[str]) -> Self:
         return replace(self, equal=self.equal - names, own=self.own - names, different=self.different - names)
 
     @property
     def same_time(self) -> bool:
-        """A bare day is every post's of that day, so it does not count."""
-        return "date" in self.equal and self.item.date % _MINUTES_A_DAY != 0
+        return "date" in self.equal and not self.bare_day
 
     @property
     def own_time(self) -> bool:

@@ -1,12 +1,12 @@
 """Pairing a document's items with the items seen before, in time linear in their number."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, partial
 
 from feedweir.identity import churn
-from feedweir.identity.evidence import COMPARED, Evidence, Value, seconds_agree, values_of
+from feedweir.identity.evidence import COMPARED, Commonplace, Evidence, Value, seconds_agree, values_of
 from feedweir.identity.rules import Surroundings, is_same
 from feedweir.identity.signals import Signals
 from feedweir.identity.sketch import alike
@@ -128,7 +128,7 @@ def _compare(
     items: Sequence[Signals], known: Sequence[Signals], pairs: Mapping[int, int], options: MatchOptions
 ) -> Iterator[tuple[tuple[int, int], Evidence]]:
     """Each unpaired item against the unpaired known ones with which it has some rare value in common."""
-    shared = _shared(items) | _shared(known)
+    common = Commonplace.of(items, known)
     taken = set(pairs.values())
     holders: defaultdict[Value, list[int]] = defaultdict(list)
     for other, old in enumerate(known):
@@ -140,9 +140,4 @@ def _compare(
             text = cache(partial(options.text_at, index))
             rare = (holders[value] for value in values_of(item) if 0 < len(holders.get(value, ())) <= _CROWD)
             for other in sorted(set().union(*rare)):
-                yield (index, other), Evidence.between(item, known[other], shared, text)
-
-
-def _shared(many: Sequence[Signals]) -> set[Value]:
-    counts = Counter(value for signals in many for value in values_of(signals))
-    return {value for value, count in counts.items() if count > 1}
+                yield (index, other), Evidence.between(item, known[other], common, text)

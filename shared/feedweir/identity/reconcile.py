@@ -8,7 +8,7 @@ from enum import Enum, auto
 from feedweir.identity import backlog, edits, matching, wording
 from feedweir.identity.matching import MatchOptions
 from feedweir.identity.seen import DEPARTED_KEPT, Action, Churn, Known, SeenSet, Step, new_seed, seed_of_id
-from feedweir.identity.signals import details_of, signals_of
+from feedweir.identity.signals import details_of, signals_of, words_of
 from feedweir.model.documents import Document, Item
 
 _NEWS_AFTER_A_GAP = 20  # if the first-sync limit is 0, which would leave nothing as news
@@ -51,13 +51,15 @@ def reconcile(seen: SeenSet, document: Document, reading: Reading) -> tuple[Seen
 
     def among(known: Sequence[Known], which: Sequence[int], *, whole: bool) -> dict[int, Known]:
         def text_at(index: int) -> str:
-            return of_markup(items[which[index]].content or items[which[index]].summary)
+            return words_of(items[which[index]], of_markup)
 
         options = MatchOptions(identity=reading.trusted, whole=whole, text_at=text_at)
         pairs = matching.pair([listed[at].signals for at in which], [each.signals for each in known], options)
         return {which[index]: known[other] for index, other in pairs.items()}
 
-    matched = among(seen.present + seen.departed, positions, whole=polled)
+    # Some hubs pass on the whole feed, and not only what has changed in it.
+    as_long = reading.arrival is Arrival.FROM_HUB and len(positions) >= min(seen.widest, len(seen.present))
+    matched = among(seen.present + seen.departed, positions, whole=polled or as_long)
     rows, steps = _revisit(listed, matched, seen, reading)
     seeds = {known.seed for known in seen.present + seen.departed}
     new = [position for position in positions if position not in matched]

@@ -41,6 +41,8 @@ def _redated(pair: Evidence, around: Surroundings) -> bool:
     """The id and the address are as before: an edit, or else the next bulletin in a fixed place."""
     if pair.only_modified and (pair.own_address or around.among_others):
         return True
+    if pair.only_modified and pair.minutes_later < 0:  # a stale mirror
+        return True
     if not around.among_others:
         return pair.extended or pair.same_wording or ("text" in pair.own and not pair.title_renumbered)
     if pair.own_address:
@@ -69,7 +71,9 @@ def _under_a_new_id(pair: Evidence, around: Surroundings) -> bool:
 def _without_an_id(pair: Evidence, around: Surroundings) -> bool:
     if "date" in pair.different:  # a restamp keeps its own link
         in_place = pair.own_address and not pair.other_address and not around.links_refilled
-        return in_place and pair.text_kept and (pair.only_modified or not pair.old_has_left)
+        # Only the whole feed shows that the old item made way, and is not listed beside its successor.
+        made_way = (around.whole or pair.extended) and not pair.old_has_left
+        return in_place and pair.text_kept and (pair.only_modified or made_way)
     if pair.other_address:
         moved = ("title" in pair.equal and pair.text_kept) or pair.same_wording or _retitled(pair, around)
         return pair.own_time and moved and (around.whole or "media" in pair.own)

@@ -57,6 +57,13 @@ def details_of(item: Article, of_markup: wording.OfMarkup = wording.of_markup) -
     return _print(repr((summary, spelling, [author.name for author in item.authors], sorted(item.categories)))) & 0xFFFF
 
 
+def words_of(item: Article, of_markup: wording.OfMarkup = wording.of_markup) -> str:
+    """Its text, or else its title, spelled as for the fingerprint."""
+    return of_markup(item.content or item.summary) or " ".join(
+        map(wording.folded, wording.of_title(item.title).split())
+    )
+
+
 def contains(text: str, fingerprint: int) -> bool:
     """Whether the text is the fingerprinted one, with more words above it or below it."""
     words = [word.encode(errors="replace") for word in text.split()]
