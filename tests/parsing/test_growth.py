@@ -1,8 +1,11 @@
 """A small document stays small, however its parts repeat what they share."""
 
+from datetime import UTC, datetime
+
 import msgspec
 import pytest
 
+from feedweir.parsing.articles.extract import extract
 from feedweir.parsing.sanitising import finish, sanitise
 from tests.parsing.samples import atom, json_feed, only, read, rss
 
@@ -78,3 +81,11 @@ def test_absolute_links_need_no_allowance():
     links = numbered("https://host.example/N")
     document = read(under_base(atom(*(f'<link href="{link}"/>' for link in links))))
     assert [item.canonical_link for item in document.items] == links
+
+
+def test_a_page_with_a_long_base_stays_small_and_its_first_links_work():
+    story = numbered('<p>Some ordinary words of a story that goes on and on, in part N. <a href="N">More</a></p>', 200)
+    page = f'<html><head><base href="{LONG}"><title>T</title></head><body><article>{"".join(story)}</article></body>'
+    item = extract(page.encode(), url="https://host.example/", content_type=None, now=datetime.now(UTC)).item
+    assert len(item.content) < len(page)
+    assert f'href="{LONG}0"' in finish(item).content

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 
@@ -15,6 +16,7 @@ from feedweir.store.listings import Link, Links
 MOST = 2000
 """Links of each kind that are taken from one page."""
 
+_LONGEST_TITLE = 300
 _REACH = 3 << 20
 _NEXT = "a[href][rel~=next], a[href].next, .next a[href]"
 _HEADLINE = ":is(h1, h2, h3, h4, h5, h6) a[href], a[href]:has(h1, h2, h3, h4, h5, h6), a[href][rel~=bookmark]"
@@ -63,7 +65,13 @@ class Page:
         url = resolved(self._base, str(anchor.get("href") or ""))
         if not url or urls.normalise(url) == urls.normalise(self.url):
             return None
-        return Link(traps.sessionless(url), " ".join(anchor.get_text(" ").split())[:300] or None)
+        return Link(traps.sessionless(url), _title_of(anchor))
+
+
+def _title_of(anchor: Tag) -> str | None:
+    """Only the start is read: a link that is never closed holds the rest of the page."""
+    words = (word for text in anchor.strings for word in text.split(maxsplit=_LONGEST_TITLE))
+    return " ".join(islice(words, _LONGEST_TITLE // 2 + 1))[:_LONGEST_TITLE] or None
 
 
 def _distinct(links: Iterable[Link]) -> tuple[Link, ...]:

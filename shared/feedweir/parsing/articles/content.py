@@ -10,6 +10,8 @@ from trafilatura.settings import Document, Extractor
 
 from feedweir.parsing.articles.tidying import tidy
 
+_LONGEST_BASE = 300
+
 # They report each page without an article or a date as a fault.
 for _name in ("trafilatura", "htmldate"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
@@ -17,6 +19,8 @@ for _name in ("trafilatura", "htmldate"):
 
 def content_of(tree: HtmlElement, base: str | None, title: str | None) -> str | None:
     tidy(tree)
+    if base and len(base) > _LONGEST_BASE:  # trafilatura would copy it into every link; the sanitiser keeps count
+        base = None
     options = Extractor(fast=True, comments=False, formatting=True, links=True, images=True, url=base)
     document = bare_extraction(tree, options=options)
     if not isinstance(document, Document):
