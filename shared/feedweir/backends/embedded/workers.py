@@ -26,7 +26,7 @@ _TICK = 1.0
 _LEASE = timedelta(seconds=5)  # short, since a restart after a kill has to wait it out
 _RETRY = 30
 _SPARE = 3  # threads for slow polls, for each place in the poll lane
-_PLACES = {Lane.LARGE: (1, 7), Lane.WEBHOOKS: (4, 12)}  # threads, and spare ones for slow jobs
+_PLACES = {Lane.LARGE: (1, 7), Lane.WEBHOOKS: (4, 12), Lane.CHORES: (4, 12)}  # threads, and spare ones for slow jobs
 
 log = logging.getLogger(__name__)
 
