@@ -47,7 +47,7 @@ def is_recent(date: datetime | None, since: datetime) -> bool:
 
 
 def may_have_changed(lead: Lead, last: Read, now: datetime) -> bool:
-    if lead.modified is None or lead.modified != last.modified or last.at is None:
+    if lead.modified is None or lead.modified != last.modified or last.at is None or last.at > now:
         return True
     if lead.modified.time() == time() and is_recent(lead.modified, last.at - _ZONES):
         return True  # a date with no time does not move with a second change that day

@@ -35,6 +35,18 @@ class Known:
     resumed_news: int = 0  # how much of that outage has been submitted as news
 
 
+def rewound(known: Known, now: datetime) -> Known:
+    """With no time in the future, as there is after the clock was put back. News would be older than it."""
+    return replace(
+        known,
+        began=known.began and min(known.began, now),
+        followed=known.followed and min(known.followed, now),
+        cut_off=known.cut_off and min(known.cut_off, now),
+        looked=known.looked and min(known.looked, now),
+        resumed=known.resumed and min(known.resumed, now),
+    )
+
+
 def synced(known: Known, basis: str, state: State, now: datetime) -> Known:
     """With a sync begun, if the settings are not those of the last."""
     if known.basis == basis:

@@ -142,7 +142,8 @@ class _Walk:
         return self._undated or is_in_window or not self._has_pages()
 
     def _cut_off(self, lead: Lead) -> datetime:
-        return self._read.get(lead.url, Read()).at or lead.since or self._sync.cut_off or self._sync.began
+        since = self._read.get(lead.url, Read()).at or lead.since or self._sync.cut_off or self._sync.began
+        return min(since, self._ctx.clock.now())  # the clock may have been put back
 
     def _follow(self, lead: Lead) -> None:
         for child in self._read.get(lead.url, Read()).children:

@@ -12,7 +12,7 @@ from functools import cache, partial
 from feedweir import urls
 from feedweir.crawling import sitemaps
 from feedweir.crawling.admission import Admission, admit
-from feedweir.crawling.known import Known, last_success, looked_at, mark, marks_in, resumed, synced
+from feedweir.crawling.known import Known, last_success, looked_at, mark, marks_in, resumed, rewound, synced
 from feedweir.crawling.looking import Looked, Sync
 from feedweir.errors import Cause, PublisherError
 from feedweir.jobs import frontier
@@ -100,7 +100,9 @@ def replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[S
 
 def _begin(feed: StoredFeed, settings: Settings, before: Known, now: datetime) -> tuple[Known, Sync]:
     """What is known as the poll begins, and where that puts it in the feed's life."""
-    known = resumed(before, feed.state, settings.resync_after, now) if before.began else before
+    known = rewound(before, now)
+    if known.began:
+        known = resumed(known, feed.state, settings.resync_after, now)
     known = synced(known, _basis(feed, settings), feed.state, now)
     marks = cache(lambda: marks_in(known.taken) | marks_in(known.passed))
     began = known.began or now
@@ -109,7 +111,7 @@ def _begin(feed: StoredFeed, settings: Settings, before: Known, now: datetime) -
         followed=known.followed or began,
         began=began,
         cut_off=known.cut_off,
-        last_success=last_success(known, feed.state) or began,
+        last_success=min(last_success(known, feed.state) or began, now),
         window=timedelta(seconds=settings.sitemap_window),
         is_known=lambda url: _mark_of(settings, url) in marks(),
     )

@@ -12,7 +12,7 @@ from feedweir.model.time import MINUTE, spell_duration
 from feedweir.scheduling import classic, forecast
 from feedweir.scheduling.bounds import Bounds, Wait
 from feedweir.scheduling.hints import Wishes
-from feedweir.scheduling.learning import learned, seeded
+from feedweir.scheduling.learning import learned, seeded, still_true
 from feedweir.scheduling.memory import Memory
 from feedweir.scheduling.outlook import Outlook
 from feedweir.settings import SPECS, Settings
@@ -49,7 +49,7 @@ class Decision:
 def decide(feed_id: str, memory: bytes | None, sighting: Sighting, settings: Settings, now: datetime) -> Decision:
     """`memory` is the last decision's, or None after the first successful poll."""
     time = int(now.timestamp())
-    before = Memory.unpacked(memory)
+    before = still_true(Memory.unpacked(memory), time, settings.max_interval)
     known = _updated(before, sighting, settings, time)
     outlook = Outlook.of(known)
     bounds = Bounds.of(settings, known.wishes, sighting.fresh_for)

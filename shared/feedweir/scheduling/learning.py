@@ -11,6 +11,7 @@ from feedweir.scheduling.habits import CELL, Habits
 from feedweir.scheduling.memory import MOST_RECENT, Memory
 
 RATE_MEMORY = 14 * DAY
+_FORGOTTEN = 6 * RATE_MEMORY
 _EARLIEST = 20 * 365 * DAY  # a date near the epoch is a publisher's null
 _MOST_SEEDS = 500
 _LATE = 30 * MINUTE  # caches and site builds keep an entry out of its feed for a while
@@ -46,6 +47,15 @@ def seeded(dates: Sequence[datetime | None], now: int) -> Memory:
         habits=habits,
         recent=tuple(times[-MOST_RECENT:]),
     )
+
+
+def still_true(memory: Memory | None, now: int, longest_wait: float) -> Memory | None:
+    """Without what a wrong clock taught it. None after a jump so long that the feed's rate has been forgotten."""
+    if memory is None or not -RATE_MEMORY < now - memory.polled < longest_wait + _FORGOTTEN:
+        return None
+    if memory.polled <= now:
+        return memory
+    return replace(memory, since=min(memory.since, now), recent=tuple(time for time in memory.recent if time <= now))
 
 
 def learned(memory: Memory, dates: Sequence[datetime | None], now: int) -> Memory:
