@@ -19,7 +19,7 @@ from feedweir.model.time import instant
 from feedweir.model.web import Permit, Request, Response, permit_all
 from feedweir.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 """The version of the stored layout. Every record and payload carries it, and a later one is refused."""
 
 MAX_RECORD_BYTES = 350_000

@@ -28,6 +28,12 @@ def test_a_later_format_is_refused(database, tmp_path):
         Database(tmp_path)
 
 
+def test_an_earlier_format_is_opened_and_closed_to_earlier_releases(database, tmp_path):
+    database.read("PRAGMA user_version = 1")
+    Database(tmp_path).close()
+    assert database.read("PRAGMA user_version")[0][0] == FORMAT
+
+
 def test_a_file_that_is_not_a_database_is_named_and_left_alone(tmp_path):
     (tmp_path / "feedweir.db").write_text("notes " * 100)
     with pytest.raises(BackendError, match=r"feedweir\.db: file is not a database; restore"):

@@ -100,6 +100,9 @@ class Database:
                     self._create()
         if (found := self._format()) > FORMAT:
             raise BackendError(f"{self.path}: stored in format {found}, later than our {FORMAT}; upgrade feedweir")
+        if found < FORMAT:  # earlier records are read as they are, but an earlier release must not open later ones
+            with self.writing() as connection:
+                connection.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _format(self) -> int:
         return int(self.read("PRAGMA user_version")[0][0])
