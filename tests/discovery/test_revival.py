@@ -41,7 +41,8 @@ def test_a_moved_feed_is_swapped_in_with_no_flood(world, site, status):
 
     after = world.feeds.get(feed.id)
     assert (after.url, after.health) == (new, "healthy")
-    assert world.titles() == ["Post 10", "Post 11", "Post 12", "Post 13"]
+    assert sorted(world.titles()) == sorted(f"Post {number}" for number in range(1, 14))
+    assert [event["title"] for event in world.events() if not event["initial"]] == ["Post 13"]
     assert [(event["changed"], event["url"]) for event in world.events("FeedUpdated")] == [(["url"], new)]
     (swap,) = Api(world.client)("GET", f"/feeds/{feed.id}/revival").json["swaps"]
     assert (swap["old_url"], swap["new_url"]) == (feed.url, new)

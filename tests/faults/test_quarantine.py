@@ -8,7 +8,7 @@ import pytest
 from feedweir.jobs import runner, strikes
 from feedweir.model.jobs import Lane
 from feedweir.model.time import DAY, HOUR, MINUTE
-from feedweir.pipeline import ingest, salvage
+from feedweir.pipeline import documents, salvage
 from tests.faults.test_leftovers import SOURCES, die_once_stored, list_only, settled_titles
 from tests.support.faults import Killed
 from tests.support.feeds import rss
@@ -64,14 +64,14 @@ def test_a_feed_that_goes_on_crashing_rests_for_longer(world, feed):
 
 
 def test_a_deadly_payload_holds_up_no_poll_and_is_given_up(world, site, feed, monkeypatch):
-    read, deaths = ingest.read, 0
+    read, deaths = documents.read, 0
 
     def deadly(ctx, payload):
         if b"Post 2" in payload.body:
             raise Killed
         return read(ctx, payload)
 
-    monkeypatch.setattr(ingest, "read", deadly)
+    monkeypatch.setattr(documents, "read", deadly)
     for _ in range(salvage.MOST_TRIES + 2):
         world.clock.sleep(DAY)
         for _ in range(2):

@@ -1,9 +1,10 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from random import Random
 from unittest import mock
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from feedweir.identity.evidence import Evidence
@@ -16,12 +17,16 @@ START = datetime(2020, 1, 1, 9, tzinfo=UTC)
 NOW = datetime(2060, 1, 1, tzinfo=UTC)
 
 
+def prose(n):
+    return " ".join("".join(Random(f"{n} {word}").choices("bcdfglmnprst", k=6)) for word in range(40))
+
+
 def item(n):
     return Item(
         native_id=f"id-{n}",
         canonical_link=f"https://blog.example/posts/{n}",
         title=f"Post {n}",
-        summary=f"<p>The text of post {n}.</p>",
+        summary=f"<p>The text of post {n}: {prose(n)}.</p>",
         published=START + timedelta(days=n),
     )
 
@@ -48,6 +53,12 @@ CHURN = {
 }
 
 
+def is_anchored(kinds):
+    """Whether an item keeps its id, or else its link and its date. Words alone are no evidence."""
+    keeps_id = kinds.isdisjoint({"new ids", "no ids", "one id", "recycled ids"})
+    return keeps_id or kinds.isdisjoint({"one link", "restamped", "no dates"})
+
+
 class Follower:
     def __init__(self, limit=None):
         self.seen, self.limit = SeenSet(), limit
@@ -67,6 +78,7 @@ class Follower:
 )
 @pytest.mark.parametrize("always", CHURN)
 def test_each_item_is_new_once_under_sliding_reordering_and_churn(always, kinds, width, moves, random):
+    assume(is_anchored({always, *kinds}))
     follower, announced, start = Follower(), set(), 100
     for build, move in enumerate(moves):
         start += move
@@ -137,7 +149,7 @@ def test_a_feed_that_is_always_cut_off_keeps_a_bounded_seen_set():
     assert len(follower.seen.present) + len(follower.seen.departed) <= 460
 
 
-@pytest.mark.parametrize("kinds", [("new ids", "restamped"), ("one id", "one link", "restamped")])
+@pytest.mark.parametrize("kinds", [("new ids", "restamped"), ("one id", "restamped"), ("new ids", "one link")])
 def test_comparisons_grow_with_the_items_and_not_with_their_square(kinds):
     def build(number):
         for n in range(2000):

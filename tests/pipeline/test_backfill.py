@@ -206,3 +206,22 @@ def test_a_push_only_feed_has_nothing_to_take(world):
     feed = world.client.push.add("alerts").feed_id
     assert filled(world, feed) == (0, 0, "complete")
     assert world.feeds.get(feed).stats.last_error is None
+
+
+def test_it_stores_an_items_latest_version(world, site):
+    feed = polled(world, site.serve("/feed", page(2, post(1, description="A draft."))), first_sync_limit=1)
+    for document in [page(2, post(1, description="Corrected.")), page(3, 2)]:
+        site.serve("/feed", document)
+        world.feeds.poll(feed, force=True)
+    filled(world, feed)
+    assert [entry.text for entry in world.entries.list() if entry.title == "Post 1"] == ["Corrected."]
+
+
+def test_archived_alerts_with_the_same_words_are_each_an_entry(world, site):
+    def alerts(*numbers):
+        return [post(n, title="Outage", description="The API is down.", link="https://blog.example/s") for n in numbers]
+
+    site.serve("/2", page(*alerts(4, 3), to="/1"))
+    site.serve("/1", page(*alerts(2, 1)))
+    feed = polled(world, site.serve("/feed", page(*alerts(6, 5), to="/2")))
+    assert filled(world, feed) == (2, 4, "complete")

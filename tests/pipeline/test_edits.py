@@ -66,7 +66,7 @@ def test_an_edit_is_announced_once_whenever_the_worker_dies(embedded, site):
     assert moment > 8
 
 
-def test_a_change_to_every_item_is_saved_at_the_next_poll_but_not_time_after_time(embedded, site):
+def test_a_change_to_every_item_is_saved_at_the_next_poll_each_time(embedded, site):
     def serve(footer):
         body = rss(*(post(n, description=f"Post {n}. {footer}") for n in (3, 2, 1)))
         site.serve(
@@ -81,7 +81,17 @@ def test_a_change_to_every_item_is_saved_at_the_next_poll_but_not_time_after_tim
         outcomes = [embedded.feeds.poll(feed).outcome for _ in range(3)]
         assert outcomes[-1] == "not_modified"
         updates.append(len(embedded.events("EntryUpdated")))
-    assert updates == [0, 3, 6, 6, 6]
+    assert updates == [0, 3, 6, 9, 12]
+
+
+def test_an_edit_that_was_put_off_is_saved_when_its_item_leaves(world, site):
+    feed = world.feeds.add(site.origin + "/feed", check=False).id
+    for version in range(6):
+        site.serve("/feed", rss(2, post(1, description=f"Live: the count has reached ward {'abcdef'[version]}.")))
+        world.feeds.poll(feed, force=True)
+    site.serve("/feed", rss(3, 2))
+    world.feeds.poll(feed, force=True)
+    assert [entry.text[-2] for entry in world.entries.list() if entry.title == "Post 1"] == ["f"]
 
 
 @pytest.mark.parametrize(

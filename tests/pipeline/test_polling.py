@@ -92,15 +92,14 @@ def test_after_the_first_sync_any_number_of_new_entries_is_announced(embedded, s
 
 
 @pytest.mark.parametrize(("resync_after", "count"), [("15d", 20), ("off", 50)])
-def test_after_a_long_silence_the_limit_applies_again_but_not_as_initial(embedded, site, resync_after, count):
+def test_after_a_long_silence_the_newest_are_news_and_the_rest_initial(embedded, site, resync_after, count):
     feed = subscribe(embedded, site, rss(0), resync_after=resync_after)
     embedded.feeds.poll(feed)
     embedded.clock.sleep(16 * DAY)
     site.serve("/feed", rss(*range(50, 0, -1)))
     entries = embedded.feeds.poll(feed).new_entries
-    assert len(entries) == count
-    assert entries[-1].title == "Post 50"
-    assert not any(entry.initial for entry in entries)
+    assert [entry.title for entry in entries] == [f"Post {number}" for number in range(1, 51)]
+    assert [entry.initial for entry in entries] == [True] * (50 - count) + [False] * count
 
 
 def test_an_entry_beyond_the_item_size_keeps_its_content(world, site):
@@ -168,6 +167,7 @@ def test_a_failing_feed_backs_off_and_disturbs_no_other(world, site):
     assert world.titles() == ["Post 1"]
 
     first = world.feeds.get(broken.id).schedule.interval_sec
+    world.clock.sleep(first)
     assert world.feeds.poll(broken.id).feed.schedule.interval_sec > first
     site.serve("/broken", rss(7))
     assert world.feeds.poll(broken.id).feed.stats.consecutive_failures == 0

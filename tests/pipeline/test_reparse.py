@@ -2,7 +2,6 @@ from dataclasses import replace
 from unittest import mock
 
 from feedweir.parsing.parse import parse
-from feedweir.pipeline import ingest
 from tests.support.feeds import post, rss
 from tests.support.site import Page
 
@@ -15,7 +14,7 @@ def follow(world, site, documents, flaw=lambda item: item, **settings):
         return replace(document, items=tuple(filter(None, map(flaw, document.items))))
 
     feed = world.feeds.add(site.origin + "/feed", check=False, **settings).id
-    with mock.patch.object(ingest, "parse", flawed):
+    with mock.patch("feedweir.pipeline.documents.parse", flawed):
         for document in documents:
             site.serve("/feed", document)
             world.clock.sleep(600)

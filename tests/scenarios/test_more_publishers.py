@@ -31,10 +31,6 @@ def in_place(*numbers):
 
 CASES = {
     "a new blog engine": [([2, 1], "1 2"), ([migrated(n) for n in (3, 2, 1)], "3")],
-    "a new engine that restamps its imports": [
-        ([2, 1], "1 2"),
-        ([migrated(3), *(migrated(n, pubDate=post(50)["pubDate"]) for n in (2, 1))], "3"),
-    ],
     "a new engine that adds a footer": [
         ([3, 2, 1], "1 2 3"),
         (
@@ -55,10 +51,6 @@ CASES = {
     "an unknown token in every link": [
         ([post(n, guid=None, link=f"https://blog.example/read?p={n}&k={key}") for n in window], new)
         for key, window, new in [("x1", (2, 1), "1 2"), ("y2", (2, 1), ""), ("z3", (3, 2), "3")]
-    ],
-    "ids, links and dates all made per request": [
-        ([restamped(n, key, guid=f"{key}-{n}", link=f"https://blog.example/{key}/{n}") for n in window], new)
-        for key, window, new in [(50, (2, 1), "1 2"), (51, (2, 1), ""), (52, (3, 2, 1), "3")]
     ],
     "a corrected title changes the slug and the id": [
         ([2, 1], "1 2"),
@@ -121,10 +113,6 @@ CASES = {
         ([bare(n) | {"link": f"https://blog.example/?p={n}&k={key}"} for n in (3, 2, 1)], new)
         for key, new in [("x", "1 2 3"), ("y", "")]
     ],
-    "a new engine with other quotes, another time zone and no text": [
-        ([post(n, title=f"It's {n}", description=None) for n in (2, 1)], "1 2"),
-        ([migrated(n, title=f"It’s {n}", pubDate=post(n + 2)["pubDate"]) | {"description": None} for n in (2, 1)], ""),
-    ],
     "a post added to and redated days later": [
         ([post(1, description="The council voted to close the old bridge for repairs.")], "1"),
         (
@@ -152,11 +140,36 @@ CASES = {
     "an unreadable date": [([post(2, pubDate="the other day"), 1], "1 2"), ([3, 2, 1], "3")],
 }
 
+# An item with a new id, a new link and a new date may as well be a notice issued again, so no rule can tell these.
+KNOWN_BY_TITLE = {
+    "a new engine that restamps its imports": [
+        ([2, 1], "1 2"),
+        ([migrated(3), *(migrated(n, pubDate=post(50)["pubDate"]) for n in (2, 1))], "3"),
+    ],
+    "ids, links and dates all made per request": [
+        ([restamped(n, key, guid=f"{key}-{n}", link=f"https://blog.example/{key}/{n}") for n in window], new)
+        for key, window, new in [(50, (2, 1), "1 2"), (51, (2, 1), ""), (52, (3, 2, 1), "3")]
+    ],
+    "a new engine with other quotes, another time zone and no text": [
+        ([post(n, title=f"It's {n}", description=None) for n in (2, 1)], "1 2"),
+        ([migrated(n, title=f"It’s {n}", pubDate=post(n + 2)["pubDate"]) | {"description": None} for n in (2, 1)], ""),
+    ],
+}
 
-@pytest.mark.parametrize("polls", CASES.values(), ids=CASES)
-def test_publisher(world, site, polls):
-    feed = world.feeds.add(site.origin + "/feed", check=False).id
+
+def play(world, site, polls, **settings):
+    feed = world.feeds.add(site.origin + "/feed", check=False, **settings).id
     for number, (posts, expected) in enumerate(polls, 1):
         site.serve("/feed", rss(*posts))
         entries = world.feeds.poll(feed, force=True).new_entries
         assert sorted(entry.title.split()[-1] for entry in entries) == expected.split(), f"poll {number}"
+
+
+@pytest.mark.parametrize("polls", CASES.values(), ids=CASES)
+def test_publisher(world, site, polls):
+    play(world, site, polls)
+
+
+@pytest.mark.parametrize("polls", KNOWN_BY_TITLE.values(), ids=KNOWN_BY_TITLE)
+def test_the_setting_tells_what_no_rule_can(world, site, polls):
+    play(world, site, polls, identity="title")
