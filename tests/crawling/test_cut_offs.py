@@ -85,6 +85,26 @@ def test_after_a_long_outage_the_newest_are_news_and_none_is_dropped(world, site
     assert paper.poll() == ([5, 6, 7], [])
 
 
+@pytest.mark.parametrize(("days", "news_and_initial"), [(1, ([1, 2, 3], [0])), (20, ([2, 3], [0, 1]))])
+def test_what_is_published_before_a_late_first_poll_is_news(paper, site, days, news_and_initial):
+    listed = paper.publish([0], days_ago=1) + paper.publish([9], days_ago=YEARS)
+    paper.follow(site.serve("/index.xml", Page(status=503)), first_sync_limit=2)
+    for number in (1, 2, 3):
+        paper.wait(days / 3)
+        listed += paper.publish([number])
+    paper.index({"/posts": listed})
+    assert paper.poll() == news_and_initial
+    assert paper.poll() == ([], [])
+
+
+def test_a_lists_late_first_poll_goes_by_the_pages_dates(paper, site):
+    paper.publish([0], days_ago=1)
+    paper.follow(site.serve("/", Page(status=503)), news.LIST)
+    paper.wait(1)
+    site.serve("/", news.listing(*paper.publish([1]), 0))
+    assert paper.poll() == ([1], [0])
+
+
 def test_an_outage_that_takes_several_polls_to_read_has_one_limit(paper, monkeypatch):
     paper.follow(paper.index({"/0": paper.publish([0])}), first_sync_limit=2)
     paper.wait(20)

@@ -86,7 +86,7 @@ def _verdict(address: Address, sync: Sync, *, was_passed: bool) -> _Verdict:
         return _Verdict.BACKLOG if is_backlog or sync.first else _Verdict.NEW
     if (is_backlog or was_passed) and not is_recent(date, since - sync.window):
         return _Verdict.PASSED
-    if sync.first or (is_backlog and date <= since):
+    if (sync.first and not sync.cut_off) or (is_backlog and date <= since):
         return _Verdict.BACKLOG
     if was_passed and date < sync.followed - _ZONES:  # a wider window has brought it into view
         return _Verdict.BACKLOG

@@ -10,6 +10,7 @@ from feedweir.model.feeds import State
 
 MOST_KNOWN = 1_000_000
 _WIDTH = 8
+_PROMPT = timedelta(minutes=2)  # a date between adding and so early a poll is more likely a restamp than news
 _LOOKS_APART = timedelta(hours=12)  # the record is large, so it is not written at every poll
 
 
@@ -28,8 +29,8 @@ class Known:
     basis: str = ""  # a hash of the settings that it began with
     initial: int = 0  # submissions that count against its limit
     skipped: int = 0
-    followed: datetime | None = None  # the first sync, if there has been another since
-    cut_off: datetime | None = None  # the last successful poll before that other
+    followed: datetime | None = None  # when following began, if that was before the latest sync
+    cut_off: datetime | None = None  # the last successful poll before that sync, or else `followed`
     looked: datetime | None = None  # a recent poll whose only trouble was a selector, and so counted as no success
     resumed: datetime | None = None  # the end of an outage longer than `resync_after`, until all of it has been read
     resumed_news: int = 0  # how much of that outage has been submitted as news
@@ -45,6 +46,15 @@ def rewound(known: Known, now: datetime) -> Known:
         looked=known.looked and min(known.looked, now),
         resumed=known.resumed and min(known.resumed, now),
     )
+
+
+def before_first_poll(added: datetime, state: State, resync_after: float | None, now: datetime) -> Known:
+    """What a first poll begins with. If it comes late, what the site has published meanwhile is news."""
+    since = state.succeeded or added  # it may have been polled as an ordinary feed
+    if now - since <= _PROMPT:
+        return Known()
+    is_long = resync_after is not None and (now - since).total_seconds() > resync_after
+    return Known(followed=since, cut_off=since, resumed=now if is_long else None)
 
 
 def synced(known: Known, basis: str, state: State, now: datetime) -> Known:

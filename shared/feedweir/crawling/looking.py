@@ -20,9 +20,9 @@ class Sync:
     """Where a poll stands in its feed's life. See `known.Known` for what a sync is."""
 
     first: bool  # no poll has read the site yet
-    followed: datetime  # when the first did
+    followed: datetime  # when the first did, or when the feed was added if that was long before
     began: datetime  # the latest sync
-    cut_off: datetime | None  # the last successful poll before it, if an edit began it
+    cut_off: datetime | None  # the last successful poll before it, if an edit began it or it began late
     last_success: datetime
     window: timedelta
     is_known: IsKnown

@@ -12,7 +12,17 @@ from functools import cache, partial
 from feedweir import urls
 from feedweir.crawling import sitemaps
 from feedweir.crawling.admission import Admission, admit
-from feedweir.crawling.known import Known, last_success, looked_at, mark, marks_in, resumed, rewound, synced
+from feedweir.crawling.known import (
+    Known,
+    before_first_poll,
+    last_success,
+    looked_at,
+    mark,
+    marks_in,
+    resumed,
+    rewound,
+    synced,
+)
 from feedweir.crawling.looking import Looked, Sync
 from feedweir.errors import Cause, PublisherError
 from feedweir.jobs import frontier
@@ -103,6 +113,8 @@ def _begin(feed: StoredFeed, settings: Settings, before: Known, now: datetime) -
     known = rewound(before, now)
     if known.began:
         known = resumed(known, feed.state, settings.resync_after, now)
+    else:
+        known = before_first_poll(feed.profile.added_at, feed.state, settings.resync_after, now)
     known = synced(known, _basis(feed, settings), feed.state, now)
     marks = cache(lambda: marks_in(known.taken) | marks_in(known.passed))
     began = known.began or now
