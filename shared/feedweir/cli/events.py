@@ -39,12 +39,12 @@ def replay(session: Session, since: datetime, until: datetime | None, webhook: s
 @command()
 @_since
 def repair(session: Session, since: datetime) -> None:
-    """Announce the entries that a long outage of a stack's stream left unannounced."""
+    """Make up the events that a long outage of a stack's stream lost."""
     count = 0
     for event in session.writer.events.repair(since):
         print_event(session.out, event)
         count += 1
-    note(f"Entries that had not been announced: {count}")
+    note(f"Events made up: {count}")
 
 
 def print_event(out: Output, event: "Event", *first: object) -> None:

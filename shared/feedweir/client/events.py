@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import islice, takewhile
 
 from feedweir.client import paging
+from feedweir.delivery.repair import repair
 from feedweir.delivery.selection import wants
 from feedweir.errors import InvalidInput
 from feedweir.model.events import Event, EventWithEntry
@@ -13,14 +14,10 @@ from feedweir.model.reports import Page
 from feedweir.model.time import rfc3339
 from feedweir.model.webhooks import Filter
 from feedweir.ports import Context
-from feedweir.store import cursors, entries, reading, records
-from feedweir.store.entries import StoredEntry
-from feedweir.store.events import new_entry
+from feedweir.store import cursors, reading
 from feedweir.wiring.backend import Backend
 
 _PAGE = 500
-_SKEW = timedelta(hours=1)  # between the clock that saw an entry and the one that logged it
-_ON_ITS_WAY = timedelta(minutes=5)  # so young an entry may still be in the stream
 
 log = logging.getLogger(__name__)
 
@@ -92,22 +89,11 @@ class Events:
         return count
 
     def repair(self, since: datetime) -> Iterator[Event]:
-        """Announce each entry first seen from `since` that has no NewEntry in the log, and give those events.
+        """Announce what is stored and has no event in the log, and give those events.
 
-        A stack's stream keeps its records for a day, so a longer outage of the announcer leaves such entries.
+        A stack's stream keeps its records for a day, so a longer outage of the announcer loses events.
         """
-        ctx = self._ctx
-        if (trimmed := cursors.trimmed_before(ctx.table)) and since < trimmed + _SKEW:
-            since = trimmed + _SKEW
-            log.warning("the log cannot tell what was announced before %s, so the repair starts there", rfc3339(since))
-        announced = {event.detail["entry_uid"] for event in self.between(since - _SKEW) if event.type == "NewEntry"}
-        missing = reversed([uid for uid in entries.uids(ctx.table, since=since) if uid not in announced])
-        while uids := list(islice(missing, 50)):
-            stored = (records.decode(StoredEntry, it) for it in ctx.table.get(list(map(entries.key_of, uids))) if it)
-            events = [new_entry(entry) for entry in stored if entry.first_seen < ctx.clock.now() - _ON_ITS_WAY]
-            ctx.bus.publish(events)
-            ctx.log.append(events)
-            yield from events
+        return repair(self._ctx, since)
 
 
 def _with_entry(ctx: Context, event: Event) -> Event:

@@ -45,6 +45,9 @@ class Profile:
     links: Links = Links()
     former_urls: tuple[str, ...] = ()  # they still find the feed
     push: Standing | None = None
+    # The last poll up to its latest move, and up to its latest change of title.
+    moved_after: datetime | None = None
+    renamed_after: datetime | None = None
 
     @property
     def push_only(self) -> bool:

@@ -47,6 +47,7 @@ class StoredEntry:
     initial: bool = False
     duplicate_of: str | None = None
     changed: tuple[str, ...] = ()  # by its latest edit
+    changed_at: datetime | None = None
     restored_at: datetime | None = None  # it had been pruned, and an edit brought it back: it is not new
     page: PageText | None = None
     copies: Mapping[str, Copy] = field(default_factory=dict)  # of enclosures, by store.media.name_of
@@ -93,7 +94,7 @@ def change(ctx: Context, uid: str, edit: Callable[[StoredEntry], StoredEntry | N
             return None
         if not (changed := _differences(old, new)):
             return None
-        new = replace(new, changed=changed, content_hash=content_hash(new.article))
+        new = replace(new, changed=changed, changed_at=ctx.clock.now(), content_hash=content_hash(new.article))
         return replace(_record(ctx.blobs, new, record.version), announce=True)
 
     return records.update(ctx.table, key_of(uid), edited) is not None

@@ -1,5 +1,6 @@
 """Every event comes from a stored change, so none is lost between a write and its announcement."""
 
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any
 
@@ -9,7 +10,7 @@ from feedweir.model.events import SCHEMA_VERSION, Event
 from feedweir.model.feeds import Health, Profile, State
 from feedweir.parsing.text import text_of
 from feedweir.ports import Record
-from feedweir.store import entries, records
+from feedweir.store import entries, feeds, records
 from feedweir.store.entries import StoredEntry
 
 
@@ -19,11 +20,11 @@ def events_for(old: Record | None, new: Record) -> list[Event]:
         case "entry" if old is None and "restored_at" not in new.data:
             return [new_entry(records.decode(StoredEntry, new))]
         case "entry":
-            return [_entry_updated(records.decode(StoredEntry, new), new.version)]
+            return [entry_updated(records.decode(StoredEntry, new), new.version)]
         case "profile" if old:
-            return _feed_updated(old, new)
+            return _of_profile(old, new)
         case "feed" if old:
-            return _health_changed(old, new)
+            return _of_state(old, new)
     return []
 
 
@@ -50,7 +51,7 @@ def new_entry(entry: StoredEntry) -> Event:
     )
 
 
-def _entry_updated(entry: StoredEntry, version: str | None) -> Event:
+def entry_updated(entry: StoredEntry, version: str | None) -> Event:
     article = entries.outline(entry.article)
     return _event(
         "EntryUpdated",
@@ -66,30 +67,38 @@ def _entry_updated(entry: StoredEntry, version: str | None) -> Event:
     )
 
 
-def _feed_updated(old: Record, new: Record) -> list[Event]:
+def feed_updated(feed_id: str, version: str | None, profile: Profile, changed: Sequence[str]) -> Event:
+    detail = {"changed": changed, "title": profile.channel.title, **feeds.about(profile)}
+    return _event("FeedUpdated", f"{feed_id}/{version}", feed_id=feed_id, **detail)
+
+
+def health_changed(
+    feed_id: str, version: str | None, state: State, previous: Health, about: Mapping[str, Any]
+) -> Event:
+    health = state.announced
+    reason = (state.error if health in (Health.DEGRADED, Health.UNHEALTHY) else None) or state.reason
+    if health is Health.HEALTHY and previous is not Health.PAUSED:
+        reason = "it answers again"
+    detail = {"health": health, "previous": previous, "reason": reason, **about}
+    return _event("FeedHealthChanged", f"{feed_id}/{version}", feed_id=feed_id, **detail)
+
+
+def _of_profile(old: Record, new: Record) -> list[Event]:
     before, after = records.decode(Profile, old), records.decode(Profile, new)
     differs = {"url": before.url != after.url, "title": before.channel.title != after.channel.title}
-    if not (changed := [name for name in differs if differs[name]]):
-        return []
-    about = {"url": after.url, "tags": after.tags, "tenant_id": after.tenant_id}
-    return [_feed_event("FeedUpdated", new, changed=changed, title=after.channel.title, **about)]
+    changed = [name for name in differs if differs[name]]
+    return [feed_updated(_feed_id(new), new.version, after, changed)] if changed else []
 
 
-def _health_changed(old: Record, new: Record) -> list[Event]:
+def _of_state(old: Record, new: Record) -> list[Event]:
     before, after = records.decode(State, old), records.decode(State, new)
     if before.announced == after.announced:
         return []
-    failing = after.health in (Health.DEGRADED, Health.UNHEALTHY)
-    reason = (after.error if failing else None) or after.reason
-    if after.health is Health.HEALTHY and before.health is not Health.PAUSED:
-        reason = "it answers again"
-    change = {"health": after.health, "previous": before.announced, "reason": reason}
-    return [_feed_event("FeedHealthChanged", new, **change, **new.data["about"])]
+    return [health_changed(_feed_id(new), new.version, after, before.announced, new.data["about"])]
 
 
-def _feed_event(kind: str, record: Record, **detail: Any) -> Event:
-    feed_id = record.key.partition.removeprefix("feed#")
-    return _event(kind, f"{feed_id}/{record.version}", feed_id=feed_id, **detail)
+def _feed_id(record: Record) -> str:
+    return record.key.partition.removeprefix("feed#")
 
 
 def _event(kind: str, occasion: str, **detail: Any) -> Event:

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 from feedweir.model.feeds import Health, Profile, State
 from feedweir.model.jobs import POLL, Job
@@ -156,11 +156,28 @@ def change(table: Table, feed: StoredFeed, edit: Callable[[StoredFeed], StoredFe
     raise records.contended(_state_key(feed.id))
 
 
+def about(profile: Profile) -> dict[str, Any]:
+    """What every event about a feed says of it."""
+    return {"url": profile.url, "tags": list(profile.tags), "tenant_id": profile.tenant_id}
+
+
+def _with_dates(old: StoredFeed, new: StoredFeed, *, moved: bool, renamed: bool) -> Profile:
+    """The new profile, with the times from which `repair` can tell that a FeedUpdated is missing."""
+    last_poll = new.state.fetched or old.state.fetched or old.profile.added_at
+    return replace(
+        new.profile,
+        moved_after=last_poll if moved else old.profile.moved_after,
+        renamed_after=last_poll if renamed else old.profile.renamed_after,
+    )
+
+
 def _write(table: Table, old: StoredFeed, new: StoredFeed) -> StoredFeed | None:
     if new.profile != old.profile:
         was = old.profile.channel  # until a document has been read, its title is only a list's name for it
         renamed = was.type != "unknown" and was.title not in (None, new.profile.channel.title)
-        record = replace(_profile_record(new), announce=renamed or new.profile.url != old.profile.url)
+        moved = new.profile.url != old.profile.url
+        new = replace(new, profile=_with_dates(old, new, moved=moved, renamed=renamed))
+        record = replace(_profile_record(new), announce=renamed or moved)
         had, has = labels.keys_of(old.id, old.profile), labels.keys_of(new.id, new.profile)
         labels.put(table, has - had)
         lost = [label for label in table.get(list(had - has)) if label] if had - has else []
@@ -173,8 +190,7 @@ def _write(table: Table, old: StoredFeed, new: StoredFeed) -> StoredFeed | None:
         record = _state_record(new)
         if new.state.announced != old.state.announced:
             # The stream shows one record, so what the event needs from the profile rides on this write.
-            about = {"url": new.profile.url, "tags": list(new.profile.tags), "tenant_id": new.profile.tenant_id}
-            record = replace(record, data={**record.data, "about": about}, announce=True)
+            record = replace(record, data={**record.data, "about": about(new.profile)}, announce=True)
         if not (written := table.put([record])[0]):
             return None
         new = replace(new, state_version=written.version)

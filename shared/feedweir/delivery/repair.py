@@ -1,0 +1,115 @@
+"""Making up, from stored records, the events that a stack's stream gave up.
+
+A record holds only its present state, so several lost changes of one record become one event.
+"""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from itertools import chain, islice
+
+from feedweir.delivery.following import events_after
+from feedweir.model.events import Event
+from feedweir.model.feeds import Health, Profile, State
+from feedweir.model.time import rfc3339
+from feedweir.ports import Context, Record
+from feedweir.store import cursors, entries, events, feeds, payloads, records
+from feedweir.store.entries import StoredEntry
+
+_SKEW = timedelta(hours=1)  # between the clock that made a change and the one that logged it
+_ON_ITS_WAY = timedelta(minutes=5)  # so young a change may still be in the stream
+_BATCH = 50
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Logged:
+    """What the log has said."""
+
+    whole_since: datetime  # the event of an earlier change may have been trimmed, and not lost
+    entry_events: set[str] = field(default_factory=set)  # their ids
+    last_update: dict[str, Event] = field(default_factory=dict)  # by the feed's id
+    last_health: dict[str, Health] = field(default_factory=dict)
+
+    def covers(self, moment: datetime | None) -> bool:
+        return moment is not None and moment >= self.whole_since
+
+
+def repair(ctx: Context, since: datetime) -> Iterator[Event]:
+    """Announce the missing events, and give them. `since` limits those of entries, whose records are dated."""
+    logged = _read_log(ctx, since)
+    if not logged.covers(since):
+        since = logged.whole_since
+        log.warning("the log cannot tell what was announced before %s, so the repair starts there", rfc3339(since))
+    missing = chain(_missing_of_feeds(ctx, logged), _missing_of_entries(ctx, logged, since))
+    while batch := list(islice(missing, _BATCH)):
+        ctx.bus.publish(batch)
+        ctx.log.append(batch)
+        yield from batch
+
+
+def _read_log(ctx: Context, since: datetime) -> _Logged:
+    trimmed = cursors.trimmed_before(ctx.table)
+    logged = _Logged(trimmed + _SKEW if trimmed else datetime.min.replace(tzinfo=UTC))
+    too_early = ctx.log.last_before(since - _SKEW) or ""
+    for event in events_after(ctx.log, None):
+        if event.type == "FeedUpdated":
+            logged.last_update[event.detail["feed_id"]] = event
+        elif event.type == "FeedHealthChanged":
+            logged.last_health[event.detail["feed_id"]] = Health(event.detail["health"])
+        elif str(event.cursor) > too_early:
+            logged.entry_events.add(event.detail["event_id"])
+    return logged
+
+
+def _missing_of_feeds(ctx: Context, logged: _Logged) -> Iterator[Event]:
+    for feed in feeds.read_many(ctx.table, feeds.ids(ctx.table)):
+        if changed := _untold_changes(feed.id, feed.profile, logged):
+            yield events.feed_updated(feed.id, feed.profile_version, feed.profile, changed)
+        previous = logged.last_health.get(feed.id) or _health_at_start(feed.profile, feed.state, logged)
+        if previous and previous is not feed.state.announced:
+            yield events.health_changed(feed.id, feed.state_version, feed.state, previous, feeds.about(feed.profile))
+
+
+def _untold_changes(feed_id: str, profile: Profile, logged: _Logged) -> list[str]:
+    if last := logged.last_update.get(feed_id):
+        was_renamed = last.detail["title"] is not None or profile.renamed_after is not None  # a first title is no news
+        untold = {
+            "url": last.detail["url"] != profile.url,
+            "title": was_renamed and last.detail["title"] != profile.channel.title,
+        }
+    else:
+        untold = {"url": logged.covers(profile.moved_after), "title": logged.covers(profile.renamed_after)}
+    return [name for name in untold if untold[name]]
+
+
+def _health_at_start(profile: Profile, state: State, logged: _Logged) -> Health | None:
+    """Of a feed whose health the log does not mention. None if its present health may be older than the log."""
+    began_after = state.fetched if state.health is Health.PAUSED else state.failing_since
+    return Health.HEALTHY if logged.covers(profile.added_at) or logged.covers(began_after) else None
+
+
+def _missing_of_entries(ctx: Context, logged: _Logged, since: datetime) -> Iterator[Event]:
+    """Every entry is read, oldest first, because one of any age may have been edited."""
+    until = ctx.clock.now() - _ON_ITS_WAY
+    uids = reversed(list(entries.uids(ctx.table)))
+    while keys := [entries.key_of(uid) for uid in islice(uids, _BATCH)]:
+        for record in filter(None, ctx.table.get(keys)):
+            for event in _events_of(record, since, until):
+                if event.detail["event_id"] not in logged.entry_events:
+                    yield event
+
+
+def _events_of(record: Record, since: datetime, until: datetime) -> Iterator[Event]:
+    entry = records.decode(StoredEntry, record)
+    if not entry.restored_at and since <= entry.first_seen < until:
+        yield events.new_entry(entry)
+    if (entry.changed or entry.restored_at) and since <= _edited_at(entry) < until:
+        yield events.entry_updated(entry, record.version)
+
+
+def _edited_at(entry: StoredEntry) -> datetime:
+    """An edit that was stored with no time is as late as the entry's latest payload, or later."""
+    return entry.changed_at or max([entry.first_seen, *(payloads.time_of(ref.fetch_id) for ref in entry.raw_refs)])
