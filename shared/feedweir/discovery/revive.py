@@ -81,7 +81,8 @@ def _candidates(ctx: Context, feed: StoredFeed, manners: Manners) -> Iterator[tu
             continue
         if not found.finished and not found.documents:
             raise HostBusy(ctx.clock.now() + _LATER)
-        if profile.url in found.documents and feed.state.cause is not Cause.GONE:  # it is back, as its next poll finds
+        if profile.url in found.documents and feed.state.cause is not Cause.GONE:
+            _poll_again(ctx, feed)
             return
         for url, document in ((each.url, found.documents[each.url]) for each in found.candidates if each.valid):
             if url == profile.url:
@@ -91,6 +92,16 @@ def _candidates(ctx: Context, feed: StoredFeed, manners: Manners) -> Iterator[tu
                 yield url, document, Verdict(chosen, "it is the page's feed" if chosen else "the page has a better one")
             else:
                 yield url, document, judge(lost, url, document, ctx.clock.now())
+
+
+def _poll_again(ctx: Context, feed: StoredFeed) -> None:
+    """It is back. Its next poll may be a day off, and by then what it lists now may have left it."""
+    now = ctx.clock.now()
+
+    def woken(current: StoredFeed) -> StoredFeed | None:
+        return replace(current, job=timing.woken(current.job, now, now)) if current.job.due_at else None
+
+    feeds.change(ctx.table, feed, woken)
 
 
 def _swap(ctx: Context, feed: StoredFeed, url: str) -> StoredFeed | None:
