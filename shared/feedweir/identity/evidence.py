@@ -36,8 +36,12 @@ class Commonplace:
 
 
 def _shared(many: Sequence[Signals], discounted: Counter[Value]) -> set[Value]:
-    counts = Counter(value for signals in many for value in values_of(signals))
+    counts = Counter(value for signals in many for value in (*values_of(signals), _instant(signals)))
     return {value for value, count in counts.items() if count - discounted[value] > 1}
+
+
+def _instant(signals: Signals) -> Value:
+    return "instant", signals.date * 60 + signals.second
 
 
 def _repeats(known: Sequence[Signals]) -> Counter[Value]:
@@ -78,6 +82,8 @@ class Evidence:
         if item.host != old.host and equal.isdisjoint({"title", "text"}):  # an aggregator's /about on two sites
             equal.discard("link")
         own = {name for name in equal if (name, ours[name]) not in common.shared}
+        if "date" in equal and item.second == old.second and _instant(item) not in common.shared:
+            own.add("date")  # others have its minute, but not its second
         different = both - equal
         body = "text" if item.text or old.text else "title"
         extended = body in different and not own.isdisjoint({"id", "link"}) and contains(text(), getattr(old, body))

@@ -63,9 +63,10 @@ def _at_a_new_address(pair: Evidence, around: Surroundings) -> bool:
 
 def _under_a_new_id(pair: Evidence, around: Surroundings) -> bool:
     """A move keeps its date."""
-    if pair.own_address and pair.same_time and pair.same_wording:
+    unchanged = pair.same_wording or _corrected(pair, around)
+    if pair.own_address and pair.same_time and unchanged:
         return True
-    return around.whole and pair.own_time and (pair.same_wording or _retitled(pair, around))
+    return around.whole and pair.own_time and (unchanged or _retitled(pair, around))
 
 
 def _without_an_id(pair: Evidence, around: Surroundings) -> bool:
@@ -74,6 +75,8 @@ def _without_an_id(pair: Evidence, around: Surroundings) -> bool:
         # Only the whole feed shows that the old item made way, and is not listed beside its successor.
         made_way = (around.whole or pair.extended) and not pair.old_has_left
         return in_place and pair.text_kept and (pair.only_modified or made_way)
+    if around.whole and _corrected(pair, around):
+        return True
     if pair.other_address:
         moved = ("title" in pair.equal and pair.text_kept) or pair.same_wording or _retitled(pair, around)
         return pair.own_time and moved and (around.whole or "media" in pair.own)
@@ -82,6 +85,11 @@ def _without_an_id(pair: Evidence, around: Surroundings) -> bool:
     if pair.same_wording or ("title" in pair.own and pair.retouched and around.whole):
         return True
     return around.whole and around.among_others and pair.own_time and pair.some_wording_kept and not pair.old_has_left
+
+
+def _corrected(pair: Evidence, around: Surroundings) -> bool:
+    """It has a title and a time that no other item has. Its text may be an earlier one, in a payload read late."""
+    return "title" in pair.own and pair.own_time and (pair.text_kept or around.among_others)
 
 
 def _retitled(pair: Evidence, around: Surroundings) -> bool:
