@@ -156,15 +156,37 @@ def finish_pending(ctx: Context, feed: StoredFeed, stored: StoredSeenSet) -> lis
     pending = stored.seen.pending
     if pending is None or stored.version == feed.state.seen:
         return []
-    # A push or a reparse leaves its steps behind when it has finished, and taking them again would undo pruning.
-    if has_expired(ctx, pending.fetch_id) and not _was_cut_short(ctx, feed, pending.fetch_id):
+    # Where format 1 was written, pruning left finished steps behind, and taking them again would undo it.
+    if stored.seen.outdated and has_expired(ctx, pending.fetch_id) and not was_cut_short(ctx, feed, pending.fetch_id):
         return []
     return _finish(ctx, feed, stored.seen, pending)
 
 
-def _was_cut_short(ctx: Context, feed: StoredFeed, fetch_id: str) -> bool:
+def settle(ctx: Context, feed: StoredFeed, before: datetime) -> bool:
+    """Take and forget the steps from payloads that are about to expire, which could otherwise undo the pruning.
+
+    Gives whether nothing was left half done. If something was, its own worker may be at it too.
+    """
+    live = seen.read(ctx, feed.id)
+    sets = {seen.LIVE: live} | ({seen.LEDGER: seen.read(ctx, feed.id, seen.LEDGER)} if live.seen.archived else {})
+    at_rest = True
+    for which, stored in sets.items():
+        pending = stored.seen.pending
+        if pending is None or stored.version == feed.state.seen or payloads.time_of(pending.fetch_id) >= before:
+            continue
+        added = finish_pending(ctx, feed, stored)
+        written = seen.write(ctx, feed.id, stored, replace(stored.seen, pending=None), which)
+        if added or not written or which == seen.LEDGER or was_cut_short(ctx, feed, pending.fetch_id):
+            at_rest = False
+    return at_rest
+
+
+def was_cut_short(ctx: Context, feed: StoredFeed, fetch_id: str) -> bool:
+    """Whether the poll or the push that stored the payload has yet to be finished."""
     if fetch_id in feed.state.dirty:
         return True
+    if feed.profile.push_only or payloads.is_archive(fetch_id):
+        return False
     uncommitted = {feed.job.revision, *(each.revision for each in feed.state.set_aside)}
     fetch = payloads.about(ctx.blobs, fetch_id) if payloads.order_of(fetch_id)[0] in uncommitted else None
     return fetch is not None and payloads.was_polled(fetch)

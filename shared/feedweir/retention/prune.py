@@ -10,6 +10,8 @@ from itertools import islice
 
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.model.reports import Pruned
+from feedweir.pipeline import ingest
+from feedweir.pipeline.poll import for_feed
 from feedweir.ports import Context, Record
 from feedweir.retention.purge import BATCH, SECONDS, purge
 from feedweir.store import entries, feeds, media, payloads, presence, records, seen_pages, spill
@@ -39,6 +41,10 @@ def prune(ctx: Context, feed: StoredFeed, until: float = float("inf")) -> Pruned
     """An entry's first payload is exactly as old as it is, and its others are younger, so one cutoff serves both."""
     if not (cutoff := ctx.settings.given(feed.profile.settings).expired_before(ctx.clock.now())):
         return Pruned()
+    stored = list(payloads.ids(ctx.blobs, feed.id))
+    own = for_feed(ctx, feed)
+    if any(payloads.time_of(fetch_id) < cutoff for fetch_id in stored) and not ingest.settle(own, feed, cutoff):
+        return Pruned()  # until the next run
     uids, count = entries.uids(ctx.table, feed.id, before=cutoff), 0
     copies = cache(lambda: media.keys_by_entry(ctx.blobs, feed.id))  # a listing costs as much as eight writes
 
@@ -56,7 +62,7 @@ def prune(ctx: Context, feed: StoredFeed, until: float = float("inf")) -> Pruned
         count += len(deleted)
         if kept or ctx.clock.time() > until:  # one that was edited just now must not lose its payload
             return Pruned(entries=count, finished=False)
-    earlier = list(payloads.ids(ctx.blobs, feed.id))[:-KEPT_PAYLOADS]
-    old = [fetch_id for fetch_id in earlier if payloads.time_of(fetch_id) < cutoff]
+    expired = (fetch_id for fetch_id in stored[:-KEPT_PAYLOADS] if payloads.time_of(fetch_id) < cutoff)
+    old = [fetch_id for fetch_id in expired if not ingest.was_cut_short(ctx, feed, fetch_id)]
     payloads.delete(ctx.blobs, old)
     return Pruned(entries=count, payloads=len(old))
