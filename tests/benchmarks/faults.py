@@ -1,43 +1,75 @@
 """Runs the fault simulation, seed after seed, until it has injected enough faults.
 
-`--seed N --faults 1 --trace` replays one seed and prints its calls.
+`--replay N` runs one seed again and prints its calls.
 """
 
 import argparse
 import os
 import sys
 import time
-from collections import Counter
+from collections import Counter, deque
+from concurrent.futures import ProcessPoolExecutor
+from itertools import count
 
-TARGET = 10_000
+TARGET = 30_000
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.faults", description=__doc__)
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--faults", type=int, default=TARGET, help="how many to inject, at least")
-    parser.add_argument("--trace", action="store_true")
+    parser.add_argument("--processes", type=int, default=2)
+    parser.add_argument("--replay", type=int, metavar="N")
     options = parser.parse_args()
     os.environ.pop("AWS_PROFILE", None)  # no call leaves this process, but a client wants a region and a key
     os.environ.update(AWS_ACCESS_KEY_ID="test", AWS_SECRET_ACCESS_KEY="test", AWS_REGION="us-east-1")
     os.environ.update(AWS_DEFAULT_REGION="us-east-1", AWS_EC2_METADATA_DISABLED="true")
     from tests.faults.simulation.run import simulate
 
-    faults, totals, seed = Counter(), Counter(), options.seed
-    while faults.total() < options.faults:
-        verdict = simulate(seed, print) if options.trace else simulate(seed)
+    if options.replay is not None:
+        return report([(options.replay, simulate(options.replay, print))])
+    return report(verdicts(simulate, options))
+
+
+def verdicts(simulate, options):
+    """In the order of their seeds, so that the number of processes changes no count."""
+    seeds, running, faults = count(options.seed), deque(), 0
+    with ProcessPoolExecutor(options.processes) as pool:
+        while faults < options.faults:
+            while len(running) < 2 * options.processes:
+                seed = next(seeds)
+                running.append((seed, pool.submit(simulate, seed)))
+            seed, future = running.popleft()
+            try:
+                verdict = future.result()
+            except Exception as problem:
+                problem.add_note(f"in seed {seed}")
+                raise
+            faults += verdict.faults.total()
+            yield seed, verdict
+        pool.shutdown(cancel_futures=True)
+
+
+def report(results):
+    began, seeds = time.monotonic(), []
+    faults, reached, breaches = Counter(), Counter(), Counter()
+    for seed, verdict in results:
         for breach in verdict.breaches:
             print(f"seed {seed}: {breach}", flush=True)
+        seeds.append(seed)
         faults += verdict.faults
-        totals.update(entries=verdict.entries, repairs=verdict.repairs, breaches=len(verdict.breaches))
-        seed += 1
-    for kind, count in faults.most_common():
-        print(f"{count:7,}  {kind}")
-    print(f"{faults.total():7,}  faults (target {options.faults:,}) in seeds {options.seed} to {seed - 1}")
-    print(f"{totals['entries']:7,}  entries, in {time.process_time():.0f} s of CPU")
-    print(f"{totals['repairs']:7,}  feeds and pages set aside after three crashes, then reparsed or retried")
-    print(f"{totals['breaches']:7,}  breaches (target 0); replay one with --seed N --faults 1 --trace")
-    return 1 if totals["breaches"] else 0
+        reached += verdict.reached
+        breaches.update(breach.partition(":")[0] for breach in verdict.breaches)
+    _table(f"faults in seeds {seeds[0]} to {seeds[-1]}, in {time.monotonic() - began:.0f} s", faults.total(), faults)
+    _table("entries", reached.pop("entries", 0), reached)
+    _table("breaches (target 0); replay a seed with --replay N", breaches.total(), breaches)
+    return 1 if breaches else 0
+
+
+def _table(heading, total, counts):
+    print(f"{total:7,}  {heading}")
+    for name, number in counts.most_common():
+        print(f"{number:16,}  {name}")
 
 
 if __name__ == "__main__":

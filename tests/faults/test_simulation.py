@@ -1,32 +1,102 @@
 """A quick slice of `python -m tests.benchmarks.faults`, and proof that it can fail."""
 
+from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
+import pytest
+
+from feedweir.jobs import hosts
+from feedweir.model.web import Response
 from feedweir.pipeline import ingest, poll
 from feedweir.store import feeds, seen
 from tests.faults.simulation.run import simulate
+from tests.faults.simulation.spells import crash_loop, feedweir_down, sites_down, storm
+
+SLICE = {
+    "habits": (
+        ["feed.warnings-reissued", "slow.new-slugs", "feed.recycled-ids", "mirror", "backfill.vacancies"],
+        [storm, storm],
+        {"polls in the slow lane", "archive pages", "events posted"},
+    ),
+    "pushes": (["websub.warnings", "push.forecast", "push.late-edits"], [storm, storm], {"pushes"}),
+    "set aside": (["feed.blog", "website.articles"], [storm, crash_loop], {"feeds set aside"}),
+    "sites down": (["index.articles", "full-text.articles"], [storm, partial(sites_down, days=21)], {"entries"}),
+    "feedweir down": (
+        ["wide.busy", "sitemap.articles", "push.blog"],
+        [storm, partial(feedweir_down, days=40), storm],
+        {"entries pruned"},
+    ),
+}
 
 
-def test_the_promises_hold_under_faults():
-    verdicts = [simulate(seed, ticks=12) for seed in range(3)]  # each seed picks its own rate of faults
-    assert [verdict.breaches for verdict in verdicts] == [[], [], []]
-    assert sum(verdict.faults.total() for verdict in verdicts) > 100
-    assert all(verdict.entries > 30 for verdict in verdicts)
+@pytest.mark.parametrize(("names", "plot", "must_reach"), SLICE.values(), ids=SLICE)
+def test_the_promises_hold_under_faults(names, plot, must_reach):
+    verdict = simulate(0, names=names, plot=plot, rate=0.04)
+    assert verdict.breaches == []
+    assert verdict.faults.total() > 30
+    assert must_reach <= verdict.reached.keys()
 
 
 def test_a_seed_replays_call_for_call():
     first, second = [], []
-    assert simulate(3, first.append, ticks=3) == simulate(3, second.append, ticks=3)
+    options = {"names": ["websub.blog", "website.articles"], "plot": [partial(storm, ticks=3)], "rate": 0.06}
+    assert simulate(3, first.append, **options) == simulate(3, second.append, **options)
     assert first == second
     assert any("!!" in line for line in first)
 
 
-def assert_is_caught(breach, monkeypatch, **options):
-    """Some seed must show the breach, and show none once the write order is right again."""
-    caught = (seed for seed in range(6) if any(it.startswith(breach) for it in simulate(seed, **options).breaches))
+def assert_is_caught(kind, monkeypatch, *names, plot=(storm,), rate=0, **options):
+    """Some seed must show a breach of that kind, and show none at all once the product is right again."""
+    run = partial(simulate, names=names, plot=plot, rate=rate, **options)
+    caught = (seed for seed in range(6) if any(breach.startswith(f"{kind}:") for breach in run(seed).breaches))
     assert (seed := next(caught, None)) is not None
     monkeypatch.undo()
-    assert simulate(seed, **options).breaches == []
+    assert run(seed).breaches == []
+
+
+def misread(monkeypatch, change):
+    """Pass the items of each document through `change` before they are matched."""
+    read = ingest.read
+
+    def changed(*args):
+        document = read(*args)
+        return replace(document, items=tuple(change(document.items)))
+
+    monkeypatch.setattr(ingest, "read", changed)
+
+
+def test_taking_equal_words_for_the_same_item_is_caught(monkeypatch):
+    first_with = {}
+    misread(monkeypatch, lambda items: (first_with.setdefault(item.title, item) for item in items))
+    assert_is_caught("lost", monkeypatch, "feed.warnings-reissued")
+
+
+def test_dropping_edits_is_caught(monkeypatch):
+    first_at = {}
+    misread(monkeypatch, lambda items: (first_at.setdefault((item.comments_url, item.title), item) for item in items))
+    assert_is_caught("stale", monkeypatch, "push.late-edits", plot=(storm,) * 3)
+
+
+def test_forgetting_what_was_seen_is_caught(monkeypatch):
+    read = seen.read
+
+    def as_if_new(ctx, feed_id, *which):
+        return replace(read(ctx, feed_id, *which), seen=read(ctx, "no feed").seen)
+
+    monkeypatch.setattr(seen, "read", as_if_new)
+    assert_is_caught("initial", monkeypatch, "feed.blog")
+
+
+def test_dropping_what_a_failing_receiver_missed_is_caught(monkeypatch):
+    request = hosts.request
+
+    def never_failing(ctx, wanted, *args):
+        response = request(ctx, wanted, *args)
+        return Response(wanted.url, 204, {}, {}, b"") if wanted.method == "POST" else response
+
+    monkeypatch.setattr(hosts, "request", never_failing)
+    assert_is_caught("webhook", monkeypatch, "feed.blog", "push.blog", plot=(storm, sites_down))
 
 
 def test_putting_entries_before_the_seen_set_is_caught(monkeypatch):
@@ -37,7 +107,7 @@ def test_putting_entries_before_the_seen_set_is_caught(monkeypatch):
         return write(ctx, feed_id, old, new, *which)
 
     monkeypatch.setattr(seen, "write", entries_first)
-    assert_is_caught("promise 2", monkeypatch, ticks=4, only={"churning", "sessions"}, contested=seen.LIVE)
+    assert_is_caught("repeated", monkeypatch, "feed.churning-ids", "feed.session-links", contested=seen.LIVE)
 
 
 def test_storing_the_payload_after_its_entries_is_caught(monkeypatch):
@@ -55,4 +125,4 @@ def test_storing_the_payload_after_its_entries_is_caught(monkeypatch):
 
     monkeypatch.setattr(poll, "payloads", SimpleNamespace(**vars(poll.payloads) | {"put": put_later}))
     monkeypatch.setattr(ingest, "ingest", entries_first)
-    assert_is_caught("promise 3", monkeypatch, ticks=1, only={"steady"})
+    assert_is_caught("untraceable", monkeypatch, "feed.blog")

@@ -29,8 +29,8 @@ for seed in range(args.seed, args.seed + args.stores):
         if breaches := trial.breaches():
             failed += 1
             print(f"seed {seed}: {breaches}", flush=True)
-benched = counts.pop("feeds benched", 0)
+set_aside = counts.pop("feeds set aside", 0)
 print(f"{args.stores} stores:", ", ".join(f"{count:,} {name}" for name, count in counts.items()))
 print(f"stores with a breach: {failed} (target: 0)")
-print(f"innocent feeds benched as poison: {benched} (target: 0)")
-sys.exit(bool(failed or benched) or not counts["left work half done"])
+print(f"innocent feeds set aside: {set_aside} (target: 0)")
+sys.exit(bool(failed or set_aside) or not counts["left work half done"])

@@ -12,7 +12,7 @@ from tests.benchmarks.kills import promises
 from tests.benchmarks.kills.publishers import Publishers
 from tests.benchmarks.kills.victim import ClockAhead, Victim, backend_on
 
-STREAK = 6  # one more death in a row could bench a feed as poison, which sets its payloads aside
+STREAK = 6  # faults in a row; these must not get a healthy feed set aside
 _PAST_THE_SWEEP = 1600  # seconds
 
 
@@ -21,6 +21,7 @@ class Trial:
         self.folder, self._site, self._random = folder, site, Random(seed)
         self._clock, self._publishers = ClockAhead(0), Publishers(site, seed)
         self.counts, self._printed, self._complaints = Counter(), [], set()
+        self._blamed_feeds, self._blamed_pages = set(), set()
         with Client(backend_on(folder, self._clock)) as client:
             for feed in self._publishers.feeds.values():
                 client.feeds.add(check=False, **feed)
@@ -53,14 +54,14 @@ class Trial:
         self._complaints |= {text for text in errors if "disk space" not in text or "unwrapped" in text}
 
     def settle(self):
-        """Time passes, and nobody asks for a poll: the last stories arrive only if no feed is stranded."""
+        """Time passes, and nobody lends a hand: the last stories arrive only if no feed or page is stranded."""
         self._publishers.rolling = False
         with Client(backend := backend_on(self.folder, self._clock)) as client:
             for turn in range(8):
+                self._note_the_blamed(client)
                 if turn == 4:
-                    self._count_the_blamed(client)
                     self._publishers.publish_the_last()
-                self._clock.ahead += DAY + HOUR if turn == 4 else _PAST_THE_SWEEP  # a benched feed is tried daily
+                self._clock.ahead += DAY + HOUR if turn == 4 else _PAST_THE_SWEEP  # the longest that anything rests
                 dispatcher.tick(backend.context())
                 backend.drain(lambda: False)
             run = client.run()
@@ -73,11 +74,12 @@ class Trial:
             found = promises.breaches(client, backend.base.blobs, self.folder, self._publishers.newest, self._printed)
         return found | ({"unexpected error": sorted(self._complaints)} if self._complaints else {})
 
-    def _count_the_blamed(self, client):
-        """Three deaths in a row are held against what was in hand. A page then waits for a person's retry."""
-        self.counts["feeds benched"] = sum(feed.stats.last_error_cause == "crash" for feed in client.feeds.list())
-        if pages := [page.url for page in client.frontier.list(status="dead") if "killing" in page.reason]:
-            self.counts["pages retried by hand after three deaths"] = len(list(client.frontier.retry(*pages)))
+    def _note_the_blamed(self, client):
+        """Deaths in a row are held against what was in hand."""
+        self._blamed_feeds |= {feed.id for feed in client.feeds.list() if feed.stats.last_error_cause == "crash"}
+        self._blamed_pages |= {page.url for page in client.frontier.list() if "killing" in (page.reason or "")}
+        self.counts["feeds set aside"] = len(self._blamed_feeds)
+        self.counts["pages set aside"] = len(self._blamed_pages)
 
     def _start(self, *, once):
         """It returns at the moment for the fault: just after some request, or else while the process starts."""

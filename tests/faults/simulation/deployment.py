@@ -1,13 +1,14 @@
 """Lambda's part: the schedule, the event source mappings, and environments that die."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from unittest import mock
 
 from feedweir.client import Client
 from feedweir.errors import BackendError
 from feedweir.model.jobs import Lane
+from feedweir.model.time import DAY
 from feedweir.wiring.aws import Stack
 from feedweir_functions import announcer, dispatcher, fetcher
 from tests.faults.simulation.chaos import Process
@@ -15,21 +16,24 @@ from tests.support.aws import Stream, create_resources
 from tests.support.faults import Killed
 from tests.support.world import lambda_context
 
-_SETTINGS = {"policy": "fixed", "interval": "5m", "rsshub_url": "off"}
+_SETTINGS = {"policy": "fixed", "interval": "5m", "rsshub_url": "off", "public_url": "https://feedweir.example"}
+_FULL_BATCH = 3  # messages; so few feeds would never fill a real one, and so never reach the slow lane
+_QUEUES_KEEP = 14 * DAY
 _VISIBILITY = (60, 300, 1800)  # seconds; the construct's longest, and shorter ones for other orders of events
 
 
 class Deployment:
     """`meanwhile(body)` is what else may happen while a worker is at that message."""
 
-    def __init__(self, cloud, clock, random, chaos, web, meanwhile):
+    def __init__(self, cloud, clock, random, chaos, web, meanwhile, settings):
         self._sqs, self._clock, self._random, self._chaos = cloud.sqs, clock, random, chaos
         self._web, self._meanwhile, self._warm = web, meanwhile, defaultdict(list)
+        self._settings, self.batches = _SETTINGS | settings, Counter()
         self.resources = create_resources()
         self._stream, self._unannounced = Stream(self.resources), []
 
     def cold_start(self):
-        stack = Stack(self.resources, _SETTINGS, self._clock)
+        stack = Stack(self.resources, self._settings, self._clock)
         stack.base = replace(stack.base, web=self._web)
         return stack
 
@@ -43,13 +47,21 @@ class Deployment:
         try:
             return work(stack)
         except (Killed, BackendError):
+            process.fail()
             return None
         finally:
             self._chaos.running.pop()
             warm += [] if process.dead else [stack]
 
-    def by_hand(self, work):
-        return self.run(Process("user"), lambda stack: work(Client(stack)))
+    def with_client(self, process, work):
+        return self.run(process, lambda stack: work(Client(stack)))
+
+    def come_back_after(self, seconds):
+        """No environment is warm any more, and the messages may have expired."""
+        self._warm.clear()
+        if seconds > _QUEUES_KEEP:
+            for queue in self._sqs.queues.values():
+                queue.clear()
 
     def tick(self):
         self._invoke(dispatcher, Process("dispatcher", self.tick, exposure=0.15), {})
@@ -64,6 +76,7 @@ class Deployment:
             if self._chaos.strikes("delivered twice", 2):
                 self._sqs.add(url, message["Body"], self._random.choice([0, 5, 400]))
         if messages:
+            self.batches[lane] += 1
             for id in self._work(lane, messages):
                 self._sqs.delete_message(url, id)
         return bool(messages)
@@ -81,7 +94,7 @@ class Deployment:
 
         records = [{"messageId": m["MessageId"], "body": m["Body"], "attributes": m["Attributes"]} for m in messages]
         seconds = 10 if self._chaos.strikes("function out of time", 0.5) else 900
-        with mock.patch.dict(os.environ, FEEDWEIR_LANE=lane):
+        with mock.patch.dict(os.environ, FEEDWEIR_LANE=lane), mock.patch.object(fetcher, "_FULL", _FULL_BATCH):
             answer = self._invoke(fetcher, Process(lane, rival), {"Records": records}, seconds)
         failed = answer and {failure["itemIdentifier"] for failure in answer["batchItemFailures"]}
         return [record["messageId"] for record in records if answer and record["messageId"] not in failed]

@@ -1,85 +1,79 @@
-"""What must hold once the faults have stopped. Each check gives its breaches, judged from what AWS itself holds."""
+"""What must hold once the faults have stopped. Each check gives its breaches, which begin with their kind."""
 
-import gzip
 from collections import defaultdict
 
-from feedweir.backends.aws.table import record_from_image
-from feedweir.store import payloads
-from feedweir.store.events import events_for
-from tests.faults.simulation.publishers import stories_in
+from tests.faults.simulation import documents
+from tests.faults.simulation.publishers import Feed
+from tests.faults.simulation.pushers import Sender
 
 
-class Witness:
-    """Sees each entry as it is put, since a payload stored only afterwards would look the same at the end."""
-
-    def __init__(self, cloud):
-        self._cloud, self._read, self._around = cloud, 0, cloud.around
-        self.events, self.breaches = {}, []
-        cloud.around = lambda call, proceed: self._around(call, lambda: self._after(proceed()))
-
-    def _after(self, answer):
-        changes = self._cloud.dynamodb.changes
-        for old, new in changes[self._read :]:
-            if new and "announce" in new:
-                for event in events_for(old and record_from_image(old), record_from_image(new)):
-                    self.events[event.detail["event_id"]] = event
-                    self.breaches += self._untraceable(event.detail) if event.type == "NewEntry" else []
-        self._read = len(changes)
-        return answer
-
-    def _untraceable(self, entry):
-        stored = self._cloud.s3.objects.get(payloads.key_of(entry["raw_refs"][0]["fetch_id"]))
-        if stored is None or entry["title"].encode() not in gzip.decompress(stored):
-            yield f"promise 3: {entry['title']} was put before its payload"
+def announced_once(publisher, truth, witness):
+    """Promises 1 to 3."""
+    entries = {number: each for (feed_id, number), each in witness.entries.items() if feed_id == publisher.feed_id}
+    for number in sorted(truth.owed() - entries.keys()):
+        yield f"lost: item {number} of {publisher.name} was served and never became an entry"
+    for number, announced in entries.items():
+        item, is_initial = f"item {number} of {publisher.name}", announced[0]["initial"]
+        allowed = len({each["entry_uid"] for each in announced}) if truth.may_repeat(number) else 1
+        if (publisher.feed_id, number) in witness.untraceable:
+            yield f"untraceable: {item} was put before a payload that holds it"
+        elif len(announced) > allowed:
+            yield f"repeated: {item} was announced {len(announced)} times"
+        elif is_initial and not truth.may_be_initial(number):
+            yield f"initial: {item} is news, and was marked initial"
+        elif not is_initial and not truth.may_be_news(number):
+            yield f"old: {item} is history, and was announced as news"
+    if not isinstance(publisher, Sender) and publisher.newsroom.count not in truth.owed():
+        yield f"stranded: {publisher.name} has not been asked for its latest item"
 
 
-def announced_once(cloud, client, publishers):
-    """Promises 1 and 2. `publishers` are by feed id."""
-    announced = defaultdict(set)
-    for event in cloud.events.published:
-        if event["detail-type"] == "NewEntry":
-            entry = event["detail"]
-            announced[entry["feed_id"], entry["title"]].add((entry["entry_uid"], entry["event_id"]))
-    for (feed_id, title), ids in announced.items():
-        if len(ids) > 1:
-            yield f"promise 2: {title} of {publishers[feed_id].name} was announced as {len(ids)} entries"
-    for feed_id, publisher in publishers.items():
-        first_in = {}
-        for key, body in cloud.s3.objects.items():
-            if key.startswith(payloads.folder(feed_id)):
-                first_in = dict.fromkeys(stories_in(gzip.decompress(body).decode()), key) | first_in
-        for story, key in sorted(first_in.items()):
-            if (feed_id, f"Story {story}") not in announced:
-                yield f"promise 1: {story} of {publisher.name} is in {key} and was never announced"
-        if (feed_id, f"Story {publisher.latest}") not in announced:
-            feed = client.feeds.get(feed_id)
-            yield f"stranded: {publisher.name} has not brought its latest story ({feed.schedule.reason})"
+def edits_saved(publisher, truth, client):
+    """An entry whose item is still listed reads as the item last did."""
+    if not isinstance(publisher, Feed) or "full_text" in publisher.settings:
+        return
+    listed = {item.number for item in publisher.newsroom.listed()}
+    stored = defaultdict(set)
+    for entry in client.entries.list(feed=publisher.feed_id):
+        stored[documents.number_in(entry.comments_url)].add((entry.title, entry.text))
+    for number in sorted(listed & stored.keys()):
+        fresh_enough = publisher.newsroom.versions[number][truth.oldest_version(number) :]
+        if stored[number].isdisjoint((item.title, item.text) for item in fresh_enough):
+            yield f"stale: an edit to item {number} of {publisher.name} was not saved"
 
 
 def delivered(cloud, witness, logged, followed):
-    """`logged` is the log read at the end, and `followed` what a reader with a cursor got along the way."""
+    """`followed` is what a reader with a cursor got along the way, and `logged` what trimming has left of the log."""
     heard = {
         "the bus": [(event["detail-type"], event["detail"]) for event in cloud.events.published],
-        "the log": [(event.type, event.detail) for event in logged],
+        "the log": [(event.type, event.detail) for event in followed],
     }
     for where, events in heard.items():
         if missing := witness.events.keys() - {detail["event_id"] for _, detail in events}:
             yield f"gap: {where} lacks {len(missing)} events"
         for kind, detail in events:
             if (stored := witness.events.get(detail["event_id"])) is None or stored.detail != detail:
-                yield f"promise 2: a {kind} on {where} is not that of any stored change"
-    if followed != logged:
+                yield f"invented: a {kind} on {where} is not that of any stored change"
+    if followed[len(followed) - len(logged) :] != logged:
         yield "gap: a follower of the log did not get what the log holds"
     pages = sorted(int(sort) for partition, sort in cloud.dynamodb.items if partition == "log")
-    if pages != list(range(1, len(pages) + 1)):
+    if pages and pages[-1] - pages[0] + 1 != len(pages):
         yield "gap: the log's pages are not numbered in a row"
+
+
+def posted(witness, receiver, webhook, set_aside):
+    """The receiver has each event but those that it will never take, and those are shown as set aside."""
+    wanted = {id for id, event in witness.events.items() if not event.detail.get("initial")}
+    if missing := wanted - receiver.taken - receiver.refused:
+        yield f"webhook: the receiver lacks {len(missing)} events ({webhook.last_error})"
+    if hidden := receiver.refused - set_aside:
+        yield f"hidden: {len(hidden)} events were refused, and never shown as set aside"
 
 
 def nothing_waits(client, publishers):
     for page in client.frontier.list():
         if page.status != "fetched":
-            yield f"stranded: {page.url} is {page.status}"
-    for feed_id, publisher in publishers.items():
-        for entry in client.entries.list(feed=feed_id) if "full_text" in publisher.settings else ():
+            yield f"stranded: {page.url} is {page.status} ({page.reason})"
+    for publisher in publishers:
+        for entry in client.entries.list(feed=publisher.feed_id) if "full_text" in publisher.settings else ():
             if entry.full_text != "done":
-                yield f"stranded: the full text of {entry.title} is {entry.full_text}"
+                yield f"stranded: the full text of {entry.canonical_link} is {entry.full_text}"

@@ -1,112 +1,122 @@
-"""The web, in memory so that a seed gives the same run on any machine: windows that roll, and ids that churn."""
+"""The ways in which a newsroom's items are offered: feeds, archives, sitemaps and list pages."""
 
-import re
-from hashlib import sha256
+from dataclasses import dataclass, replace
 
-from feedweir.model.web import Response, permit_all
-from tests.support.feeds import post, rss
+from tests.faults.simulation import documents
 
-STORY = re.compile(r"Story (\w+-\d+)|/story/(\w+-\d+)</loc>")
-WINDOW = 4
+SCRAPER = {"mode": "list", "list": {"article_selector": "h2"}}
 
 
-def stories_in(text):
-    return {title or address for title, address in STORY.findall(text)}
-
-
-def _words(story, count):
-    return " ".join(sha256(f"{story} {word}".encode()).hexdigest()[:6] for word in range(count))
+@dataclass(frozen=True)
+class Page:
+    text: str = ""
+    status: int = 200
+    items: list | None = None  # those that it lists, if it is a listing
+    is_archive: bool = False
+    location: str | None = None
 
 
 class Publisher:
-    """`identify(story, place, request)` gives the elements by which an item differs from a well-behaved one."""
+    """What is under one address. `trouble` is what it answers instead, to requests whose path starts with `broken`."""
 
-    def __init__(self, name, host, identify=lambda *_: {}, *, stories=None, archive=0, **settings):
-        self.name, self.origin, self.settings = name, f"https://{host}", settings
-        self.url, self._identify, self._stories = f"{self.origin}/{name}.xml", identify, stories or name
-        self._archive = [post(-number, title=f"Old {number}") for number in range(1, archive + 1)]
-        self.count, self._requests, self._edited = 2, 0, set()
+    path = "/feed.xml"
+    parts = ("/",)  # each can break by itself
+    in_parts = False  # its items are read outside the whole feed too
+    keeps_everything = False  # so all that it has published is owed, whether or not we asked for it
 
-    @property
-    def latest(self):
-        return f"{self._stories}-{self.count}"
+    def __init__(self, name, newsroom, clock, *, base=None, latency=0, **settings):
+        self.name, self.newsroom, self._clock = name, newsroom, clock
+        self.base, self.latency, self.settings = base or newsroom.site, latency, settings
+        self.url, self.feed_id = self.base + self.path, None
+        self.trouble, self.broken = None, "/"
 
-    def change(self, random):
-        if random.random() < 0.15:
-            self._edited.add(self.count)
-        else:
-            self.count += random.choice([1, 1, 2, WINDOW])
+    def follow(self, client):
+        self.feed_id = client.feeds.add(self.url, check=False, **self.settings).id
 
-    def window(self):
-        return [(n, f"{self._stories}-{n}") for n in range(self.count, max(self.count - WINDOW, 0), -1)]
+    def answer(self, path):
+        if path == self.path:
+            return self.listing()
+        versions = self.newsroom.versions.get(documents.number_in(path))
+        return Page(documents.article(versions[-1])) if versions else Page(status=404)
 
-    def body(self):
+    def listing(self):
+        raise NotImplementedError
+
+
+class Feed(Publisher):
+    _requests = 0
+
+    def listing(self):
+        items = self.newsroom.listed()
+        return Page(self.rss(items), items=items)
+
+    def links(self):
+        return {}
+
+    def rss(self, items, links=None):
         self._requests += 1
-        items = [
-            post(
-                number,
-                title=f"Story {story}",
-                link=f"https://{self._stories}.example/story/{story}",
-                guid=story,
-                description=_words(story, 30) + " Corrected." * (number in self._edited),
-            )
-            | self._identify(story, place, self._requests)
-            for place, (number, story) in enumerate(self.window())
-        ]
-        return rss(*items, *self._archive, title=self.name)
+        now, newsroom = int(self._clock.time()), self.newsroom
+        dressed = [newsroom.habit.dress(item, newsroom.count - item.number, self._requests, now) for item in items]
+        return documents.rss(newsroom.site, dressed, self.links() if links is None else links)
 
 
-class Sitemap(Publisher):
-    def body(self):
-        listed = "".join(f"<url><loc>{self.origin}/story/{story}</loc></url>" for _, story in self.window())
-        return f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{listed}</urlset>'
+class UnclosedFeed(Feed):
+    """A script appends each item, and never writes the closing tags."""
+
+    def rss(self, items, links=None):
+        return super().rss(items[::-1], links).removesuffix("</channel></rss>")
+
+
+class PagedFeed(Feed):
+    """Its later pages (RFC 5005) shift as items come out, and each begins with the last item of the one before."""
+
+    in_parts = True
+
+    def links(self):
+        return {"next": f"{self.base}/page/1"}
+
+    def answer(self, path):
+        if not path.startswith("/page/"):
+            return super().answer(path)
+        number, size = int(path.removeprefix("/page/")), self.newsroom.habit.window
+        items = self.newsroom.newest(size + 1, skip=number * size - 1)
+        return Page(self.rss(items, {"next": f"{self.base}/page/{number + 1}"}), items=items, is_archive=True)
 
 
 class Website(Publisher):
-    def body(self):
-        links = "".join(f'<h2><a href="/story/{story}">Story {story}</a></h2>' for _, story in self.window())
-        return f"<html><head><title>{self.name}</title></head><body>{links}</body></html>"
+    path = "/news"
+    parts = ("/", "/story/")
+
+    def listing(self):
+        items = self.newsroom.listed()
+        return Page(documents.front_page(items), items=items)
 
 
-def cast(random):
-    """Two share a host, and two carry the same articles. The long one's seen-set spills to S3."""
-    everyone = [
-        Publisher("steady", "shared.example"),
-        Publisher("churning", "shared.example", lambda story, _, request: {"guid": f"{story}@{request}"}),
-        Publisher("recycling", "recycling.example", lambda _, place, __: {"guid": f"slot-{place}"}),
-        Publisher(
-            "sessions",
-            "sessions.example",
-            lambda story, _, request: {"guid": None, "link": f"https://sessions.example/story/{story}?v={request}"},
-        ),
-        Publisher("mirror", "mirror.example", stories="steady"),
-        Publisher("fulltext", "fulltext.example", full_text="on"),
-        Sitemap("sitemap", "sitemap.example", type="sitemap"),
-        Website("website", "website.example", scraper='{"mode": "list", "list": {"article_selector": "h2"}}'),
-    ]
-    return everyone + [Publisher("long", "long.example", archive=400)] * (random.random() < 0.1)
+class UndatedSitemap(Publisher):
+    path = "/sitemap.xml"
+    parts = ("/", "/story/")
+
+    def listing(self):
+        items = self.newsroom.listed()
+        return Page(documents.urlset(replace(item, date=None) for item in items), items=items)
 
 
-class Web:
-    def __init__(self, publishers):
-        self._publishers = {each.url: each for each in publishers}
+class SitemapIndex(Publisher):
+    """Its two children list the even and the odd stories, for ever."""
 
-    def fetch(self, request, permit=permit_all):
-        with permit(request.url):
-            status, kind, text = self._page(request.url)
-        etag = f'"{sha256(text.encode()).hexdigest()[:12]}"'
-        sent = {name.lower(): value for name, value in request.headers.items()}
-        if sent.get("if-none-match") == etag:
-            status, text = 304, ""
-        return Response(request.url, status, {"content-type": kind, "etag": etag}, sent, text.encode())
+    path = "/sitemap.xml"
+    parts = ("/", "/story/", "/child/1")
+    keeps_everything = True
 
-    def _page(self, url):
-        if url in self._publishers:
-            return 200, "application/xml", self._publishers[url].body()
-        if not (story := url.partition("/story/")[2]):
-            return 404, "text/plain", ""
-        article = f"<article><p>As told by those who were there.</p><p>{_words(story, 60)}.</p></article>"
-        return 200, "text/html", f"<html><head><title>Story {story}</title></head><body>{article}</body></html>"
+    def listing(self):
+        children = {f"{self.base}/child/{child}": self._items_of(child)[0].date for child in (0, 1)}
+        return Page(documents.sitemap_index(children), items=[])
 
-    def close(self):
-        pass
+    def answer(self, path):
+        if not path.startswith("/child/"):
+            return super().answer(path)
+        items = self._items_of(int(path.removeprefix("/child/")))
+        return Page(documents.urlset(items), items=items)
+
+    def _items_of(self, child):
+        return [item for item in self.newsroom.newest(self.newsroom.count) if item.number % 2 == child]

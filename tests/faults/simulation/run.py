@@ -1,111 +1,59 @@
-"""One seed's run: a spell of faults, a calm, and the verdict."""
+"""One seed's run: spells of faults, a calm, and the verdict."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from random import Random
 
-from feedweir.client import Client
 from feedweir.model.jobs import Lane
-from tests.faults.simulation import promises
-from tests.faults.simulation.chaos import Chaos
-from tests.faults.simulation.deployment import Deployment
-from tests.faults.simulation.publishers import Web, cast
+from tests.faults.simulation import cast, spells
 from tests.faults.simulation.repeatable import repeatable
+from tests.faults.simulation.world import World
 from tests.support.standin import standing_in
 from tests.support.world import FakeClock
-
-_CALM_TICKS = 18
 
 
 @dataclass(frozen=True)
 class Verdict:
     faults: Counter
-    entries: int
-    repairs: int  # of feeds and pages set aside after three crashes in a row
+    reached: Counter  # how much of each thing the run has met, which shows that its checks had something to judge
     breaches: list
 
 
-def simulate(seed, trace=lambda line: None, *, ticks=30, only=None, contested=None):
-    """`only` names the publishers to keep, and a second worker cuts in at every put of the sort key `contested`."""
-    clock = FakeClock()
+def simulate(seed, trace=lambda line: None, *, names=None, plot=None, rate=None, contested=None):
+    """The seed draws what is not given: the publishers' `names`, the spells of the `plot`, and the `rate` of faults.
+
+    A second worker cuts in at every put of the sort key `contested`.
+    """
+    clock, random = FakeClock(), Random(seed)
     with repeatable(seed, clock), standing_in(clock) as cloud:
-        run = _Run(cloud, clock, Random(seed), lambda line: trace(f"{clock.now():%H:%M:%S} {line}"), only)
-        return run.verdict(ticks, contested)
+        names = names or cast.draw(random)
+        world = World(cloud, clock, random, lambda line: trace(f"{clock.now():%m-%d %H:%M:%S} {line}"), names)
+        world.chaos.rate = random.choice([0.01, 0.03, 0.06]) if rate is None else rate
+        world.chaos.contested = contested
+        for spell in plot or _draw_plot(random):
+            spell(world)
+        spells.calm(world)
+        breaches = list(world.breaches())
+        return Verdict(world.chaos.counts, _reached(world), breaches or world.repeats_after_reparsing())
 
 
-class _Run:
-    def __init__(self, cloud, clock, random, trace, only):
-        self._cloud, self._clock, self._random = cloud, clock, random
-        self._chaos = Chaos(cloud, random, trace)
-        everyone = [each for each in cast(random) if only is None or each.name in only]
-        self._witness, self._followed, self._repairs = promises.Witness(cloud), [], 0
-        self._aws = Deployment(cloud, clock, random, self._chaos, Web(everyone), self._meanwhile)
-        self._client = Client(self._aws.cold_start())
-        self._publishers = {self._client.feeds.add(p.url, check=False, **p.settings).id: p for p in everyone}
+def _draw_plot(random):
+    first, second = random.sample(spells.LONG, 2)
+    return [spells.storm, first, spells.storm, second, spells.storm]
 
-    def verdict(self, ticks, contested):
-        for feed_id, publisher in self._publishers.items():
-            if publisher.name == "long":  # its first sync passes over entries by design
-                self._client.feeds.poll(feed_id)
-        self._chaos.rate, self._chaos.contested = self._random.choice([0.02, 0.04, 0.06]), contested
-        for _ in range(ticks):
-            for feed_id, publisher in self._publishers.items():
-                if self._random.random() < 0.25:
-                    publisher.change(self._random)
-                if self._random.random() < 0.02:
-                    self._meddle(feed_id)
-            self._pass(self._random.choice([60, 60, 180]))
-        self._chaos.rate, self._chaos.contested = 0, None
-        for tick in range(_CALM_TICKS):
-            if tick == _CALM_TICKS - 5:
-                self._repair()
-                for publisher in self._publishers.values():
-                    publisher.count += 1
-            self._pass(300)
-        breaches = [
-            *promises.announced_once(self._cloud, self._client, self._publishers),
-            *self._witness.breaches,
-            *promises.delivered(self._cloud, self._witness, list(self._client.events.read()), self._followed),
-            *promises.nothing_waits(self._client, self._publishers),
-        ]
-        entries = sum(event.type == "NewEntry" for event in self._witness.events.values())
-        return Verdict(self._chaos.counts, entries, self._repairs, breaches)
 
-    def _pass(self, seconds):
-        self._clock.sleep(seconds / 2)
-        self._aws.tick()
-        for _ in range(2):
-            self._clock.sleep(seconds / 4)
-            while sum(self._aws.deliver(lane) for lane in self._random.sample(list(Lane), len(Lane))):
-                pass
-        while self._aws.announce():
-            pass
-        self._aws.by_hand(self._follow)
-
-    def _follow(self, client):
-        for event in client.events.read(self._followed[-1].cursor if self._followed else None):
-            self._followed.append(event)
-
-    def _meanwhile(self, body):
-        self._clock.sleep(self._random.choice([0, 1, 20, 90]))
-        if publisher := self._publishers.get(feed_id := json.loads(body)["key"]):
-            if self._random.random() < 0.7:
-                publisher.change(self._random)
-            if self._random.random() < 0.4:
-                self._meddle(feed_id)
-
-    def _meddle(self, feed_id):
-        action = self._random.choice(["poll", "poll", "refetch"])
-        self._aws.by_hand(lambda client: getattr(client.feeds, action)(feed_id))
-
-    def _repair(self):
-        """What the manual asks of a person after three crashes in a row, and only for what they were told of."""
-        reported = [event.detail for event in self._followed if event.type == "FeedHealthChanged"]
-        for feed_id in sorted({each["feed_id"] for each in reported if "killing" in (each["reason"] or "")}):
-            self._repairs += 1
-            self._client.feeds.reparse(feed_id)
-            self._client.feeds.refetch(feed_id)
-        for page in list(self._client.frontier.list(status="dead")):
-            if "killing" in page.reason:
-                self._repairs += len(list(self._client.frontier.retry(page.url)))
+def _reached(world):
+    truths = world.truths.values()
+    servings = [serving for truth in truths for serving in truth.servings]
+    return world.witness.counts + Counter(
+        {
+            "entries": len(world.witness.entries),
+            "items lost in flight": sum(len(truth.lost_in_flight()) for truth in truths),
+            "repeats that no rule could avoid": sum(len(each) - 1 for each in world.witness.entries.values()),
+            "pushes": sum(serving.process.name == "api" for serving in servings),
+            "archive pages": sum(serving.page.is_archive for serving in servings),
+            "polls in the slow lane": world.aws.batches[Lane.SLOW],
+            "events posted": len(world.receiver.taken),
+            "events refused": len(world.receiver.refused),
+        }
+    )

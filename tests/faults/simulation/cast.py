@@ -1,0 +1,59 @@
+"""The publishers of one run, each named for its role and its habit, such as "websub.warnings"."""
+
+from dataclasses import replace
+from functools import partial
+
+from tests.faults.simulation.habits import BLOG, HABITS, KEEPING_IDS, Habit
+from tests.faults.simulation.newsroom import Newsroom
+from tests.faults.simulation.publishers import (
+    SCRAPER,
+    Feed,
+    PagedFeed,
+    SitemapIndex,
+    UnclosedFeed,
+    UndatedSitemap,
+    Website,
+)
+from tests.faults.simulation.pushers import HubFeed, Sender
+
+_PLAIN = {"articles": Habit(batches=(1, 1, 2))}
+_BUSY = {"busy": Habit(window=40, batches=(1, 1, 2))}  # an outage leaves it with more than a resync takes as news
+
+_ROLES = {
+    "feed": (Feed, HABITS),
+    "slow": (partial(Feed, latency=4), HABITS),
+    "websub": (partial(HubFeed, policy="forecast"), HABITS),
+    "push": (Sender, {name: replace(habit, history=0) for name, habit in KEEPING_IDS.items()}),
+    "backfill": (PagedFeed, {name: replace(habit, history=3 * habit.history) for name, habit in HABITS.items()}),
+    "wide": (Feed, _BUSY),
+    "unclosed": (UnclosedFeed, _BUSY),
+    "empty": (Feed, {"at-first": Habit(window=30, history=0, batches=(22,), pause=5 * 86400)}),
+    "full-text": (partial(Feed, full_text="on"), _PLAIN),
+    "sitemap": (partial(UndatedSitemap, type="sitemap"), _PLAIN),
+    "index": (partial(SitemapIndex, type="sitemap"), _PLAIN),
+    "website": (partial(Website, scraper=SCRAPER), _PLAIN),
+    "long": (Feed, {"blog": replace(BLOG, window=400, history=400)}),  # its seen-set spills to S3
+}
+
+
+def draw(random):
+    """The names for one run. A "mirror" carries the articles of the publisher before it, on the same host."""
+    roles = ["feed", "feed", "slow", "websub", "push", "backfill", random.choice(["wide", "unclosed", "empty"])]
+    roles += random.sample(["full-text", "sitemap", "index", "website"], 2)
+    roles += ["long"] * (random.random() < 0.05)
+    names = [f"{role}.{random.choice(list(_ROLES[role][1]))}" for role in roles]
+    return list(dict.fromkeys([names[0], "mirror", *names]))
+
+
+def cast(names, clock, random):
+    publishers = []
+    for name in names:
+        if name == "mirror":
+            original = publishers[-1]
+            publishers.append(Feed(name, original.newsroom, clock, base=f"{original.base}/mirror"))
+        else:
+            role, habit = name.split(".")
+            make, habits = _ROLES[role]
+            site = f"https://{role}-{habit}.example"
+            publishers.append(make(name, Newsroom(site, habits[habit], clock, random), clock))
+    return publishers

@@ -1,0 +1,50 @@
+"""Sees each write as it is made, since pruning and a payload stored only afterwards would hide things at the end."""
+
+import gzip
+from collections import Counter, defaultdict
+
+from feedweir.backends.aws.table import record_from_image
+from feedweir.store import payloads
+from feedweir.store.events import events_for
+from tests.faults.simulation import documents
+from tests.faults.simulation.chaos import stores_a_payload
+
+
+class Witness:
+    """`entries` has each NewEntry's detail, by its feed's id and its item's number. `truths` are by feed id too."""
+
+    def __init__(self, cloud, chaos, truths, trace):
+        self._cloud, self._chaos, self._truths, self._trace = cloud, chaos, truths, trace
+        self.events, self.entries, self.untraceable, self.counts = {}, defaultdict(list), [], Counter()
+        self._read, around = 0, cloud.around
+        cloud.around = lambda call, proceed: around(call, lambda: self._after(call, proceed()))
+
+    def _after(self, call, answer):
+        if self._chaos.running and stores_a_payload(call):
+            self._chaos.running[-1].holding = None
+        changes = self._cloud.dynamodb.changes
+        for old, new in changes[self._read :]:
+            if new and "announce" in new:
+                self._announced(old and record_from_image(old), record_from_image(new))
+            elif not new and old["sk"]["S"] == "entry":
+                self.counts["entries pruned"] += 1
+        self._read = len(changes)
+        return answer
+
+    def _announced(self, old, new):
+        for event in events_for(old, new):
+            self.events[event.detail["event_id"]] = event
+            if event.type == "NewEntry":
+                self._entered(event.detail, new.data["article"].get("comments_url"))
+            elif event.type == "FeedHealthChanged" and "killing" in (event.detail["reason"] or ""):
+                self.counts["feeds set aside"] += 1
+
+    def _entered(self, entry, comments_url):
+        number = documents.number_in(comments_url or entry["canonical_link"])
+        self.entries[entry["feed_id"], number].append(entry)
+        truth = self._truths[entry["feed_id"]]
+        truth.note_following()
+        self._trace(f">> {truth.publisher.name} has item {number} as {'initial' if entry['initial'] else 'news'}")
+        stored = self._cloud.s3.objects.get(payloads.key_of(entry["raw_refs"][0]["fetch_id"]))
+        if stored is None or documents.mark(number).encode() not in gzip.decompress(stored):
+            self.untraceable.append((entry["feed_id"], number))
