@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from random import Random
 
 import pytest
@@ -82,7 +83,7 @@ SPELLINGS = {
 def deliveries(editions, way):
     """The first edition is polled. Of the others, a hub or a sender may pass on less."""
     yield editions[0], Arrival.PUSHED if way == "pushed" else Arrival.POLLED
-    for before, edition in zip(editions, editions[1:], strict=False):
+    for before, edition in pairwise(editions):
         new = [item for item in edition if item not in before]
         match way:
             case "polled":

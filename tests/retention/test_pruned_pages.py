@@ -42,7 +42,7 @@ def test_a_link_that_the_feed_has_is_not_announced_again_as_a_page(world, site):
     link = site.serve("/story/1", story(1))
     feed = world.feeds.add(site.serve("/feed", rss(post(1, link=link))), check=False).id
     settle(world)
-    world.client.frontier.add([link], feed=feed)
+    world.client.frontier.add(link, feed=feed)
     settle(world)
     assert world.titles() == ["Post 1"]
 
@@ -51,7 +51,7 @@ def test_a_page_that_was_added_by_hand_is_not_announced_again_as_an_item(world, 
     link = site.serve("/story/2", story(2))
     feed = world.feeds.add(site.serve("/feed", rss(1)), check=False).id
     settle(world)
-    world.client.frontier.add([link], feed=feed)
+    world.client.frontier.add(link, feed=feed)
     settle(world)
     site.serve("/feed", rss(post(2, title="Story 2", link=link), 1))
     world.feeds.poll(feed)
