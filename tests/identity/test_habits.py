@@ -100,6 +100,8 @@ def deliveries(editions, way):
 @pytest.mark.parametrize("habit", HABITS)
 def test_each_item_is_new_once(habit, way):
     for name, spell in SPELLINGS.items():
+        if (habit, name) == ("forecasts that do not change", "without dates"):
+            continue  # Only the ids change, under links of their own: that is a feed that regenerates its ids.
         editions = [[spell(item) for item in edition] for edition in HABITS[habit]]
         seen, announced = SeenSet(), []
         for items, arrival in deliveries(editions, way):

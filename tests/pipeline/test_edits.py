@@ -39,7 +39,7 @@ def test_a_stale_mirror_does_not_undo_an_edit(embedded, site):
     def atom(text, day):
         return (
             '<feed xmlns="http://www.w3.org/2005/Atom"><entry><id>1</id><title>One</title>'
-            f"<updated>2026-01-0{day}T09:00:00Z</updated>"
+            f'<link href="https://blog.example/1"/><updated>2026-01-0{day}T09:00:00Z</updated>'
             f"<summary>{text}</summary></entry></feed>"
         )
 

@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from feedweir.identity.evidence import Evidence
 from feedweir.identity.signals import Signals
-from feedweir.identity.sketch import is_wordy
 
 _CAN_CHURN = {"id", "link", "media", "date"}
 
@@ -42,7 +41,7 @@ def _may_be_the_same(pair: Evidence, ids: set[int]) -> bool:
     if not (pair.same_wording or ("title" in pair.own and pair.text_kept)):
         return False
     if {"id", "date"} <= pair.different:  # as a row of a forecast that is issued again, unless it is a whole article
-        return pair.own_address and "text" in pair.own and is_wordy(pair.item.sketch)
+        return pair.same_article
     if pair.own_address or "date" in pair.equal:
         return True
     # With no dates to go by: ids that count from the top, or a token in links that stand for ids.

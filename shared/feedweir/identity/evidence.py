@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 from feedweir.identity import sketch
@@ -54,7 +55,10 @@ def _repeats(known: Sequence[Signals]) -> Counter[Value]:
 
 def _are_days(many: Sequence[Signals]) -> bool:
     """Midnight is a quarter hour in every zone, and summer time moves it by an hour."""
-    times = {signals.date % _MINUTES_A_DAY for signals in many if signals.date}
+    dates = sorted({signals.date for signals in many if signals.date})
+    if any(later - earlier < _MINUTES_A_DAY - 60 for earlier, later in pairwise(dates)):
+        return False
+    times = {date % _MINUTES_A_DAY for date in dates}
     on_the_quarter = all(time % 15 == 0 for time in times) and not any(signals.second for signals in many)
     return on_the_quarter and all((one - other) % _MINUTES_A_DAY in _AN_HOUR_APART for one in times for other in times)
 
@@ -102,6 +106,13 @@ class Evidence:
         return self.same_time and "date" in self.own
 
     @property
+    def in_place(self) -> bool:
+        """Whether it is recognised by its date, without help from the rest of the document."""
+        if self.own_time:
+            return self.some_wording_kept
+        return "date" in self.equal and {"id", "title"} <= self.own
+
+    @property
     def minutes_later(self) -> int:
         return self.item.date - self.old.date
 
@@ -129,6 +140,11 @@ class Evidence:
     @property
     def same_wording(self) -> bool:
         return bool(self.equal & {"title", "text"}) and not self.different & {"title", "text"}
+
+    @property
+    def same_article(self) -> bool:
+        """Whether it keeps an address and a whole paragraph of its own, which a one-line notice does not."""
+        return self.own_address and "text" in self.own and sketch.is_wordy(self.item.sketch)
 
     @property
     def retouched(self) -> bool:

@@ -83,7 +83,7 @@ def _by_the_rules(
     churning = churn.churning(closest, items, len(pairs), {old.id for old in known}) if options.whole else set()
     if churning:
         pairs = _identical(items, known, pairs, ignoring=churning)
-    in_place = pairs.keys() | {index for index, each in closest.items() if each.own_time and each.some_wording_kept}
+    in_place = pairs.keys() | {index for index, each in closest.items() if each.in_place}
     part_of_more = not options.whole and len(known) > len(items)
     refilled = churn.count_refilled(closest.values())
     taken = set(pairs.values())

@@ -66,6 +66,8 @@ def _under_a_new_id(pair: Evidence, around: Surroundings) -> bool:
     unchanged = pair.same_wording or _corrected(pair, around)
     if pair.own_address and pair.same_time and unchanged:
         return True
+    if around.whole and pair.same_article and "date" in pair.equal and unchanged:  # if only to the day
+        return True
     return around.whole and pair.own_time and (unchanged or _retitled(pair, around))
 
 
