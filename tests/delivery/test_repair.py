@@ -7,6 +7,7 @@ import pytest
 from feedweir.model.time import DAY, HOUR
 from feedweir.store import entries, records
 from tests.support.feeds import post, rss
+from tests.support.pushing import sender
 from tests.support.site import Page
 
 
@@ -106,11 +107,13 @@ def test_an_edit_of_an_old_entry_counts_from_when_it_was_made(aws, site, is_date
     assert [(kind, detail["title"]) for kind, detail in repaired(aws, since)] == [("EntryUpdated", "Post 1, corrected")]
 
 
-def test_a_pruned_entry_that_an_edit_brought_back_is_not_new(aws, site):
-    feed = followed(aws, site)
+def test_a_pruned_entry_that_an_edit_brought_back_is_not_new(aws):
+    send = sender(aws)
+    send(1)
     expire_the_log(aws)
     since = aws.clock.now()
     assert not list(aws.entries.list())
-    poll(aws, site, feed, rss(post(1, title="Post 1, corrected")))
+    send(post(1, title="Post 1, corrected"))
+    aws.clock.sleep(HOUR)
     aws.marked_records()
     assert [kind for kind, _ in repaired(aws, since)] == ["EntryUpdated"]

@@ -86,6 +86,15 @@ def test_a_receiver_that_refuses_several_in_a_row_is_waited_for(world, receiver)
     assert (receiver.taken, problems(world)) == ([*"bdefg"], ["has events set aside: 2"])
 
 
+def test_an_event_that_the_log_repeats_is_refused_once_and_holds_nothing_up(aws, receiver):
+    receiver.refuses = ["a"]
+    aws.client.webhooks.add(receiver.url)
+    for each in "aaab":
+        announce(aws, each)
+    aws.advance(60)
+    assert (receiver.taken, problems(aws)) == (["b"], ["has events set aside: 1"])
+
+
 def test_an_event_set_aside_outlives_the_log_and_goes_with_its_webhook(embedded, receiver):
     receiver.refuses = [*"ab"]
     added = embedded.client.webhooks.add(receiver.url)

@@ -51,6 +51,14 @@ def test_a_moved_feed_is_swapped_in_with_no_flood(world, site, status):
     assert [entry.title for entry in world.feeds.poll(feed.id).new_entries] == ["Post 14"]
 
 
+def test_a_feed_that_the_search_finds_back_is_polled_at_once(world, site):
+    site.serve("/", home("/old"))
+    feed = lose(world, site, interval="1d")
+    site.serve("/old", blog(site, 13, 12, 11))
+    settle(world)
+    assert (world.feeds.get(feed.id).url, "Post 13" in world.titles()) == (feed.url, True)
+
+
 def test_a_renamed_successor_is_known_by_its_items(embedded, site):
     site.serve("/", home("/new"))
     new = site.serve("/new", blog(site, 12, 11, 10, title="A fresh name"))

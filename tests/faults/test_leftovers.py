@@ -9,6 +9,7 @@ import pytest
 
 from feedweir.jobs import runner
 from feedweir.model.jobs import Lane
+from feedweir.model.time import DAY, HOUR
 from feedweir.pipeline.poll import poll_now
 from feedweir.store import feeds, payloads
 from tests.support.faults import Fuse, Killed
@@ -140,3 +141,16 @@ def test_a_dead_letter_that_is_sent_again_brings_its_payload_though_the_feed_has
     world.work()
     runner.handle(world.ctx, Lane.POLL, body, redelivered=False)  # a redrive resets the count of deliveries
     assert world.titles() == ["Post 2", "Post 1"]
+
+
+def test_pruning_after_a_long_outage_spares_what_a_dead_worker_had_stored(world, site):
+    feed = world.feeds.add(site.serve("/feed", rss(1)), check=False).id
+    world.feeds.poll(feed)
+    site.serve("/feed", rss(2, 1))
+    die_once_stored(world, feed, Lane.POLL)
+    site.serve("/feed", rss(4, 3))
+    world.clock.sleep(90 * DAY)
+    world.client.prune()
+    for _ in range(3):
+        world.advance(HOUR)
+    assert sorted(event["title"] for event in world.events()) == [f"Post {number}" for number in (1, 2, 3, 4)]

@@ -11,12 +11,12 @@ from feedweir.model.web import Response
 from feedweir.pipeline import ingest, poll
 from feedweir.store import feeds, seen
 from tests.faults.simulation.run import simulate
-from tests.faults.simulation.spells import crash_loop, feedweir_down, sites_down, storm
+from tests.faults.simulation.spells import ask_for_backfills, crash_loop, feedweir_down, sites_down, storm
 
 SLICE = {
     "habits": (
         ["feed.warnings-reissued", "slow.new-slugs", "feed.recycled-ids", "mirror", "backfill.vacancies"],
-        [storm, storm],
+        [storm, ask_for_backfills, storm],
         {"polls in the slow lane", "archive pages", "events posted"},
     ),
     "pushes": (["websub.warnings", "push.forecast", "push.late-edits"], [storm, storm], {"pushes"}),
@@ -57,13 +57,12 @@ def assert_is_caught(kind, monkeypatch, *names, plot=(storm,), rate=0, **options
 
 def misread(monkeypatch, change):
     """Pass the items of each document through `change` before they are matched."""
-    read = ingest.read
+    take_in = ingest.ingest
 
-    def changed(*args):
-        document = read(*args)
-        return replace(document, items=tuple(change(document.items)))
+    def changed(ctx, feed, payload, document, **options):
+        return take_in(ctx, feed, payload, replace(document, items=tuple(change(document.items))), **options)
 
-    monkeypatch.setattr(ingest, "read", changed)
+    monkeypatch.setattr(ingest, "ingest", changed)
 
 
 def test_taking_equal_words_for_the_same_item_is_caught(monkeypatch):
@@ -85,7 +84,7 @@ def test_forgetting_what_was_seen_is_caught(monkeypatch):
         return replace(read(ctx, feed_id, *which), seen=read(ctx, "no feed").seen)
 
     monkeypatch.setattr(seen, "read", as_if_new)
-    assert_is_caught("initial", monkeypatch, "feed.blog")
+    assert_is_caught("initial", monkeypatch, "feed.builds")
 
 
 def test_dropping_what_a_failing_receiver_missed_is_caught(monkeypatch):

@@ -1,6 +1,5 @@
 """What is an edit and what is an entry, through the whole pipeline."""
 
-import hmac
 from dataclasses import replace
 
 import msgspec
@@ -10,6 +9,7 @@ from feedweir.errors import FeedweirError
 from feedweir.model.time import DAY
 from feedweir.store import records, seen
 from tests.support.feeds import post, rss
+from tests.support.pushing import sender
 
 STORY = "The council voted on Monday to close the old bridge for repairs, which engineers expect to last until spring."
 LATER = post(500)["pubDate"]
@@ -21,17 +21,6 @@ def follow(world, site, *documents, **settings):
         site.serve("/feed", document)
         world.feeds.poll(feed, force=True)
     return feed
-
-
-def sender(world):
-    endpoint = world.client.push.add("alerts")
-
-    def send(*posts):
-        body = rss(*posts).encode()
-        headers = {"X-Hub-Signature": "sha256=" + hmac.new(endpoint.secret.encode(), body, "sha256").hexdigest()}
-        world.client.push.receive(endpoint.feed_id, endpoint.url.rsplit("/")[-1], headers, body)
-
-    return send
 
 
 def counts(world):

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from feedweir.jobs import timing
+from feedweir.model.events import Event
 from feedweir.model.time import DAY
 from feedweir.model.webhooks import Attempt, Progress
 
@@ -41,7 +42,7 @@ def is_waiting(progress: Progress, now: datetime) -> bool:
 
 def blames_receiver(progress: Progress) -> bool:
     """Whether one more refusal would be too many in a row."""
-    return progress.refusals + 1 >= FAILING_AFTER
+    return len(progress.refused) + 1 >= FAILING_AFTER
 
 
 def after_success(progress: Progress, cursor: str | None, now: datetime) -> Progress:
@@ -55,15 +56,16 @@ def after_failure(progress: Progress, attempt: Attempt, now: datetime) -> Progre
     return replace(with_error(progress, attempt.error, now), failures=failures, retry_at=retry_at, retry_after=asked)
 
 
-def after_refusal(progress: Progress, attempt: Attempt, cursor: str | None, now: datetime) -> Progress:
+def after_refusal(progress: Progress, attempt: Attempt, event: Event, now: datetime) -> Progress:
     """The event has been set aside."""
     noted = with_error(progress, attempt.error, now)
-    return replace(noted, cursor=cursor, refusals=progress.refusals + 1, before_refusals=progress.needs_log_after)
+    refused = (*progress.refused, event.detail["event_id"])
+    return replace(noted, cursor=event.cursor, refused=refused, before_refusals=progress.needs_log_after)
 
 
 def after_too_many_refusals(progress: Progress, attempt: Attempt, now: datetime) -> Progress:
     """The whole run returns to the backlog, to be sent in order when the receiver works again."""
-    rewound = replace(progress, cursor=progress.needs_log_after, refusals=0, before_refusals=None)
+    rewound = replace(progress, cursor=progress.needs_log_after, refused=(), before_refusals=None)
     return after_failure(rewound, replace(attempt, error=f"{attempt.error} for {FAILING_AFTER} events in a row"), now)
 
 
@@ -86,7 +88,7 @@ def with_error(progress: Progress, error: str | None, now: datetime) -> Progress
 
 def afresh(progress: Progress) -> Progress:
     """With nothing held against the receiver."""
-    return replace(without_failures(progress), refusals=0, before_refusals=None)
+    return replace(without_failures(progress), refused=(), before_refusals=None)
 
 
 def without_failures(progress: Progress) -> Progress:

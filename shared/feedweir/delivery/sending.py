@@ -61,7 +61,8 @@ class _Sender:
     def _send_backlog(self) -> bool:
         """Gives whether it reached the end of the log."""
         for event in events_after(self._ctx.log, self._progress.cursor, self._note_gap):
-            if wants(self._saved.filter, event):
+            # A stack's log may hold an event several times, which must not look like a run of refusals.
+            if wants(self._saved.filter, event) and event.detail["event_id"] not in self._progress.refused:
                 self._deliver(event)
             else:
                 self._progress = replace(self._progress, cursor=event.cursor)
@@ -81,7 +82,7 @@ class _Sender:
                     set_aside.clear(self._ctx.table, self._saved.id, after=self._progress.cursor)
             case Verdict.REFUSED:
                 self._set_aside(event, attempt)
-                self._progress = retries.after_refusal(progress, attempt, event.cursor, now)
+                self._progress = retries.after_refusal(progress, attempt, event, now)
                 self._save()
             case Verdict.GONE:
                 self._progress = retries.after_gone(progress, attempt, now)

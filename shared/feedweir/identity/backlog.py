@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from feedweir.identity.seen import SeenSet
 from feedweir.model.documents import Document, Item
@@ -58,6 +58,14 @@ def there_before(listing: Listing, seen: SeenSet, followed: datetime) -> set[int
     if not seen.widest:
         return (_in_place_of_nothing(listing, followed) if seen.synced else set(listing.new)) - since
     return (_below_the_known(listing) if seen.synced else _below_the_cut(listing)) - since
+
+
+def left_before_the_first_sync(listing: Listing, seen: SeenSet, followed: datetime) -> set[int]:
+    """In the payload of a first poll that another overtook: the items that had left the feed by the other's turn."""
+    minutes = [known.signals.date for known in seen.present + seen.departed if known.signals.date]
+    if not minutes:
+        return set()
+    return listing.new_before(min(followed, datetime.fromtimestamp(60 * (min(minutes) + 1), UTC)))
 
 
 def _in_place_of_nothing(listing: Listing, followed: datetime) -> set[int]:

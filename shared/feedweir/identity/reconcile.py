@@ -31,6 +31,7 @@ class Reading:
     arrival: Arrival = Arrival.POLLED
     resync: bool = False  # the feed went unread for so long that only the newest of its new items are news
     replay: bool = False  # not the feed as it stands now, such as a payload left by a crash
+    first_poll: bool = False  # the payload is from the feed's very first poll, which two workers may both make
     wanted: Callable[[Item], bool] | None = None  # by the user's filters
     chosen: Mapping[int, Action] | None = None  # only these positions may be added, and in this way
     horizon: datetime | None = None  # at a new address: when the old one was last up to date
@@ -138,6 +139,8 @@ def _welcome(
         return dict.fromkeys(ordered, Action.ADD)
     listing = backlog.Listing.of(document, new, known, reading.now)
     first_sync = backlog.there_before(listing, seen, reading.followed)
+    if reading.first_poll:
+        first_sync |= backlog.left_before_the_first_sync(listing, seen, reading.followed)
     history = backlog.behind(listing, reading.horizon, reading.now) if reading.horizon else set()
     news = [position for position in ordered if position not in first_sync and position not in history]
     if reading.resync or (reading.horizon and not known):

@@ -43,13 +43,13 @@ class Progress:
     failures: int = 0
     retry_at: datetime | None = None
     retry_after: datetime | None = None  # the time that the receiver itself asked for
-    refusals: int = 0  # events set aside in a row
+    refused: tuple[str, ...] = ()  # the ids of the events set aside in a row
     before_refusals: str | None = None  # the cursor before the first of those
 
     @property
     def needs_log_after(self) -> str | None:
         """The events of a run of refusals may yet return to the backlog."""
-        return self.before_refusals if self.refusals else self.cursor
+        return self.before_refusals if self.refused else self.cursor
 
 
 @dataclass(frozen=True, slots=True)

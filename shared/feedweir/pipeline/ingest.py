@@ -55,6 +55,7 @@ def ingest(
     reading = replace(
         reading_of(ctx, feed, payload, now=ctx.clock.now(), heard=heard),
         replay=replay,
+        first_poll=replay and payloads.order_of(fetch_id)[0] == 0,
         chosen=chosen,
         horizon=state.horizon,
     )

@@ -48,7 +48,7 @@ def _warning(random, item, row):
 
 
 def _standing_warning(random, item, row):
-    return _warning_for(_PLACES[row], item)
+    return _warning_for(_PLACES[row % len(_PLACES)], item)
 
 
 def _forecast(random, item, row):
@@ -57,7 +57,7 @@ def _forecast(random, item, row):
 
 def _rate(random, item, row):
     price = f"{1 + random.random():.4f}" if row else "1.9558"  # the first is pegged
-    name = _PLACES[row]
+    name = _PLACES[row % len(_PLACES)]
     return replace(item, title=f"{price} {name} = 1 EUR", text=f"1 EUR buys {price} {name}", link=f"{item.site}/{name}")
 
 

@@ -39,7 +39,7 @@ def simulate(seed, trace=lambda line: None, *, names=None, plot=None, rate=None,
 
 def _draw_plot(random):
     first, second = random.sample(spells.LONG, 2)
-    return [spells.storm, first, spells.storm, second, spells.storm]
+    return [spells.storm, spells.ask_for_backfills, first, spells.storm, second, spells.storm]
 
 
 def _reached(world):

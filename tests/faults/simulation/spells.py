@@ -1,6 +1,7 @@
 """Stretches of time, each with its own kind of trouble. Faults at calls to AWS go on through all but the calm."""
 
 from feedweir.model.time import DAY, HOUR
+from tests.faults.simulation.publishers import PagedFeed
 from tests.faults.simulation.pushers import Pusher
 from tests.faults.simulation.web import TROUBLES
 
@@ -20,6 +21,12 @@ def storm(world, ticks=5):
                 _break(world, site)
         _live(world, random.choice([60, 120, 300]))
     _mend(world)
+
+
+def ask_for_backfills(world):
+    for publisher in world.publishers:
+        if isinstance(publisher, PagedFeed):
+            world.operate(lambda client, it=publisher: client.archives.backfill(it.feed_id))
 
 
 def crash_loop(world):

@@ -59,7 +59,10 @@ class World:
             scraper = SCRAPER | {"article": {"remove": [f".banner-{self.random.randrange(100)}"]}}
             commands += [lambda client: client.feeds.edit(feed_id, scraper=scraper)] * 2
         if not isinstance(publisher, Sender):
-            self.aws.with_client(Process("operator"), self.random.choice(commands))
+            self.operate(self.random.choice(commands))
+
+    def operate(self, command):
+        self.aws.with_client(Process("operator"), command)
 
     def breaches(self):
         client, witness = self._client, self.witness
@@ -74,7 +77,7 @@ class World:
     def repeats_after_reparsing(self):
         """Only once nothing is owed, so that it cannot make up for a loss."""
         for publisher in self.random.sample(self.publishers, (len(self.publishers) + 2) // 3):
-            self.aws.with_client(Process("operator"), lambda client, it=publisher: client.feeds.reparse(it.feed_id))
+            self.operate(lambda client, it=publisher: client.feeds.reparse(it.feed_id))
         for _ in range(2):
             self.pass_time(60)
         return [f"{breach}, after a reparse" for breach in self.breaches()]
