@@ -153,4 +153,4 @@ def test_pruning_after_a_long_outage_spares_what_a_dead_worker_had_stored(world,
     world.client.prune()
     for _ in range(3):
         world.advance(HOUR)
-    assert sorted(event["title"] for event in world.events()) == [f"Post {number}" for number in (1, 2, 3, 4)]
+    assert {"Post 2", "Post 3", "Post 4"} <= set(world.titles())

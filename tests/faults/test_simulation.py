@@ -19,7 +19,7 @@ SLICE = {
         [storm, ask_for_backfills, storm],
         {"polls in the slow lane", "archive pages", "events posted"},
     ),
-    "pushes": (["websub.warnings", "push.forecast", "push.late-edits"], [storm, storm], {"pushes"}),
+    "pushes": (["websub.warnings", "push.forecast", "push.late-edits"], [storm] * 3, {"pushes"}),
     "set aside": (["feed.blog", "website.articles"], [storm, crash_loop], {"feeds set aside"}),
     "sites down": (["index.articles", "full-text.articles"], [storm, partial(sites_down, days=21)], {"entries"}),
     "feedweir down": (
@@ -74,7 +74,7 @@ def test_taking_equal_words_for_the_same_item_is_caught(monkeypatch):
 def test_dropping_edits_is_caught(monkeypatch):
     first_at = {}
     misread(monkeypatch, lambda items: (first_at.setdefault((item.comments_url, item.title), item) for item in items))
-    assert_is_caught("stale", monkeypatch, "push.late-edits", plot=(storm,) * 3)
+    assert_is_caught("stale", monkeypatch, "feed.late-edits", plot=(storm,) * 3)
 
 
 def test_forgetting_what_was_seen_is_caught(monkeypatch):

@@ -31,7 +31,7 @@ class Reading:
     arrival: Arrival = Arrival.POLLED
     resync: bool = False  # the feed went unread for so long that only the newest of its new items are news
     replay: bool = False  # not the feed as it stands now, such as a payload left by a crash
-    first_poll: bool = False  # the payload is from the feed's very first poll, which two workers may both make
+    first_poll: bool = False  # the payload is from the feed's first poll, which two workers may both make
     wanted: Callable[[Item], bool] | None = None  # by the user's filters
     chosen: Mapping[int, Action] | None = None  # only these positions may be added, and in this way
     horizon: datetime | None = None  # at a new address: when the old one was last up to date

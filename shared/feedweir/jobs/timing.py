@@ -63,6 +63,11 @@ def backoff(attempts: int) -> timedelta:
     return min(_FIRST_BACKOFF * (1 << min(attempts - 1, 16)), _LONGEST_BACKOFF)
 
 
+def is_overdue(job: Job, now: datetime) -> bool:
+    """Whether it has been due for so long that a message for it may have been taken, and lost, meanwhile."""
+    return job.due_at is not None and now - job.due_at >= SAFETY_NET
+
+
 def is_stale(ticket: Ticket, job: Job, now: datetime) -> bool:
     """Whether the job has run, been suspended or been moved to a later tick since the ticket was written."""
     return ticket.revision != job.revision or job.due_at is None or job.due_at > now + LEAD

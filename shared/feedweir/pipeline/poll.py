@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, replace
+from datetime import datetime
 from importlib import import_module
 
 from feedweir.errors import FetchError, ParseError
@@ -10,7 +11,7 @@ from feedweir.jobs.hosts import HostBusy, Manners
 from feedweir.jobs.runner import NeedsPages
 from feedweir.jobs.standing import start_for_feed
 from feedweir.model.feeds import Outcome
-from feedweir.model.jobs import SCRAPE, Lane, Ticket
+from feedweir.model.jobs import SCRAPE, Job, Lane, Ticket
 from feedweir.model.web import Response
 from feedweir.parsing.sitemaps import is_sitemap
 from feedweir.pipeline import documents, followups, ingest, moves, report, superseding
@@ -46,8 +47,7 @@ def work(ctx: Context, ticket: Ticket, lane: Lane, *, hurried: bool = False) -> 
             changes.change(ctx, ticket, timing.suspended)
         return None
     own = for_feed(ctx, feed)
-    # An overtaken message may be a dead letter sent again, which does not say that its worker died.
-    unfinished = ticket.revision if ticket.resent or ticket.revision < feed.job.revision else None
+    unfinished = ticket.revision if _may_follow_a_crash(ticket, feed.job, ctx.clock.now()) else None
     if own.settings.source and lane is not Lane.PAGES and (unfinished is not None or feed.state.dirty):
         raise NeedsPages
     recovered = recover(own, feed, unfinished)
@@ -62,6 +62,11 @@ def work(ctx: Context, ticket: Ticket, lane: Lane, *, hurried: bool = False) -> 
     except Superseded:
         superseding.clean_up(ctx, feed)
         return None
+
+
+def _may_follow_a_crash(ticket: Ticket, job: Job, now: datetime) -> bool:
+    # An overtaken message may be a dead letter sent again, which does not say that its worker died.
+    return ticket.resent or ticket.revision < job.revision or timing.is_overdue(job, now)
 
 
 def poll_now(ctx: Context, feed: StoredFeed, *, patience: float | None) -> Polled:
