@@ -19,7 +19,7 @@ SLICE = {
         [storm, ask_for_backfills, storm],
         {"polls in the slow lane", "archive pages", "events posted"},
     ),
-    "pushes": (["websub.warnings", "push.forecast", "push.late-edits"], [storm] * 3, {"pushes"}),
+    "pushes": (["websub.warnings", "push.forecast", "push.late-edits"], [storm] * 4, {"pushes"}),
     "set aside": (["feed.blog", "website.articles"], [storm, crash_loop], {"feeds set aside"}),
     "sites down": (["index.articles", "full-text.articles"], [storm, partial(sites_down, days=21)], {"entries"}),
     "feedweir down": (

@@ -31,7 +31,7 @@ class Reading:
     arrival: Arrival = Arrival.POLLED
     resync: bool = False  # the feed went unread for so long that only the newest of its new items are news
     replay: bool = False  # not the feed as it stands now, such as a payload left by a crash
-    first_poll: bool = False  # the payload is from the feed's first poll, which two workers may both make
+    revision: int | None = None  # of the poll that stored the payload
     wanted: Callable[[Item], bool] | None = None  # by the user's filters
     chosen: Mapping[int, Action] | None = None  # only these positions may be added, and in this way
     horizon: datetime | None = None  # at a new address: when the old one was last up to date
@@ -95,6 +95,8 @@ def reconcile(seen: SeenSet, document: Document, reading: Reading) -> tuple[Seen
     steps += [Step(Action.LEAVE, known.seed) for known in left if not known.skipped]
     skipped = sum(action is None for action in actions.values())
     after = replace(after, synced=seen.synced or whole, skipped=seen.skipped + skipped)
+    if not seen.widest:
+        after = replace(after, first_revision=reading.revision)
     return (after if steps or _substance(after) != _substance(seen) else seen), tuple(steps)
 
 
@@ -139,7 +141,7 @@ def _welcome(
         return dict.fromkeys(ordered, Action.ADD)
     listing = backlog.Listing.of(document, new, known, reading.now)
     first_sync = backlog.there_before(listing, seen, reading.followed)
-    if reading.first_poll:
+    if seen.first_revision is not None and reading.revision == seen.first_revision:
         first_sync |= backlog.left_before_the_first_sync(listing, seen, reading.followed)
     history = backlog.behind(listing, reading.horizon, reading.now) if reading.horizon else set()
     news = [position for position in ordered if position not in first_sync and position not in history]

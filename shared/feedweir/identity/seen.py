@@ -70,6 +70,7 @@ class SeenSet:
     forgotten: int | None = None  # the earliest date (as in Signals) of the announced items that it has let go
     unsaved_in: str | None = None  # the payload with the changes that wait to be saved
     outdated: bool = False  # written in format 1: see identity.upgrade
+    first_revision: int | None = None  # of the poll that began this set, which two workers may both have made
 
     @property
     def unsettled(self) -> bool:

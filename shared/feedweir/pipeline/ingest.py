@@ -55,7 +55,7 @@ def ingest(
     reading = replace(
         reading_of(ctx, feed, payload, now=ctx.clock.now(), heard=heard),
         replay=replay,
-        first_poll=_is_from_a_first_poll(feed, fetch_id),
+        revision=payloads.order_of(fetch_id)[0],
         chosen=chosen,
         horizon=state.horizon,
     )
@@ -95,12 +95,6 @@ def reading_of(ctx: Context, feed: StoredFeed, payload: Payload, *, now: datetim
         wanted=filter_of(settings),
         of_markup=wording.remembering(),
     )
-
-
-def _is_from_a_first_poll(feed: StoredFeed, fetch_id: str) -> bool:
-    """Whether no poll has succeeded yet, or only the one that overtook this payload's."""
-    overtaken = payloads.order_of(fetch_id)[0] < feed.job.revision
-    return feed.state.successes == 0 or (feed.state.successes == 1 and overtaken)
 
 
 def _last_polled(ctx: Context, feed: StoredFeed) -> Document | None:

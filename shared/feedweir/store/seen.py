@@ -30,6 +30,7 @@ class _Packed(NamedTuple):
     forgotten: int | None = None
     unsaved_in: str | None = None
     outdated: bool = True  # format 1 ends before this field
+    first_revision: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +99,7 @@ def _pack(seen: SeenSet) -> _Packed:
         forgotten=seen.forgotten,
         unsaved_in=seen.unsaved_in,
         outdated=seen.outdated,
+        first_revision=seen.first_revision,
     )
 
 
@@ -113,6 +115,7 @@ def _unpack(packed: _Packed) -> SeenSet:
         forgotten=packed.forgotten,
         unsaved_in=packed.unsaved_in,
         outdated=packed.outdated,
+        first_revision=packed.first_revision,
     )
 
 
