@@ -84,6 +84,16 @@ def test_an_address_in_a_stored_listing_is_fetched_wherever_the_worker_dies(embe
     assert settled_titles(embedded) == sorted(expected)
 
 
+@pytest.mark.parametrize("kind", ["list", "spider"])
+def test_what_a_site_lists_after_a_first_poll_that_died_is_news(world, site, kind):
+    feed = world.feeds.add(list_only(site, kind, "/s", 1), check=False, **SOURCES[kind]).id
+    body = die_once_stored(world, feed)
+    list_only(site, kind, "/s", 2)
+    runner.handle(world.ctx, Lane.PAGES, body, redelivered=True)
+    assert settled_titles(world) == ["Story 1", "Story 2"]
+    assert [event["title"] for event in world.events() if not event["initial"]] == ["Story 2"]
+
+
 def test_a_page_that_is_its_own_article_is_announced_though_it_has_gone(embedded, site):
     feed = embedded.feeds.add(site.serve("/page", story(1)), check=False, type="website").id
     body = die_once_stored(embedded, feed)

@@ -109,12 +109,19 @@ def test_what_was_left_out_of_an_expired_payload_is_not_pruned_at_once(world, si
     assert len(list(entries.uids(world.ctx.table, feed))) == 2
 
 
-@pytest.mark.parametrize("second", [page(1, to="/a"), page(2, to="/c")], ids=["links", "contents"])
-def test_a_loop_ends_it(world, site, second):
-    site.serve("/a", page(2, to="/b"))
-    site.serve("/b", second)
-    pages, _, ended = filled(world, polled(world, site.serve("/feed", page(3, to="/a"))))
-    assert (pages, ended) == (2, "loop")
+@pytest.mark.parametrize(
+    ("second", "third", "outcome"),
+    [
+        (page(1, to="/a"), page(0), (2, 2, "loop")),
+        (page(2, to="/c"), page(2, to="/d"), (3, 1, "loop")),
+        (page(2, to="/c"), page(1), (3, 2, "complete")),
+    ],
+    ids=["links", "contents", "pages that shifted"],
+)
+def test_only_a_loop_ends_it_early(world, site, second, third, outcome):
+    for path, each in [("/a", page(2, to="/b")), ("/b", second), ("/c", third)]:
+        site.serve(path, each)
+    assert filled(world, polled(world, site.serve("/feed", page(3, to="/a")))) == outcome
 
 
 def test_it_goes_on_after_its_limit_and_after_a_failing_page(world, site):

@@ -39,7 +39,7 @@ def listings_for(url: str, scraper: Scraper, stored: Listings | None, sync: Sync
     fresh = Listings(recipe=recipe, round=rounds.begun(Round(), url, initial=True))
     if sync.first:
         return fresh
-    return replace(fresh, edited="scraper" if stored and stored.are_of(url) else "address")
+    return replace(fresh, edited="address" if stored and not stored.are_of(url) else "scraper")
 
 
 def is_initial(item: Item, url: str, stored: Listings | None, sync: Sync) -> bool:

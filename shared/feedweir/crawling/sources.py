@@ -88,9 +88,20 @@ def look(ctx: Context, feed: StoredFeed, manners: Manners) -> Findings:
 
 
 def replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[StoredEntry, ...]:
-    """It remembers nothing, as it may have only a part of a round: what is passed over is for a whole poll to say."""
-    settings = ctx.settings
-    known, sync = _begin(feed, settings, packed.read(ctx, feed.id, _RECORD, Known()).value, ctx.clock.now())
+    """Submit what is new in the payloads of a poll that did not finish."""
+    if ctx.settings.source == "sitemap":
+        return _replay(ctx, feed, stored)
+    # One by one, since a later copy of a page holds news if an earlier one was the first sync.
+    return tuple(entry for payload in stored for entry in _replay(ctx, feed, [payload]))
+
+
+def _replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[StoredEntry, ...]:
+    """It may have only a part of a round, and what is passed over is for a whole poll to say.
+
+    So it remembers nothing, except the first list that a website showed, which parts its past from its news.
+    """
+    settings, record = ctx.settings, packed.read(ctx, feed.id, _RECORD, Known())
+    known, sync = _begin(feed, settings, record.value, ctx.clock.now())
     if settings.source == "sitemap":
         looked = sitemaps.look_back(ctx, feed, stored, sync)
     else:
@@ -103,9 +114,12 @@ def replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[S
             _submit(ctx, feed, admitted.new + admitted.sampled if sync.first else admitted.new)
         except Superseded:
             return ()
-        if not admitted.left_over:
-            return looked.added
         known = admitted.known
+        if not admitted.left_over:
+            break
+    if sync.first and looked.addresses and settings.source != "sitemap":
+        packed.write(ctx, feed.id, _RECORD, record, known)
+    return looked.added
 
 
 def _begin(feed: StoredFeed, settings: Settings, before: Known, now: datetime) -> tuple[Known, Sync]:

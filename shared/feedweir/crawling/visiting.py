@@ -12,7 +12,7 @@ from feedweir.model.scrapers import Scraper
 from feedweir.model.web import Permit, Request, Response, permit_all
 from feedweir.pipeline.conclude import body_hash, validator
 from feedweir.pipeline.fetch import conditional_on, failure, heed_rate_limit, secrets_for
-from feedweir.pipeline.superseding import ensure_current
+from feedweir.pipeline.superseding import Superseded, ensure_same_address, is_superseded
 from feedweir.ports import Context, Web
 from feedweir.store import payloads
 from feedweir.store.feeds import StoredFeed
@@ -54,7 +54,7 @@ class Visitor:
         try:
             response = self._ask(url, held, fence)
         finally:
-            ensure_current(ctx, feed)
+            current = ensure_same_address(ctx, feed)
         if url == feed.profile.url:
             self.response = response
         heed_rate_limit(ctx, response)
@@ -69,6 +69,8 @@ class Visitor:
         fetch_id = payloads.new_id(feed.id, feed.job.revision, ctx.clock.now())
         if response.body or not error:
             payloads.put(ctx.blobs, fetch_id, feed.id, response)
+        if is_superseded(feed, current):  # the new scraper reads the stored page, whose articles may leave it soon
+            raise Superseded
         if problem := error or response.cut:  # half a list would make its other half news later
             raise problem
         return Visit(response, Copy(response.url, etag, modified, digest), fetch_id)

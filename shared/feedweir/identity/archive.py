@@ -10,7 +10,7 @@ from datetime import datetime
 
 from feedweir.identity import backlog, matching
 from feedweir.identity.matching import MatchOptions
-from feedweir.identity.seen import Action, Known, SeenSet, Step, new_seed
+from feedweir.identity.seen import DEPARTED_KEPT, Action, Known, SeenSet, Step, new_seed
 from feedweir.identity.signals import Signals, signals_of
 from feedweir.model.documents import Document, Item
 
@@ -22,6 +22,7 @@ class Past:
     identity: str = "auto"
     wanted: Callable[[Item], bool] | None = None
     pruned: bool = False  # some entries may be gone that the seen-set has forgotten too
+    polled: bool = False  # the document is the feed itself, as a poll once stored it
 
 
 def take(ledger: SeenSet, live: SeenSet, document: Document, past: Past) -> tuple[SeenSet, tuple[Step, ...]]:
@@ -40,15 +41,20 @@ def take(ledger: SeenSet, live: SeenSet, document: Document, past: Past) -> tupl
             return False
         if known := in_live.get(position):
             return known.skipped and known.seed not in taken
+        if past.polled and _place(signals[position]) in places:  # an earlier version of an item that was edited since
+            return False
         date = signals[position].date
         return not (past.pruned and live.forgotten is not None and (not date or date >= live.forgotten))
 
     in_live, in_ledger = among(listed), among(ledger.present)
     entered = in_ledger.keys() | among(ledger.departed).keys()
     taken = {known.seed for known in ledger.present}
+    places = {_place(known.signals) for known in (*listed, *ledger.departed) if not known.skipped} - {(0, 0)}
     new = [position for position in positions if position not in entered and is_due(position)]
     listing = backlog.Listing.of(document, [position for position in new if position not in in_live], (), past.now)
     news = set() if listing.stamped_at_once else listing.new_after(past.followed)
+    if past.polled and len(live.departed) < DEPARTED_KEPT:  # nothing is forgotten, so their poll was never finished
+        news = set(listing.new) - listing.new_before(past.followed)
     seeds = taken | {known.seed for known in listed}
     rows, steps = [], []
     for position in backlog.oldest_first(items, new, past.now):
@@ -61,6 +67,10 @@ def take(ledger: SeenSet, live: SeenSet, document: Document, past: Past) -> tupl
         if reworded and items[position].updated:
             steps.append(Step(Action.EDIT, known.seed, position))
     return replace(ledger, present=(*ledger.present, *rows)), tuple(steps)
+
+
+def _place(signals: Signals) -> tuple[int, int]:
+    return signals.id, signals.link
 
 
 def with_entries(ledger: SeenSet, entries: Sequence[Signals]) -> SeenSet:

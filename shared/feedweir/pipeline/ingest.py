@@ -49,7 +49,7 @@ def ingest(
     """
     fetch_id, state = payload.fetch.fetch_id, feed.state
     if past or payloads.is_archive(fetch_id):
-        return _ingest_past(ctx, feed, fetch_id, document)
+        return _ingest_past(ctx, feed, fetch_id, document, polled=past)
     # While pushes keep coming, failing polls leave no gap.
     heard = max(filter(None, [state.succeeded, state.pushed]), default=None)
     reading = replace(
@@ -107,13 +107,14 @@ def _last_polled(ctx: Context, feed: StoredFeed) -> Document | None:
     )
 
 
-def _ingest_past(ctx: Context, feed: StoredFeed, fetch_id: str, document: Document) -> Ingested:
+def _ingest_past(ctx: Context, feed: StoredFeed, fetch_id: str, document: Document, *, polled: bool) -> Ingested:
     """The same two steps, on the ledger."""
     past = archive.Past(
         now=ctx.clock.now(),
         followed=feed.profile.added_at,
         identity=ctx.settings.identity,
         wanted=filter_of(ctx.settings),
+        polled=polled,
     )
     added: list[StoredEntry] = []
     for _ in range(records.ATTEMPTS):

@@ -60,7 +60,9 @@ def work(ctx: Context, ticket: Ticket, lane: Lane, *, hurried: bool = False) -> 
         report.deferred(ctx, feed, busy.until, logging.INFO)
         raise
     except Superseded:
-        superseding.clean_up(ctx, feed)
+        current = superseding.clean_up(ctx, feed)
+        if own.settings.source and current is not feed and superseding.has_same_address(feed, current):
+            recover(for_feed(ctx, current), current, feed.job.revision)  # what it stored is read in the new way
         return None
 
 

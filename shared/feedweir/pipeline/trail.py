@@ -10,6 +10,9 @@ from feedweir.store.walks import Walk
 
 MAX_ENTRIES = 50_000
 TRIES = 3
+# Some servers answer every page number with the same items, and a link to the next number. A single repeat is no sign
+# of that: a page's worth of new items shifts every page by one.
+_REPEATS = 2
 _MARK = 8  # bytes
 _LONGEST_ADDRESS, _MOST_AHEAD = 2000, 20  # the walk must fit in a record
 
@@ -23,16 +26,16 @@ def setting_out(walk: Walk, feed_url: str, head: Document | None) -> Walk:
     walk = replace(walk, walking=True)
     if head is None:
         return walk
-    return replace(_following(_marked(walk, feed_url, _contents(head)), head), looped=False)
+    walk = replace(_marked(walk, feed_url), last_contents=_contents(head))
+    return replace(_following(walk, head), looped=False)
 
 
 def after_page(walk: Walk, final_url: str, page: Document) -> Walk:
     asked, contents = walk.ahead[0], _contents(page)
-    # Some servers answer every page number with the same items, and a link to the next number.
-    repeated = bool(page.items) and _has(walk, contents)
+    repeats = walk.repeats + 1 if page.items and contents == walk.last_contents else 0
     walk = replace(walk, ahead=walk.ahead[1:], pages=walk.pages + 1, fetch_id=None, failures=0, error=None)
-    walk = _marked(walk, asked, final_url, contents)
-    return replace(walk, looped=True) if repeated else _following(walk, page)
+    walk = replace(_marked(walk, asked, final_url), last_contents=contents, repeats=repeats)
+    return replace(walk, looped=True) if repeats >= _REPEATS else _following(walk, page)
 
 
 def after_failure(walk: Walk, error: str) -> Walk:
@@ -56,8 +59,8 @@ def _following(walk: Walk, page: Document) -> Walk:
     return replace(walk, ahead=ahead[:_MOST_AHEAD], looped=walk.looped or (bool(usable) and not ahead))
 
 
-def _contents(page: Document) -> str:
-    return repr([signals_of(item, page.channel.site_url) for item in page.items])
+def _contents(page: Document) -> bytes:
+    return _mark(repr([signals_of(item, page.channel.site_url) for item in page.items]))
 
 
 def _mark(text: str) -> bytes:

@@ -13,7 +13,9 @@ class Walk:
     searched_back_to: str | None = None  # the oldest live payload that was searched for items left out
     walking: bool = False  # none of those is left
     ahead: tuple[str, ...] = ()  # addresses
-    visited: bytes = b""  # marks of addresses and of pages' contents
+    visited: bytes = b""  # marks of addresses
+    last_contents: bytes = b""  # the mark of the latest page's items
+    repeats: int = 0  # pages in a row that had the items of the one before
     fetch_id: str | None = None  # under which the first page ahead is, or is about to be, stored
     failures: int = 0  # of that page
     pages: int = 0

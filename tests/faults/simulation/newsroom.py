@@ -14,9 +14,9 @@ class Newsroom:
     def __init__(self, site, habit, clock, random):
         self.site, self.habit, self._clock, self._random = site, habit, clock, random
         self.versions, self.watchers, self._times = {}, [], []
-        self._opened = int(clock.time())
-        self._published_at = self._opened - 2 * DAY
-        self._write(habit.history, until=self._opened - HOUR if habit.history else self._opened)
+        self.opened = int(clock.time())
+        self._published_at = self.opened - 2 * DAY
+        self._write(habit.history, until=self.opened - HOUR if habit.history else self.opened)
         self.history = self.count
 
     @property
@@ -42,7 +42,7 @@ class Newsroom:
     def publish(self, count):
         """Unless it is too soon after the last batch: a new item has a new date."""
         now, pause = int(self._clock.time()), self.habit.pause if self.count else 0
-        self._published_at = max(self._published_at, min(self._opened, now - pause))
+        self._published_at = max(self._published_at, min(self.opened, now - pause))
         if now - self._published_at >= max(count * _APART, pause):
             self._tell(self._write(count, until=now))
 

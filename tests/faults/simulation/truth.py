@@ -73,7 +73,7 @@ class Truth:
 
     def _is_beyond_a_resync(self, number):
         times = [each.at for each in self._undisturbed()]
-        for start, end in pairwise([*times, inf]):
+        for start, end in pairwise([self._newsroom.opened, *times, inf]):
             if end - start > RESYNC_AFTER:
                 before = self._served(each for each in self._undisturbed() if each.at <= start)
                 new = self._served(each for each in self.servings if each.at > start) - before
