@@ -32,7 +32,7 @@ def changes(world):
 def test_failures_back_off_from_minutes_to_weeks_and_one_success_heals(embedded, answers):
     *failing, healed = answers(*[500] * 18, 200)
     assert [feed.schedule.interval_sec / MINUTE for feed in failing[:9]] == [5, 10, 20, 40, 80, 160, 320, 360, 360]
-    assert [feed.schedule.interval_sec / DAY for feed in failing[9:]] == [1] * 7 + [7] * 2
+    assert [feed.schedule.interval_sec / DAY for feed in failing[9:]] == [1] * 9
     assert [feed.health for feed in (failing[8], failing[9], healed)] == ["degraded", "unhealthy", "healthy"]
     assert changes(embedded) == ["degraded", "unhealthy", "healthy"]
     assert embedded.events("FeedHealthChanged")[1]["reason"] == "HTTP 500 Internal Server Error"
@@ -58,11 +58,6 @@ def test_failures_within_a_minute_put_the_next_poll_only_minutes_off(world, site
         found = world.feeds.poll(feed).feed
     assert found.health == "degraded"
     assert found.schedule.interval_sec <= 6 * MINUTE
-
-
-def test_trying_an_unhealthy_feed_by_hand_does_not_make_it_weekly(embedded, answers):
-    feed = answers(*[500] * 10)[-1]
-    assert {embedded.feeds.poll(feed.id).feed.schedule.interval_sec for _ in range(10)} == {DAY}
 
 
 @pytest.mark.parametrize(

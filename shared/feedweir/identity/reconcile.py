@@ -114,7 +114,8 @@ def _revisit(
     away = {known.seed for known in seen.departed}
     rows, steps = {}, []
     for (position, old), verdict in zip(matched.items(), verdicts, strict=True):
-        if not reading.replay:
+        # A replayed push may be the staler of two. If the row says what was saved, the next poll mends that.
+        if not reading.replay or (verdict.save and old.seed not in away):
             churn = Churn() if old.skipped else verdict.churn
             rows[position] = listed[position]._replace(seed=old.seed, churn=churn, skipped=old.skipped)
         if old.skipped:

@@ -29,7 +29,7 @@ def recover(ctx: Context, feed: StoredFeed, revision: int | None) -> Recovered:
     left = [] if revision is None else list(payloads.ids(ctx.blobs, feed.id, revision))
     added: list[StoredEntry] = []
     settled = set()
-    for fetch_id in sorted({*feed.state.dirty, *left}, key=payloads.time_of):
+    for fetch_id in sorted({*feed.state.dirty, *left}, key=lambda each: (payloads.time_of(each), each)):
         try:
             payload = payloads.get(ctx.blobs, fetch_id)
             if 200 <= payload.fetch.http_status < 300:

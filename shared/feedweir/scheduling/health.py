@@ -12,7 +12,6 @@ _UNHEALTHY_AFTER, _MISSING_AFTER = 10, 3  # failures in a row, and 404s in a row
 _PASSING_TROUBLE = 12 * HOUR  # a deploy or a bad night can fail any number of polls
 _FIRST_REST = 15 * MINUTE
 _LONGEST_BACKOFF = 6 * HOUR
-_DAILY_TRIES = 7
 _STEADY = 5  # results of one kind in a row end a spell of flapping
 _ALERTED_RELAPSES = 2
 
@@ -74,8 +73,8 @@ def forgiven(state: State) -> State:
 def backoff(state: State, settings: Settings, failed_at: datetime) -> Wait:
     failing_for, retry_after = _failing_for(state, failed_at), state.retry_after
     if state.health is Health.UNHEALTHY:
-        weekly = state.sick > _DAILY_TRIES and failing_for >= _DAILY_TRIES * DAY
-        seconds, reason = (7 * DAY, "unhealthy, so tried weekly") if weekly else (DAY, "unhealthy, so tried daily")
+        # Never less often: a site that comes back after weeks may turn its feed over within days.
+        seconds, reason = DAY, "unhealthy, so tried daily"
     else:
         first, latest = (_doubled(settings.min_interval, state.strain - n) for n in (state.failures, 1))
         # On schedule the first two are equal. Failures that came sooner, as by hand, say less about the outage.
