@@ -77,7 +77,8 @@ class Truth:
             if end - start > RESYNC_AFTER:
                 before = self._served(each for each in self._undisturbed() if each.at <= start)
                 new = self._served(each for each in self.servings if each.at > start) - before
-                out_by_then = self._newsroom.count_at(end)
+                listing_it = (each.at for each in self._undisturbed() if number in self._served([each]))
+                out_by_then = self._newsroom.count_at(max(end, next(listing_it, end)))  # an index is read first
                 if number in new and out_by_then - number >= FIRST_SYNC_LIMIT:
                     return True
         return False
