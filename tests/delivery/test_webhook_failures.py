@@ -139,6 +139,7 @@ def test_a_receiver_that_is_gone_pauses_the_webhook_at_its_place(world, receiver
     world.advance(DAY)
     assert (only(world).paused, only(world).backlog, len(receiver.visits())) == (True, 2, 1)
     assert problems(world) == [f"is paused: its receiver is gone (HTTP {status})"]
+    assert one_round(world) == [f"its receiver is gone (HTTP {status}); resume, pause or remove it"]
     assert not getattr(world.client.webhooks, command)(webhook_id).paused
     world.advance(60)
     announce(world, "c")

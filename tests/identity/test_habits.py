@@ -45,6 +45,11 @@ def warning(_, river):
     return f"Flood warning: {river}", f"Flooding is expected along the {river}. Act now.", "warnings"
 
 
+def area_warning(_, river):
+    advice = "Move vehicles uphill, keep away from footpaths beside the water, and follow what emergency services say."
+    return f"Warning: {river}", f"Severe flooding threatens houses along the {river}. {advice}", f"areas/{river}"
+
+
 def forecast(_, river):
     return f"Forecast for the {river}", "Dry, with light winds.", f"forecasts/{river}"
 
@@ -60,6 +65,7 @@ def vacancy(key, river):
 
 HABITS = {
     "warnings, all issued again": reissued(warning, 3),
+    "long warnings at their areas' links": reissued(area_warning, 3),
     "one warning, issued again": reissued(warning, 1),
     "forecasts that do not change": reissued(forecast, 4),
     "levels, one of them steady": reissued(level, 6),
@@ -100,7 +106,7 @@ def deliveries(editions, way):
 @pytest.mark.parametrize("habit", HABITS)
 def test_each_item_is_new_once(habit, way):
     for name, spell in SPELLINGS.items():
-        if (habit, name) == ("forecasts that do not change", "without dates"):
+        if name == "without dates" and habit in ("forecasts that do not change", "long warnings at their areas' links"):
             continue  # Only the ids change, under links of their own: that is a feed that regenerates its ids.
         editions = [[spell(item) for item in edition] for edition in HABITS[habit]]
         seen, announced = SeenSet(), []

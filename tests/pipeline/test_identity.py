@@ -35,8 +35,9 @@ def counts(world):
         {"title": "Bridge to close", "link": "https://blog.example/bridge"},
         {"title": "Bridge to close", "link": "https://blog.example/bridge", "pubDate": LATER},
         {"title": "Bridge to close", "link": "https://blog.example/bridge", "guid": "bridge"},
+        {"title": "Bridge", "link": "https://blog.example/b", "guid": "b", "description": f"UPDATED: open. {STORY}"},
     ],
-    ids=["a late correction", "an update on top", "a new slug", "a new slug and date", "a new slug and id"],
+    ids=["a late correction", "an update on top", "a new slug", "a new slug and date", "a new slug and id", "and more"],
 )
 def test_an_edit_is_no_entry(embedded, site, change):
     story = post(1, description=STORY)

@@ -46,6 +46,8 @@ def try_webhook(session: Session, name: str) -> None:
         session.fail(trial.error, id=trial.id, delivered=False, status=trial.status)
     else:
         session.out.line(trial, trial.id, "delivered", f"HTTP {trial.status}")
+        if session.client.webhooks.get(trial.id).paused:
+            session.out.note(f'It is still paused: "feedweir webhook resume {name}" goes on.')
 
 
 @command("list", webhook)

@@ -22,7 +22,8 @@ class Backlogs:
 
     def send(self, ctx: Context, stopping: Callable[[], bool]) -> None:
         """The events that have been logged so far."""
-        active = [each for each in webhooks.every(ctx.table) if not each.paused and each.id not in self.failures]
+        untried = (each for each in webhooks.every(ctx.table) if each.id not in self.failures)
+        active = [each for each in untried if not each.paused_by_hand]  # one whose receiver is gone is a failure
         with ThreadPoolExecutor(ctx.settings.concurrency) as pool:
             errors = pool.map(lambda webhook: _try(ctx, webhook, stopping), active)
             self.failures |= {webhook.id: error for webhook, error in zip(active, errors, strict=True) if error}

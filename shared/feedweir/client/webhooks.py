@@ -1,5 +1,6 @@
 """client.webhooks"""
 
+import logging
 import math
 import re
 import secrets
@@ -32,6 +33,8 @@ _MOST_VALUES = 200  # of one filter
 _SIGNED_HEADERS = ("webhook-id", "webhook-timestamp", "webhook-signature")
 
 Names = str | Iterable[str]
+
+log = logging.getLogger(__name__)
 
 
 class Webhooks:
@@ -121,6 +124,8 @@ class Webhooks:
         webhook = self._find(name)
         if set_aside:
             self._skip_set_aside(webhook)
+        if not (backlog or set_aside):
+            self._name_the_next(webhook)
         if backlog or not set_aside:
             self._skip_waiting(webhook, most=None if backlog else 1)
         return self.get(webhook.id)
@@ -173,6 +178,13 @@ class Webhooks:
         ctx = self._backend.context()
         if count := set_aside.clear(ctx.table, webhook.id):
             steer(ctx, webhook.id, lambda progress: retries.after_skip(progress, progress.cursor, count))
+
+    def _name_the_next(self, webhook: StoredWebhook) -> None:
+        waiting = events_after(self._backend.base.log, webhook.progress.cursor)
+        if event := next((each for each in waiting if wants(webhook.filter, each)), None):
+            log.warning("giving up %s %s (%s)", event.type, event.detail["event_id"], event.detail.get("title"))
+        else:
+            log.warning("no event is waiting; --set-aside gives up those that were refused")
 
     def _skip_waiting(self, webhook: StoredWebhook, most: int | None) -> None:
         ctx = self._backend.context()

@@ -8,6 +8,7 @@ from feedweir.delivery.following import has_events_after
 from feedweir.delivery.turn import SHORT
 from feedweir.jobs import changes
 from feedweir.model.jobs import DELIVER
+from feedweir.model.time import rfc3339
 from feedweir.model.webhooks import Progress
 from feedweir.ports import Context
 from feedweir.store import webhooks
@@ -26,8 +27,11 @@ def catch_up(ctx: Context, webhook_id: str, stopping: Callable[[], bool]) -> str
     head = ctx.log.head() or ""
     while webhook := webhooks.read(ctx.table, webhook_id):
         progress = webhook.progress
-        if progress.gone or retries.is_waiting(progress, ctx.clock.now()):
-            return progress.last_error
+        if progress.gone:
+            return f"its receiver is gone ({progress.last_error}); resume, pause or remove it"
+        if retries.is_waiting(progress, ctx.clock.now()):
+            asked = f", and it asked for a pause until {rfc3339(progress.retry_after)}" if progress.retry_after else ""
+            return f"{progress.last_error}{asked}"
         if webhook.paused or _has_reached(ctx, webhook.progress, head) or stopping():
             break
         if not _take_turn(ctx, webhook_id, stopping):

@@ -40,8 +40,8 @@ def _may_be_the_same(pair: Evidence, ids: set[int]) -> bool:
     """Each of these fits a repeated notice too."""
     if not (pair.same_wording or ("title" in pair.own and pair.text_kept)):
         return False
-    if {"id", "date"} <= pair.different:  # as a row of a forecast that is issued again, unless it is a whole article
-        return pair.same_article
+    if {"id", "date"} <= pair.different:  # as a warning that is issued again, at the address of its area
+        return False
     if pair.own_address or "date" in pair.equal:
         return True
     # With no dates to go by: ids that count from the top, or a token in links that stand for ids.

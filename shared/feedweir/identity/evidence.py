@@ -90,7 +90,7 @@ class Evidence:
             own.add("date")  # others have its minute, but not its second
         different = both - equal
         body = "text" if item.text or old.text else "title"
-        extended = body in different and not own.isdisjoint({"id", "link"}) and contains(text(), getattr(old, body))
+        extended = body in different and not own.isdisjoint({"id", "link", "date"}) and contains(text(), getattr(old, body))
         bare_day = common.bare_days or item.date % _MINUTES_A_DAY == 0
         return cls(item, old, equal, own, different, extended, bare_day)
 
@@ -158,6 +158,11 @@ class Evidence:
         if "text" in self.equal or self.extended or self.same_wording:
             return True
         return self.retouched and ("title" in self.equal or sketch.is_wordy(self.old.sketch))
+
+    @property
+    def paragraph_kept(self) -> bool:
+        """Whether a whole paragraph is still there, perhaps corrected or added to."""
+        return "text" in self.different and self.text_kept and sketch.is_wordy(self.old.sketch)
 
     @property
     def some_wording_kept(self) -> bool:

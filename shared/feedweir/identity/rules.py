@@ -96,4 +96,5 @@ def _corrected(pair: Evidence, around: Surroundings) -> bool:
 
 def _retitled(pair: Evidence, around: Surroundings) -> bool:
     """A new title changed the slug: the item went as another came, with its text and its minute."""
-    return "text" in pair.own and "link" in pair.different and around.among_others and not pair.old_has_left
+    has_its_text = "text" in pair.own or pair.paragraph_kept
+    return has_its_text and "link" in pair.different and around.among_others and not pair.old_has_left
