@@ -193,7 +193,8 @@ def test_a_round_heeds_retry_after(embedded, receiver):
     receiver.answer = Page(status=429, headers={"Retry-After": "600"})
     embedded.client.webhooks.add(receiver.url)
     announce(embedded, "a")
-    assert one_round(embedded) == one_round(embedded) == ["HTTP 429"]
+    failure = "HTTP 429, and it asked for a pause until 2026-12-23T10:10:00Z"
+    assert one_round(embedded) == one_round(embedded) == [failure]
     assert len(receiver.visits()) == 1
 
 

@@ -47,7 +47,7 @@ def try_webhook(session: Session, name: str) -> None:
     else:
         session.out.line(trial, trial.id, "delivered", f"HTTP {trial.status}")
         if session.client.webhooks.get(trial.id).paused:
-            session.out.note(f'It is still paused: "feedweir webhook resume {name}" goes on.')
+            note(f'It is still paused: "feedweir webhook resume {name}" goes on.')
 
 
 @command("list", webhook)

@@ -90,7 +90,8 @@ class Evidence:
             own.add("date")  # others have its minute, but not its second
         different = both - equal
         body = "text" if item.text or old.text else "title"
-        extended = body in different and not own.isdisjoint({"id", "link", "date"}) and contains(text(), getattr(old, body))
+        is_placed = not own.isdisjoint({"id", "link", "date"})
+        extended = body in different and is_placed and contains(text(), getattr(old, body))
         bare_day = common.bare_days or item.date % _MINUTES_A_DAY == 0
         return cls(item, old, equal, own, different, extended, bare_day)
 
