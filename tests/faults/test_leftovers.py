@@ -84,7 +84,7 @@ def test_an_address_in_a_stored_listing_is_fetched_wherever_the_worker_dies(embe
     assert settled_titles(embedded) == sorted(expected)
 
 
-@pytest.mark.parametrize("kind", ["list", "spider"])
+@pytest.mark.parametrize("kind", SOURCES)
 def test_what_a_site_lists_after_a_first_poll_that_died_is_news(world, site, kind):
     feed = world.feeds.add(list_only(site, kind, "/s", 1), check=False, **SOURCES[kind]).id
     body = die_once_stored(world, feed)

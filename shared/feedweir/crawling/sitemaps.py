@@ -68,7 +68,7 @@ def look_back(ctx: Context, feed: StoredFeed, stored: Iterable[Payload], sync: S
     for payload in stored:
         with suppress(PublisherError):  # it had nothing to lose
             walk.reread(payload)
-    return Looked(addresses=tuple(walk.addresses))
+    return Looked(addresses=tuple(walk.addresses), listings=tuple(walk.listings))
 
 
 class _Walk:
@@ -117,6 +117,8 @@ class _Walk:
         if not fetch.truncated:
             response = Response(fetch.url, fetch.http_status, fetch.response_headers, {}, payload.body)
             self._take(lead_to(self._before, fetch.url, self._root), self._caller.read(response))
+            if fetch.url == self._root.url:
+                self.listings.append(fetch.url)
 
     def error(self) -> PublisherError | None:
         """If nothing that the index leads to could be read."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache, partial
+from itertools import groupby
 
 from feedweir import urls
 from feedweir.crawling import sitemaps
@@ -89,17 +90,21 @@ def look(ctx: Context, feed: StoredFeed, manners: Manners) -> Findings:
 
 def replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[StoredEntry, ...]:
     """Submit what is new in the payloads of a poll that did not finish."""
-    if ctx.settings.source == "sitemap":
-        return _replay(ctx, feed, stored)
-    # One by one, since a later copy of a page holds news if an earlier one was the first sync.
-    return tuple(entry for payload in stored for entry in _replay(ctx, feed, [payload]))
+    added: list[StoredEntry] = []
+    for is_child, run in groupby(stored, lambda payload: _is_a_child_sitemap(ctx, feed, payload)):
+        if is_child:  # they may be only a part of a round, and what is passed over is for a whole poll to say
+            added += _replay(ctx, feed, run, may_begin=False)
+        else:  # one by one, since a later copy of a listing holds news if an earlier one was the first sync
+            added += (entry for payload in run for entry in _replay(ctx, feed, [payload], may_begin=True))
+    return tuple(added)
 
 
-def _replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[StoredEntry, ...]:
-    """It may have only a part of a round, and what is passed over is for a whole poll to say.
+def _is_a_child_sitemap(ctx: Context, feed: StoredFeed, payload: Payload) -> bool:
+    return ctx.settings.source == "sitemap" and payload.fetch.url != feed.profile.url
 
-    So it remembers nothing, except the first list that a website showed, which parts its past from its news.
-    """
+
+def _replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload], *, may_begin: bool) -> tuple[StoredEntry, ...]:
+    """It remembers nothing, unless it `may_begin` the first sync, which parts the site's past from its news."""
     settings, record = ctx.settings, packed.read(ctx, feed.id, _RECORD, Known())
     known, sync = _begin(feed, settings, record.value, ctx.clock.now())
     if settings.source == "sitemap":
@@ -117,7 +122,7 @@ def _replay(ctx: Context, feed: StoredFeed, stored: Iterable[Payload]) -> tuple[
         known = admitted.known
         if not admitted.left_over:
             break
-    if sync.first and looked.addresses and settings.source != "sitemap":
+    if may_begin and sync.first and looked.addresses:
         packed.write(ctx, feed.id, _RECORD, record, known)
     return looked.added
 

@@ -11,7 +11,7 @@ from datetime import datetime
 from feedweir.identity import backlog, matching
 from feedweir.identity.matching import MatchOptions
 from feedweir.identity.seen import DEPARTED_KEPT, Action, Known, SeenSet, Step, new_seed
-from feedweir.identity.signals import Signals, signals_of
+from feedweir.identity.signals import Signals, signals_of, words_of
 from feedweir.model.documents import Document, Item
 
 
@@ -29,7 +29,7 @@ def take(ledger: SeenSet, live: SeenSet, document: Document, past: Past) -> tupl
     items, listed = document.items, live.present + live.departed
     signals = [signals_of(item, document.channel.site_url) for item in items]
     positions = matching.distinct(signals, past.identity)
-    options = MatchOptions(identity=past.identity, whole=False)
+    options = MatchOptions(identity=past.identity, whole=False, text_at=lambda at: words_of(items[positions[at]]))
 
     def among(known: Sequence[Known]) -> dict[int, Known]:
         # One list at a time: an item that is in two would share every signal with itself.
