@@ -51,10 +51,10 @@ def take(ledger: SeenSet, live: SeenSet, document: Document, past: Past) -> tupl
     taken = {known.seed for known in ledger.present}
     places = {_place(known.signals) for known in (*listed, *ledger.departed) if not known.skipped} - {(0, 0)}
     new = [position for position in positions if position not in entered and is_due(position)]
-    listing = backlog.Listing.of(document, [position for position in new if position not in in_live], (), past.now)
-    news = set() if listing.stamped_at_once else listing.new_after(past.followed)
-    if past.polled and len(live.departed) < DEPARTED_KEPT:  # nothing is forgotten, so their poll was never finished
-        news = set(listing.new) - listing.new_before(past.followed)
+    unknown = [position for position in new if position not in in_live]
+    present = {known.seed for known in live.present}
+    still_listed = [position for position, known in in_live.items() if known.seed in present]
+    news = _news(backlog.Listing.of(document, unknown, still_listed, past.now), live, past)
     seeds = taken | {known.seed for known in listed}
     rows, steps = [], []
     for position in backlog.oldest_first(items, new, past.now):
@@ -67,6 +67,16 @@ def take(ledger: SeenSet, live: SeenSet, document: Document, past: Past) -> tupl
         if reworded and items[position].updated:
             steps.append(Step(Action.EDIT, known.seed, position))
     return replace(ledger, present=(*ledger.present, *rows)), tuple(steps)
+
+
+def _news(listing: backlog.Listing, live: SeenSet, past: Past) -> set[int]:
+    """The items that came out after the feed was followed, though no poll has taken them in."""
+    if past.polled and len(live.departed) < DEPARTED_KEPT:  # nothing is forgotten, so their poll was never finished
+        return set(listing.new) - listing.new_before(past.followed)
+    # Pages shift as items come out. What has no date, and stands above an item that is still listed, came after it.
+    top = min(listing.known, default=0)
+    shifted = {position for position in listing.new if position < top and not listing.dates[position]}
+    return shifted if listing.stamped_at_once else shifted | listing.new_after(past.followed)
 
 
 def _place(signals: Signals) -> tuple[int, int]:

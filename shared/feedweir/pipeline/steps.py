@@ -69,6 +69,9 @@ def revise(ctx: Context, feed: StoredFeed, uid: str, fetch_id: str, item: Item) 
         latest, was, now = entry.raw_refs[-1].fetch_id, entry.article.updated, ctx.clock.now()
         if payloads.order_of(latest) > payloads.order_of(fetch_id):
             return None
+        overwritten = {ref.fetch_id for ref in entry.raw_refs[:-1]}
+        if fetch_id in overwritten and payloads.order_of(latest) == payloads.order_of(fetch_id):  # in the same second
+            return None
         if latest != fetch_id and was and article.updated and article.updated < was <= now:  # a stale mirror
             return None
         earlier = [ref for ref in entry.raw_refs if ref.fetch_id != fetch_id]

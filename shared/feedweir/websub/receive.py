@@ -17,7 +17,7 @@ from feedweir.pipeline.conclude import LARGE_BODY, bounded
 from feedweir.pipeline.poll import for_feed
 from feedweir.pipeline.recover import recover
 from feedweir.ports import Context
-from feedweir.store import feeds, payloads, subscriptions
+from feedweir.store import feeds, payloads, seen, subscriptions
 from feedweir.store.feeds import StoredFeed
 from feedweir.websub import signing
 
@@ -52,12 +52,16 @@ def receive(ctx: Context, feed_id: str, token: str, headers: Mapping[str, str], 
     if feed.state.health is Health.PAUSED:  # a polled feed catches up when it is resumed
         return Verdict.PAUSED if direct else Verdict.TAKEN
     too_large = len(body) > min(LARGE_BODY, ctx.settings.max_body_bytes)
-    # A part of a feed must not be taken for its first sync.
-    readable = not too_large and (direct or bool(body.strip() and feed.state.successes))
+    readable = not too_large and (direct or (bool(body.strip()) and _has_been_polled(ctx, feed)))
     if not (readable and _take_in(ctx, feed, headers, body)) and not direct:
         now = ctx.clock.now()
         _change(ctx, feed, lambda it: pushing.poll_soon(replace(it, state=pushing.after_push(it.state, now)), now))
     return Verdict.TOO_LARGE if too_large else Verdict.TAKEN
+
+
+def _has_been_polled(ctx: Context, feed: StoredFeed) -> bool:
+    """A part of a feed must not be taken for its first sync. A poll may have made that and died before its commit."""
+    return feed.state.successes > 0 or seen.read(ctx, feed.id).seen.synced
 
 
 def finish_interrupted(ctx: Context, feed: StoredFeed) -> Again | Done:
