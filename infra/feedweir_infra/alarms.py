@@ -125,7 +125,7 @@ def _old_messages(watched: Watched, scheduled: bool) -> cloudwatch.MathExpressio
 
 
 def _dead_letters(watched: Watched, scheduled: bool) -> cloudwatch.MathExpression:
-    """With no dispatcher to count them, the queues' own metrics take seven, and other alarms make room."""
+    """With no dispatcher to count them, each lane's queue takes a metric, and other alarms make room."""
     if scheduled:
         return _any({"FILL(dead, 0) > 0": {"dead": watched.sum(Metric.DEAD_LETTERS)}}, minutes=60)
     held = {lane: w.dead_letters.metric_approximate_number_of_messages_visible() for lane, w in watched.workers.items()}
@@ -142,12 +142,13 @@ def _throttles(watched: Watched, scheduled: bool) -> cloudwatch.MathExpression:
 
 def _error_rate(watched: Watched, scheduled: bool) -> cloudwatch.MathExpression:
     """The least counts keep a small fleet's odd failure from being a rate."""
+    faults = {"faults": watched.sum(Metric.POLL_FAULTS)}
+    if not scheduled:  # polls are then made by hand, and are too few for a rate
+        return _any({"FILL(faults, 0) >= 3": faults}, minutes=30)
     ours = "FILL(faults, 0) >= 3 AND FILL(faults, 0) >= 0.02 * (FILL(polls, 0) + FILL(faults, 0))"
-    tests = {ours: {"faults": watched.sum(Metric.POLL_FAULTS), "polls": watched.sum(Metric.POLLS)}}
-    if scheduled:
-        theirs = "FILL(errors, 0) >= 10 AND FILL(errors, 0) > 0.5 * FILL(polls, 0)"
-        tests[theirs] = {"errors": watched.sum(Metric.POLL_ERRORS)}
-    return _any(tests, minutes=30)
+    theirs = "FILL(errors, 0) >= 10 AND FILL(errors, 0) > 0.5 * FILL(polls, 0)"
+    polls, errors = {"polls": watched.sum(Metric.POLLS)}, {"errors": watched.sum(Metric.POLL_ERRORS)}
+    return _any({ours: faults | polls, theirs: errors}, minutes=30)
 
 
 def _any(tests: Mapping[str, Mapping[str, cloudwatch.IMetric]], *, minutes: int) -> cloudwatch.MathExpression:

@@ -101,6 +101,18 @@ def test_churn_alone_is_not_worth_a_write(kind):
     assert follower.seen is before
 
 
+@pytest.mark.parametrize(("ids", "most_new"), [("slot-{place}", 3), ("{build}/{n}", 2)], ids=["recycled", "churning"])
+def test_undated_items_are_known_by_their_links_while_the_rest_turn_over(ids, most_new):
+    def build(newest):
+        numbers = enumerate(range(newest, newest - 4, -1))
+        return [replace(item(n), native_id=ids.format(place=at, build=newest, n=n), published=None) for at, n in numbers]
+
+    for new in range(1, most_new + 1):
+        follower = Follower()
+        follower.read(build(10))
+        assert sorted(follower.read(build(10 + new))) == list(range(new))
+
+
 def test_unrecognised_churn_is_no_edit_but_a_new_title_still_is():
     def build(number, title="Post 0"):
         items = [replace(item(n), summary=f"Post {n}. Try product {number}!") for n in range(4)]
@@ -149,7 +161,7 @@ def test_a_feed_that_is_always_cut_off_keeps_a_bounded_seen_set():
     assert len(follower.seen.present) + len(follower.seen.departed) <= 460
 
 
-@pytest.mark.parametrize("kinds", [("new ids", "restamped"), ("one id", "restamped"), ("new ids", "one link")])
+@pytest.mark.parametrize("kinds", [("new ids", "no dates"), ("one id", "restamped"), ("new ids", "one link")])
 def test_comparisons_grow_with_the_items_and_not_with_their_square(kinds):
     def build(number):
         for n in range(2000):

@@ -49,7 +49,9 @@ def _may_be_the_same(pair: Evidence, ids: set[int]) -> bool:
 
 
 def _are_convincing(probable: Collection[Evidence], items: Sequence[Signals], refilled: int) -> bool:
-    if len(probable) <= len(items) / 2 or len(probable) <= 4 * refilled:
+    # Without dates, links of their own are all that items can keep, however many new ones have joined them.
+    keep_their_links = all(pair.own_address and not pair.item.date for pair in probable)
+    if (len(probable) <= len(items) / 2 and not keep_their_links) or len(probable) <= 4 * refilled:
         return False
     dates = {pair.item.date for pair in probable}
     if all("date" in pair.equal and not pair.same_time for pair in probable):

@@ -80,7 +80,8 @@ def _by_the_rules(
         return pairs
     evidence = dict(sorted(_compare(items, known, pairs, options), key=lambda each: -len(each[1].equal)))
     closest = {index: each for (index, _), each in reversed(evidence.items())}
-    churning = churn.churning(closest, items, len(pairs), {old.id for old in known}) if options.whole else set()
+    ids = {old.id for old in known}
+    churning = churn.churning(closest, items, len(pairs), ids) if options.whole else set()
     if churning:
         pairs = _identical(items, known, pairs, ignoring=churning)
     in_place = pairs.keys() | {index for index, each in closest.items() if each.in_place}
@@ -91,7 +92,9 @@ def _by_the_rules(
         if index in pairs or other in taken:
             continue
         among_others = part_of_more or bool(churning) or len(in_place) > (index in in_place)
-        around = Surroundings(whole=options.whole, among_others=among_others, links_refilled=refilled > 0)
+        around = Surroundings(
+            whole=options.whole, among_others=among_others, links_refilled=refilled > 0, id_reused=each.item.id in ids
+        )
         if is_same(each.ignoring(churning), around):
             pairs[index] = other
             taken.add(other)

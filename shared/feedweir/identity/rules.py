@@ -18,6 +18,7 @@ class Surroundings:
     whole: bool  # it is the whole feed, so an old item that it does not list has gone
     among_others: bool  # other items kept their place, so the feed is not a set of slots that get filled again
     links_refilled: bool  # other links have been given to new items
+    id_reused: bool  # the item's id has been another item's, as when ids count from the top
 
 
 def is_same(pair: Evidence, around: Surroundings) -> bool:
@@ -65,6 +66,8 @@ def _under_a_new_id(pair: Evidence, around: Surroundings) -> bool:
     """A move keeps its date."""
     unchanged = pair.same_wording or _corrected(pair, around)
     if pair.own_address and pair.same_time and unchanged:
+        return True
+    if around.id_reused and pair.own_address and pair.same_wording and "date" not in pair.different:
         return True
     if around.whole and pair.same_article and "date" in pair.equal and unchanged:  # if only to the day
         return True

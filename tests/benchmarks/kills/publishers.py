@@ -1,6 +1,7 @@
 """Feeds whose windows roll at every request, so that an item which is dropped once is never offered again."""
 
 import threading
+from email.utils import formatdate
 from functools import partial
 from random import Random
 
@@ -16,6 +17,8 @@ _IDS = {
     "full-text": lambda number, slot, request: f"id-{number}",
 }
 SITEMAP = "sitemap"
+# Without a date, the one item that is left of a window under a new id could as well be a notice issued again.
+_LONG_AGO = 1_700_000_000
 _APART = 10_000  # so that a number tells its feed
 
 
@@ -52,7 +55,7 @@ class Publishers:
         return rss(
             *(
                 post(number, title=f"Story {number}", link=self._link(number), guid=_IDS[name](number, slot, request))
-                | {"pubDate": None}
+                | {"pubDate": formatdate(_LONG_AGO + 61 * number) if name == "churning" else None}
                 for slot, number in enumerate(numbers)
             )
         )
