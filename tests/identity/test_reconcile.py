@@ -104,8 +104,8 @@ def test_churn_alone_is_not_worth_a_write(kind):
 @pytest.mark.parametrize(("ids", "most_new"), [("slot-{place}", 3), ("{build}/{n}", 2)], ids=["recycled", "churning"])
 def test_undated_items_are_known_by_their_links_while_the_rest_turn_over(ids, most_new):
     def build(newest):
-        numbers = enumerate(range(newest, newest - 4, -1))
-        return [replace(item(n), native_id=ids.format(place=at, build=newest, n=n), published=None) for at, n in numbers]
+        for place, n in enumerate(range(newest, newest - 4, -1)):
+            yield replace(item(n), native_id=ids.format(place=place, build=newest, n=n), published=None)
 
     for new in range(1, most_new + 1):
         follower = Follower()

@@ -20,7 +20,7 @@ from feedweir.parsing.text import clip
 from feedweir.pipeline import documents, ingest, trail
 from feedweir.pipeline.fetch import failure, fetch
 from feedweir.pipeline.findings import MESSAGE_LENGTH
-from feedweir.pipeline.poll import for_feed
+from feedweir.pipeline.poll import for_feed, poll_now
 from feedweir.ports import Context
 from feedweir.store import entries, feeds, payloads, records, seen, walks
 from feedweir.store.feeds import StoredFeed
@@ -125,5 +125,8 @@ def _turn_page(ctx: Context, feed: StoredFeed, walk: Walk) -> Walk | None:
     except PublisherError as error:
         return trail.after_failure(walk, clip(f"{clip(url, 200)}: {error}", MESSAGE_LENGTH))
     payload, document = found
+    if not walk.pages and not all(item.published or item.updated for item in document.items):
+        # News may have shifted on to this page, and with no date only the feed itself can show that it is news.
+        feed = poll_now(ctx, feed, patience=_LONGEST_NAP).feed
     ingest.ingest(ctx, feed, payload, document)
     return trail.after_page(walk, payload.fetch.url, document)

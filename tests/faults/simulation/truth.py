@@ -9,6 +9,7 @@ from tests.faults.simulation.chaos import Process
 from tests.faults.simulation.publishers import Page
 
 FIRST_SYNC_LIMIT, RESYNC_AFTER = 20, 15 * DAY  # the defaults, as the manual gives them
+_A_RIVAL_LATER = 120  # seconds within which a second worker may make the same poll, and win
 
 
 @dataclass
@@ -78,7 +79,8 @@ class Truth:
                 before = self._served(each for each in self._undisturbed() if each.at <= start)
                 new = self._served(each for each in self.servings if each.at > start) - before
                 listing_it = (each.at for each in self._undisturbed() if number in self._served([each]))
-                out_by_then = self._newsroom.count_at(max(end, next(listing_it, end)))  # an index is read first
+                read_at = max(end, next(listing_it, end))  # an index is read before its children
+                out_by_then = self._newsroom.count_at(read_at + _A_RIVAL_LATER)
                 if number in new and out_by_then - number >= FIRST_SYNC_LIMIT:
                     return True
         return False
