@@ -61,6 +61,16 @@ class Podcast:
 
 
 @dataclass(frozen=True, slots=True)
+class Extension:
+    """An element from a namespace that feedweir does not read itself."""
+
+    name: str  # with the publisher's prefix; a nested one after its parents, as in "cap:area/cap:name"
+    namespace: str | None = None
+    text: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
 class RawRef:
     """The payload that an entry was read from, and the item's bytes in it where they are known."""
 
@@ -82,12 +92,15 @@ class Article:
     categories: tuple[str, ...] = ()
     enclosures: tuple[Enclosure, ...] = ()
     image_url: str | None = None
+    images: tuple[str, ...] = ()  # every picture's address, `image_url` first
+    embeds: tuple[str, ...] = ()  # the addresses of embedded players
     audio_url: str | None = None
     comments_url: str | None = None
     language: str | None = None
     podcast: Podcast | None = None
     published: datetime | None = None
     updated: datetime | None = None
+    extensions: tuple[Extension, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
