@@ -95,6 +95,7 @@ def reconcile(seen: SeenSet, document: Document, reading: Reading) -> tuple[Seen
     steps += [Step(Action.LEAVE, known.seed) for known in left if not known.skipped]
     skipped = sum(action is None for action in actions.values())
     after = replace(after, synced=seen.synced or whole, skipped=seen.skipped + skipped)
+    after = replace(after, filtered=seen.filtered + len(unwanted))
     if not seen.widest:
         after = replace(after, first_revision=reading.revision)
     return (after if steps or _substance(after) != _substance(seen) else seen), tuple(steps)

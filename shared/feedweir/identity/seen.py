@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from feedweir.identity.signals import Signals
 
+PARSER_VERSION = 2
+"""Raise it when the parser comes to read some payloads differently, so that the difference is not taken for edits."""
 DEPARTED_KEPT = 200
 
 
@@ -65,11 +67,13 @@ class SeenSet:
     widest: int = 0  # the most items that one document has listed
     synced: bool = False  # a whole document has been seen
     skipped: int = 0
+    filtered: int = 0  # items that `keep` or `drop` left out
     pending: Pending | None = None
     archived: bool = False  # a backfill has a ledger of items that this set does not list
     forgotten: int | None = None  # the earliest date (as in Signals) of the announced items that it has let go
     unsaved_in: str | None = None  # the payload with the changes that wait to be saved
-    outdated: bool = False  # written in format 1: see identity.upgrade
+    outdated: bool = False  # written in format 1
+    parser: int = PARSER_VERSION  # that read its rows: see identity.upgrade
     first_revision: int | None = None  # of the poll that began this set, which two workers may both have made
 
     @property

@@ -1,27 +1,57 @@
-"""Bringing a seen-set of format 1 up to date.
+"""Bringing up to date a seen-set that an earlier release wrote.
 
-Its rules knew items by their words alone, so its rows could keep ids, links and dates that the feed had all changed.
-Today's rules would find those items new. The last document that it read has the same words, and the present signals.
+Its rows hold each item as that release read it. A parser that reads a link, a date or a text better would find the item
+edited, or even new. The last document that the set took in lists the same items, and today's parser can read it again.
 """
 
 from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
-from feedweir.identity.seen import Known, SeenSet
-from feedweir.identity.signals import Signals, signals_of
+from feedweir.identity import matching
+from feedweir.identity.seen import PARSER_VERSION, SeenSet
+from feedweir.identity.signals import Signals, details_of, signals_of
 from feedweir.model.documents import Document
 
+# The surest first. Words come before the id, since format 1 kept ids that the feed had changed.
+_CLUES: tuple[Callable[[Signals], Hashable], ...] = (
+    lambda signals: signals[:7],
+    lambda signals: (signals.id, signals.title, signals.text),
+    lambda signals: (signals.title, signals.text),
+    *map(attrgetter, ("id", "link", "media", "title", "text", "date")),
+)
 
-def refreshed(seen: SeenSet, last: Document | None) -> SeenSet:
-    listed = [signals_of(item, last.channel.site_url) for item in last.items] if last else []
-    unchanged = {known.signals[:7] for known in seen.present} & {signals[:7] for signals in listed}
-    by_words: defaultdict[tuple[int, int], list[Signals]] = defaultdict(list)
-    for signals in reversed(listed):
-        if signals[:7] not in unchanged:
-            by_words[signals.title, signals.text].append(signals)
 
-    def current(known: Known) -> Known:
-        twins = by_words[known.signals.title, known.signals.text]
-        return known._replace(signals=twins.pop()) if twins and known.signals[:7] not in unchanged else known
+def is_due(seen: SeenSet) -> bool:
+    return seen.parser != PARSER_VERSION
 
-    return replace(seen, present=tuple(map(current, seen.present)), outdated=False)
+
+def refreshed(seen: SeenSet, last: Document | None, identity: str = "auto") -> SeenSet:
+    """The seen-set as if today's release had read `last`."""
+    present = list(seen.present)
+    if last:
+        listed = [signals_of(item, last.channel.site_url) for item in last.items]
+        positions = matching.distinct(listed, identity)
+        for row, index in _twins([known.signals for known in present], [listed[at] for at in positions]).items():
+            position = positions[index]
+            present[row] = present[row]._replace(signals=listed[position], details=details_of(last.items[position]))
+    return replace(seen, present=tuple(present), outdated=False, parser=PARSER_VERSION)
+
+
+def _twins(rows: Sequence[Signals], items: Sequence[Signals]) -> dict[int, int]:
+    """From each row to its item. Every item has a row, so this asks only which, and never whether."""
+    twins: dict[int, int] = {}
+    left = list(range(len(items)))
+    for clue in _CLUES:
+        waiting: defaultdict[Hashable, list[int]] = defaultdict(list)
+        for index in reversed(left):
+            waiting[clue(items[index])].append(index)
+        for row, signals in enumerate(rows):
+            if row not in twins and clue(signals) and waiting.get(clue(signals)):
+                twins[row] = waiting[clue(signals)].pop()
+        taken = set(twins.values())
+        left = [index for index in left if index not in taken]
+    # What was misread in every part still has its place. More rows than items mean that some were pushed since.
+    unpaired = [row for row in range(len(rows)) if row not in twins]
+    return twins | dict(zip(unpaired, left, strict=True)) if len(unpaired) == len(left) else twins

@@ -114,6 +114,7 @@ class State:
     empty: bool = False
     new: int = 0
     skipped: int = 0  # items that the first-sync limit left out
+    filtered: int = 0  # items and pages that `keep` or `drop` left out
     latest: datetime | None = None
     grew: datetime | None = None  # when it last had something new
     gaps: int = 0  # polls at which every item was new

@@ -87,6 +87,7 @@ def _remembered(state: State, findings: Findings) -> State:
         state = replace(state, dirty=tuple(mark for mark in state.dirty if mark not in findings.settled))
     if findings.document:
         state = replace(state, seen=findings.seen_version, skipped=findings.skipped)
+        state = replace(state, filtered=max(state.filtered, findings.filtered))
         if findings.document.items and not findings.document.truncated:
             state = replace(state, horizon=None)
     response = findings.response

@@ -33,6 +33,7 @@ class Findings:
     survey: Survey | None = None
     seen_version: str | None = None
     skipped: int = 0
+    filtered: int = 0
     unsettled: bool = False
     turned_over: bool = False
     added: tuple[StoredEntry, ...] = ()

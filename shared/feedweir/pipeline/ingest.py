@@ -27,8 +27,7 @@ log = logging.getLogger(__name__)
 class Ingested:
     added: tuple[StoredEntry, ...]
     seen_version: str | None
-    skipped: int
-    unsettled: bool
+    seen: SeenSet
     turned_over: bool = False  # every item is new, so some may have come and gone unseen
 
 
@@ -64,19 +63,21 @@ def ingest(
     for _ in range(records.ATTEMPTS):
         stored = seen.read(ctx, feed.id)
         added += finish_pending(ctx, feed, stored)
-        before = upgrade.refreshed(stored.seen, _last_polled(ctx, feed)) if stored.seen.outdated else stored.seen
+        before = stored.seen
+        if upgrade.is_due(before):
+            before = upgrade.refreshed(before, _last_polled(ctx, feed, before), reading.trusted)
         after, steps = reconcile(before, document, reading)
         if before.archived and any(step.action in (Action.ADD, Action.ADD_INITIAL) for step in steps):
             archived = seen.read(ctx, feed.id, seen.LEDGER).seen.present
             after, steps = reconcile(before, document, replace(reading, archived=archived))
         if after is stored.seen:
-            return Ingested(tuple(added), stored.version, after.skipped, after.unsettled)
+            return Ingested(tuple(added), stored.version, after)
         pending = Pending(fetch_id, state.successes + 1, state.succeeded, steps, before.unsaved_in)
         unsaved_in = (fetch_id if is_latest else before.unsaved_in) if after.unsettled else None
         after = replace(after, pending=pending if steps else None, unsaved_in=unsaved_in)
         if written := seen.write(ctx, feed.id, stored, after):
             added += carry_out(ctx, feed, after, pending, document, reading.of_markup)
-            return Ingested(tuple(added), written.version, after.skipped, after.unsettled, turned_over(before, after))
+            return Ingested(tuple(added), written.version, after, turned_over(before, after))
     raise records.contended(seen.key_of(feed.id))
 
 
@@ -97,11 +98,12 @@ def reading_of(ctx: Context, feed: StoredFeed, payload: Payload, *, now: datetim
     )
 
 
-def _last_polled(ctx: Context, feed: StoredFeed) -> Document | None:
-    """The latest document that a poll has committed."""
+def _last_polled(ctx: Context, feed: StoredFeed, taken_in: SeenSet) -> Document | None:
+    """The latest polled document that the seen-set has taken in."""
+    under_way = taken_in.pending and taken_in.pending.fetch_id
     live = [each for each in payloads.ids(ctx.blobs, feed.id) if not payloads.is_archive(each)]
-    committed = [each for each in live if payloads.order_of(each)[0] < feed.job.revision]
-    stored = filter(None, (reread(ctx, each) for each in reversed(committed)))
+    read_before = [each for each in live if payloads.order_of(each)[0] < feed.job.revision or each == under_way]
+    stored = filter(None, (reread(ctx, each) for each in reversed(read_before)))
     return next(
         (document for payload, document in stored if payloads.was_polled(payload.fetch) and document.items), None
     )
@@ -139,7 +141,7 @@ def _ingest_past(ctx: Context, feed: StoredFeed, fetch_id: str, document: Docume
             finish_pending(ctx, feed, live)
             if not seen.write(ctx, feed.id, live, replace(told, pending=None)):
                 continue
-        return Ingested(tuple(added), None, told.skipped, told.unsettled)
+        return Ingested(tuple(added), None, told)
     raise records.contended(seen.key_of(feed.id, seen.LEDGER))
 
 

@@ -31,6 +31,8 @@ class _Packed(NamedTuple):
     unsaved_in: str | None = None
     outdated: bool = True  # format 1 ends before this field
     first_revision: int | None = None
+    parser: int = 1
+    filtered: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +102,8 @@ def _pack(seen: SeenSet) -> _Packed:
         unsaved_in=seen.unsaved_in,
         outdated=seen.outdated,
         first_revision=seen.first_revision,
+        parser=seen.parser,
+        filtered=seen.filtered,
     )
 
 
@@ -116,6 +120,8 @@ def _unpack(packed: _Packed) -> SeenSet:
         unsaved_in=packed.unsaved_in,
         outdated=packed.outdated,
         first_revision=packed.first_revision,
+        parser=packed.parser,
+        filtered=packed.filtered,
     )
 
 
