@@ -1,9 +1,10 @@
 """Commands that bring lists of feeds in, and take feeds and entries out."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,15 +19,30 @@ if TYPE_CHECKING:
 _SUMMARY = {
     "added": "added",
     "would_add": "to add",
-    "updated": "given more tags",
-    "would_update": "to be given more tags",
+    "updated": "changed",
+    "would_update": "to change",
+    "resumed": "resumed",
+    "would_resume": "to resume",
+    "paused": "paused",
+    "would_pause": "to pause",
     "exists": "there already",
     "error": "failed",
 }
+_UNREAD_FILE: Mapping[str, object] = {
+    **dict.fromkeys(("url", "title", "feed_id", "tenant_id")),
+    **dict.fromkeys(("tags", "changes", "warnings"), ()),
+    "status": "error",
+}
 
 
-@command("import", more_options=options.feed_settings)
+def _feed_settings() -> list[click.Option]:
+    """Here --encoding is that of the files. A feed's own can be given in its row."""
+    return [option for option in options.feed_settings() if option.name != "encoding"]
+
+
+@command("import", more_options=_feed_settings)
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--sync", is_flag=True, help="Make the feeds match the files, and pause those that they no longer list.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag for every feed listed; repeatable.")
 @click.option("--tenant", "tenant_id", metavar="ID", help="Whose feeds they are, unless a row says.")
@@ -34,6 +50,7 @@ _SUMMARY = {
 def import_feeds(
     session: Session,
     files: Sequence[str],
+    sync: bool,
     dry_run: bool,
     tags: Sequence[str],
     tenant_id: str | None,
@@ -42,29 +59,53 @@ def import_feeds(
 ) -> None:
     """Subscribe to the feeds that files list, with no request.
 
-    A FILE is OPML, CSV, JSON, or has one address a line. A row's own settings win over those given here.
+    A FILE is OPML, CSV, JSON, or has one feed a line. A row's own settings win over those given here.
     A feed that is there already only gains the tags that it lacks.
+
+    With --sync it also takes its row's settings, and a feed that an earlier sync added is paused while the files
+    do not list it. Give all of a tenant's files at once.
     """
-    failure: dict[str, object] = {"url": None, "title": None, "tags": [], "status": "error", "feed_id": None}
-    rows, counts = [row for file in files for row in rows_of(session, file, failure, encoding)], Counter[str]()
+    lists = [rows_of(session, file, _UNREAD_FILE, encoding) for file in files]
+    rows = [row for each in lists for row in each]
     if not rows:
         return
     feeds = (session.client if dry_run else session.writer).feeds
-    results = feeds.import_rows(rows, tags=tags, tenant_id=tenant_id, dry_run=dry_run, **options.given(settings))
-    # Rows that were printed while the bar is drawn would tear it.
-    done: list[Imported] = []
-    try:
-        for _, result in zip(session.out.progress(rows, "Importing"), results, strict=True):
-            done.append(result)
-    finally:
-        for result in done:
-            counts[result.status] += 1
-            session.out.line(result, result.status, result.url, result.title, result.tags, result.error)
+    wanted: dict[str, Any] = {"tags": tags, "tenant_id": tenant_id, "dry_run": dry_run, **options.given(settings)}
+    if sync:
+        results = feeds.sync_rows(rows, source=_source(files), complete=all(lists), **wanted)
+    else:
+        results = feeds.import_rows(rows, **wanted)
+    counts = _show(session, rows, results)
     session.failed |= "error" in counts
     summary = ", ".join(f"{counts[status]} {words}" for status, words in _SUMMARY.items() if counts[status])
     note(f"{summary}." + (" Nothing was changed." if dry_run else ""))
+    if sync and session.failed:
+        note("No feed is paused for being unlisted until every file and row can be used.")
     if counts["added"] and not session.client.is_polling():
         note(f"Nothing is polling {session.client.location} yet.")
+
+
+def _source(files: Sequence[str]) -> str | None:
+    """A name for these files together. A pipe's name says nothing of what comes through it."""
+    paths = sorted({Path(file).absolute() for file in files})
+    if all(path.is_file() and not path.is_relative_to("/dev") for path in paths):
+        return "\n".join(map(str, paths))
+    return None
+
+
+def _show(session: Session, rows: Sequence["Listed"], results: Iterator["Imported"]) -> Counter[str]:
+    """Take the results, print them, and count them by status."""
+    # Rows that were printed while the bar is drawn would tear it.
+    done: list[Imported] = []
+    try:
+        done.extend(next(results) for _ in session.out.progress(rows, "Importing"))
+        done.extend(results)  # the feeds that a sync pauses have no row
+    finally:
+        for row in done:
+            session.out.line(row, row.status, row.url, row.title, row.tags, row.error, row.tenant_id, row.changes)
+        for warning in (warning for row in done for warning in row.warnings):
+            note(f"warning: {warning}.")
+    return Counter(row.status for row in done)
 
 
 def rows_of(session: Session, file: str, failure: Mapping[str, object], encoding: str | None = None) -> list["Listed"]:

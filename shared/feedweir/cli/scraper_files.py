@@ -5,15 +5,14 @@ import re
 import tomllib
 from pathlib import Path
 
+from feedweir.cli.output import note
+from feedweir.errors import InvalidInput
 from feedweir.model import scrapers
-from feedweir.parsing.charsets import as_utf8
+from feedweir.parsing import commented_json
+from feedweir.parsing.lists.decoding import text_in
 
 _MAX_BYTES = 1 << 18
 _LOOKS_LIKE_JSON = re.compile(r"(?s)(?:\s++|//[^\n]*+|/\*.*?\*/)*+\{")
-# Editors allow comments and a last comma in JSON. Strings are matched so that they are passed over.
-_STRING = r'("(?:[^"\\\n]|\\.)*+")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
-_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
 
 
 def setting_from(name: str) -> str:
@@ -24,7 +23,7 @@ def setting_from(name: str) -> str:
     text = text.replace("\xa0", " ")  # as pasted from a web page
     is_json = bool(_LOOKS_LIKE_JSON.match(text)) or name.lower().endswith(".json")
     try:
-        parts = _from_json(text) if is_json else tomllib.loads(text)
+        parts = commented_json.value_in(text, _object) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as problem:
         raise ValueError(f"not valid {'JSON' if is_json else 'TOML'}: {problem}{_advice(text, problem)}") from None
     if isinstance(parts, dict) and isinstance(mode := parts.get("mode"), str):
@@ -42,12 +41,13 @@ def _read(path: Path) -> str:
         raise ValueError(f"cannot read it ({problem.strerror})") from None
     if len(body) > _MAX_BYTES:
         raise ValueError(f"over {_MAX_BYTES >> 10} KiB, so it is no scraper file")
-    return re.sub(r"\r+\n?", "\n", as_utf8(body, None).decode("utf-8-sig", "replace")).rstrip("\x1a\0")
-
-
-def _from_json(text: str) -> object:
-    bare = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    return json.loads(_LAST_COMMA.sub(lambda found: found[1] or "", bare), object_pairs_hook=_object)
+    try:
+        text, guessed = text_in(body, None)
+    except InvalidInput:
+        raise ValueError("it is not text; save it as UTF-8") from None
+    if guessed:
+        note(f"{path}: read as {guessed}; if that is wrong, save it as UTF-8.")
+    return re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff")).rstrip("\x1a\0")
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -60,6 +60,6 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _advice(text: str, problem: Exception) -> str:
-    if "escape" in str(problem).lower():
+    if isinstance(problem, tomllib.TOMLDecodeError) and "escape" in str(problem).lower():
         return "; between double quotes, write each backslash twice"
     return '; use straight quotes ("), not curly ones' if "“" in text else ""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import islice
+from typing import Self
 
 from feedweir import urls
 from feedweir.errors import InvalidInput, PublisherError
@@ -14,19 +15,24 @@ from feedweir.pipeline.conclude import bounded
 from feedweir.ports import Context
 from feedweir.roster import naming, pausing
 from feedweir.roster.orders import Order, Pace, Wishes, first_poll, order_for, profile_for, settings_with
+from feedweir.roster.spellings import Spellings
 from feedweir.store import feeds, secrets
 from feedweir.store.feeds import StoredFeed
 from feedweir.wiring.backend import Backend
 
-_BATCH = 100
+BATCH = 100
 
 
 class Status(StrEnum):
     ADDED = "added"
-    UPDATED = "updated"  # it was there, and has gained tags
+    UPDATED = "updated"  # it was there, and has changed
     EXISTS = "exists"
     WOULD_ADD = "would_add"
     WOULD_UPDATE = "would_update"
+    PAUSED = "paused"
+    RESUMED = "resumed"
+    WOULD_PAUSE = "would_pause"
+    WOULD_RESUME = "would_resume"
     ERROR = "error"
 
 
@@ -40,6 +46,14 @@ class Imported:
     status: Status
     error: str | None = None
     feed_id: str | None = None
+    tenant_id: str | None = None
+    changes: tuple[str, ...] = ()  # to a feed that was there already, in words
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def foreseen(cls, order: Order) -> Self:
+        title = order.channel.title
+        return cls(url=order.url, title=title, tags=order.tags, tenant_id=order.tenant_id, status=Status.WOULD_ADD)
 
 
 class Import:
@@ -50,13 +64,14 @@ class Import:
         self._backend = backend
         self._tags = naming.tag_list(tags)
         self._tenant_id = naming.tenant(tenant_id)
-        self._settings = settings_with(backend.context(), {}, settings)
+        self.settings = settings_with(backend.context(), {}, settings)
+        self.spellings = Spellings(backend.base.table)
         self._pace = Pace(backend.base.clock)
         self._foreseen: dict[tuple[str, str | None], Imported] = {}
 
     def results(self, rows: Iterable[Listed], *, dry_run: bool) -> Iterator[Imported]:
         remaining = iter(rows)
-        while batch := list(islice(remaining, _BATCH)):
+        while batch := list(islice(remaining, BATCH)):
             yield from self._batch(self._backend.context(), batch, dry_run)
 
     def _batch(self, ctx: Context, rows: Sequence[Listed], dry_run: bool) -> list[Imported]:
@@ -64,14 +79,15 @@ class Import:
         orders: dict[int, Order] = {}
         for at, row in enumerate(rows):
             try:
-                orders[at] = self._order(ctx, row)
+                orders[at] = self.order(ctx, row)
             except (InvalidInput, PublisherError) as problem:
-                results[at] = _failed(row, problem)
+                results[at] = failed(row, self._tenant_id, problem)
+        warnings = {at: self.spellings.warnings(order.tenant_id, order.tags) for at, order in orders.items()}
         known = feeds.at_addresses(ctx.table, [order.place for order in orders.values()])
         created: set[int] = set()
         if not dry_run:
-            created, refused = self._create(ctx, orders, known)
-            results |= {at: _failed(rows[at], problem) for at, problem in refused.items()}
+            created, refused = self.create(ctx, orders, known)
+            results |= {at: failed(rows[at], self._tenant_id, problem) for at, problem in refused.items()}
         for at in sorted(orders.keys() - results.keys()):
             order = orders[at]
             try:
@@ -84,17 +100,17 @@ class Import:
                     if rows[at].paused:
                         feeds.change(ctx.table, known[order.place], lambda it: pausing.paused(it, "imported as paused"))
             except InvalidInput as problem:
-                results[at] = _failed(rows[at], problem)
-        return [results[at] for at in range(len(rows))]
+                results[at] = failed(rows[at], self._tenant_id, problem)
+        return [replace(results[at], warnings=warnings.get(at, ())) for at in range(len(rows))]
 
-    def _order(self, ctx: Context, row: Listed) -> Order:
+    def order(self, ctx: Context, row: Listed) -> Order:
         if row.error:
             raise InvalidInput(row.error)
         wishes = Wishes(url=row.url, tags=(*row.tags, *self._tags), settings=row.settings)
-        order = order_for(ctx, wishes, row.tenant_id or self._tenant_id, self._settings)
+        order = order_for(ctx, wishes, row.tenant_id or self._tenant_id, self.settings)
         return replace(order, channel=_channel(row))
 
-    def _create(
+    def create(
         self,
         ctx: Context,
         orders: Mapping[int, Order],
@@ -118,11 +134,14 @@ class Import:
         return created, refused
 
     def _foresee(self, order: Order, feed: StoredFeed | None) -> Imported:
-        if before := self._foreseen.get(order.place) or (feed and _result(feed, Status.EXISTS)):
+        if before := self._foreseen.get(order.place) or (feed and result_for(feed, Status.EXISTS)):
             tags = naming.tag_list((*before.tags, *order.tags))
-            result = replace(before, tags=tags, status=Status.EXISTS if tags == before.tags else Status.WOULD_UPDATE)
+            changes = _gained(before.tags, tags)
+            result = replace(
+                before, tags=tags, changes=changes, status=Status.WOULD_UPDATE if changes else Status.EXISTS
+            )
         else:
-            result = Imported(url=order.url, title=order.channel.title, tags=order.tags, status=Status.WOULD_ADD)
+            result = Imported.foreseen(order)
         self._foreseen[order.place] = result
         return result
 
@@ -136,7 +155,12 @@ def _tag(ctx: Context, order: Order, known: dict[tuple[str, str | None], StoredF
     if not (after := feeds.change(ctx.table, before, tagged)):
         raise InvalidInput("its feed has just been removed")
     known[order.place] = after
-    return _result(after, Status.EXISTS if after.profile.tags == before.profile.tags else Status.UPDATED)
+    changes = _gained(before.profile.tags, after.profile.tags)
+    return replace(result_for(after, Status.UPDATED if changes else Status.EXISTS), changes=changes)
+
+
+def _gained(before: Sequence[str], after: Sequence[str]) -> tuple[str, ...]:
+    return tuple(f"tag {tag}" for tag in after if tag not in before)
 
 
 def _channel(row: Listed) -> Channel:
@@ -147,14 +171,23 @@ def _channel(row: Listed) -> Channel:
     return bounded(Channel(title=title, site_url=urls.split_login(site)[0] if is_link else None))
 
 
-def _result(feed: StoredFeed, status: Status) -> Imported:
+def result_for(feed: StoredFeed, status: Status) -> Imported:
     profile = feed.profile
-    return Imported(url=profile.url, title=profile.channel.title, tags=profile.tags, status=status, feed_id=feed.id)
+    return Imported(
+        url=profile.url,
+        title=profile.channel.title,
+        tags=profile.tags,
+        tenant_id=profile.tenant_id,
+        status=status,
+        feed_id=feed.id,
+    )
 
 
-def _failed(row: Listed, problem: Exception) -> Imported:
+def failed(row: Listed, tenant_id: str | None, problem: Exception) -> Imported:
     url = row.url and urls.split_login(row.url)[0]
     if url and re.search(r":[^/].*@", url[: urls.MAX_LENGTH]):
         url = urls.without_password(url)  # a login so mistyped that it could not be split off
     error = f"{row.where}: {problem}" if row.where else str(problem)
-    return Imported(url=url, title=row.title, tags=row.tags, status=Status.ERROR, error=error)
+    return Imported(
+        url=url, title=row.title, tags=row.tags, tenant_id=row.tenant_id or tenant_id, status=Status.ERROR, error=error
+    )

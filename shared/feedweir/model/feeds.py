@@ -33,6 +33,16 @@ class Credentials:
 
 
 @dataclass(frozen=True, slots=True)
+class Synced:
+    """What `import --sync` has given a feed, and may therefore take away."""
+
+    added: bool = False  # the feed itself
+    source: str | None = None  # a digest that stands for the files which last listed it
+    tags: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()  # their names
+
+
+@dataclass(frozen=True, slots=True)
 class Profile:
     url: str
     added_at: datetime
@@ -48,6 +58,7 @@ class Profile:
     # The last poll up to its latest move, and up to its latest change of title.
     moved_after: datetime | None = None
     renamed_after: datetime | None = None
+    synced: Synced | None = None
 
     @property
     def push_only(self) -> bool:

@@ -1,5 +1,6 @@
 """Routes about feeds, and lists of them."""
 
+from dataclasses import replace
 from typing import Any
 
 from aws_lambda_powertools.event_handler import Response
@@ -11,6 +12,7 @@ from feedweir.model.discovery import Found, StillSearching
 from feedweir.model.feeds import Health
 from feedweir.model.reports import Feed, Page
 from feedweir.model.revival import Revival
+from feedweir.parsing.lists.remarks import remarks_on
 from feedweir.rest import discovery
 from feedweir.rest.bodies import FeedChanges, NewFeed
 from feedweir.rest.routing import SECONDS, Cursor, Limit, Routes, blaming
@@ -96,10 +98,21 @@ def export_opml(tag: str | None = None, health: Health | None = None, tenant_id:
 
 
 @routes.post("/opml", summary="Import OPML, CSV, JSON or a list of addresses, with a result a row")
-def import_list(tag: str | None = None, tenant_id: str | None = None, dry_run: bool = False) -> Page[Imported]:
+def import_list(
+    tag: str | None = None,
+    tenant_id: str | None = None,
+    dry_run: bool = False,
+    sync: bool = False,
+    encoding: str | None = None,
+) -> Page[Imported]:
     with blaming("body"):
-        rows = rows_in(routes.body)
+        rows = rows_in(routes.body, encoding=encoding)
     if len(rows) > MAX_ROWS:
-        raise InvalidInput(f'it has over {MAX_ROWS} rows; send it in parts, or use "feedweir import"', "body")
-    tags = [] if tag is None else [tag]
-    return Page(tuple(routes.client.feeds.import_rows(rows, tags=tags, tenant_id=tenant_id, dry_run=dry_run)), None)
+        in_parts = "" if sync else "send it in parts, or "  # each part would pause the feeds of the others
+        raise InvalidInput(f'it has over {MAX_ROWS} rows; {in_parts}use "feedweir import"', "body")
+    tags, feeds = [] if tag is None else [tag], routes.client.feeds
+    if sync:
+        first, *rest = feeds.sync_rows(rows, tags=tags, tenant_id=tenant_id, dry_run=dry_run)
+    else:
+        first, *rest = feeds.import_rows(rows, tags=tags, tenant_id=tenant_id, dry_run=dry_run)
+    return Page((replace(first, warnings=(*remarks_on(rows), *first.warnings)), *rest), None)

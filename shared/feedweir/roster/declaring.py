@@ -13,13 +13,13 @@ import msgspec
 from feedweir.errors import FeedweirError, InvalidInput, NotFound, PublisherError
 from feedweir.model.declared import Applied, Declared, Place
 from feedweir.model.documents import Channel
-from feedweir.model.feeds import Health
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.model.metrics import Metric
 from feedweir.pipeline.conclude import bounded
 from feedweir.ports import Context
-from feedweir.roster import editing, pausing
+from feedweir.roster import editing, reconciling
 from feedweir.roster.orders import Order, Pace, Wishes, first_poll, order_for, profile_for
+from feedweir.roster.reconciling import PauseReasons
 from feedweir.store import declared, feeds
 from feedweir.store.declared import Ledger
 from feedweir.store.feeds import StoredFeed
@@ -27,7 +27,7 @@ from feedweir.store.feeds import StoredFeed
 BATCH = 100
 SECONDS = 120  # of one run, which has a Lambda's timeout to keep to
 RETRY_REFUSED = timedelta(hours=1)  # a block may be lifted, or allow_domains widened
-DROPPED, LISTED_AS_PAUSED = "dropped from the deployed list", "paused in the deployed list"
+REASONS = PauseReasons(dropped="dropped from the deployed list", listed_as_paused="paused in the deployed list")
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def run(ctx: Context, job: Job) -> Again | Done:
         places = gone[at : at + BATCH]
         for feed in feeds.at_addresses(ctx.table, places).values():
             if feed.id not in kept:
-                _pause(ctx, feed, DROPPED)
+                feeds.change(ctx.table, feed, lambda stored: reconciling.paused(stored, REASONS.dropped, REASONS))
         ledger.write([replace(ledger.applied[place], dropped=True) for place in places])
         if ctx.clock.time() > until:
             return Again(ctx.clock.now())
@@ -106,39 +106,13 @@ def _together(before: Applied | None, row: Declared) -> Declared:
 
 def _match(ctx: Context, feed: StoredFeed, given: Declared, row: Declared) -> StoredFeed:
     """Tags and settings that no list has `given` are someone else's, and stay."""
-    profile = feed.profile
-    untag = [tag for tag in given.tags if tag not in row.tags and tag in profile.tags]
-    unset = {name: None for name in given.settings if name not in row.settings and name in profile.settings}
-    settings = {**unset, **row.settings} if unset or not row.settings.items() <= profile.settings.items() else {}
-    if settings or untag or not set(row.tags) <= set(profile.tags):
-        feed = editing.edit(ctx, feed, Wishes(add_tags=row.tags, remove_tags=untag, settings=settings))
-    if row.paused:
-        _pause(ctx, feed, LISTED_AS_PAUSED)
-    else:
-        _resume(ctx, feed)
+    edits = reconciling.edits_for(
+        feed.profile, row.tags, row.settings, given_tags=given.tags, given_settings=given.settings
+    )
+    if edits:
+        feed = editing.edit(ctx, feed, edits)
+    feeds.change(ctx.table, feed, lambda it: reconciling.as_listed(it, REASONS, ctx.clock.now(), is_paused=row.paused))
     return feed
-
-
-def _pause(ctx: Context, feed: StoredFeed, reason: str) -> None:
-    def paused(stored: StoredFeed) -> StoredFeed | None:
-        if stored.removed or (stored.state.health is Health.PAUSED and not _paused_by_list(stored)):
-            return None
-        return pausing.paused(stored, reason)
-
-    feeds.change(ctx.table, feed, paused)
-
-
-def _resume(ctx: Context, feed: StoredFeed) -> None:
-    def resumed(stored: StoredFeed) -> StoredFeed | None:
-        if stored.removed or not _paused_by_list(stored):
-            return None
-        return pausing.resumed(stored, ctx.clock.now())
-
-    feeds.change(ctx.table, feed, resumed)
-
-
-def _paused_by_list(feed: StoredFeed) -> bool:
-    return feed.state.health is Health.PAUSED and feed.state.reason in (DROPPED, LISTED_AS_PAUSED)
 
 
 def _report(ctx: Context, row: Declared, problem: FeedweirError) -> None:

@@ -8,7 +8,7 @@ from feedweir import urls
 from feedweir.errors import Cause, PublisherError
 from feedweir.jobs import budgets, timing
 from feedweir.model.documents import Channel
-from feedweir.model.feeds import Profile
+from feedweir.model.feeds import Profile, Synced
 from feedweir.model.jobs import POLL, Job
 from feedweir.ports import Clock, Context
 from feedweir.roster import access, naming
@@ -41,6 +41,7 @@ class Order:
     settings: Mapping[str, str] = field(repr=False)
     login: Login | None
     channel: Channel = field(default_factory=Channel)
+    synced: Synced | None = None
 
     @property
     def place(self) -> tuple[str, str | None]:
@@ -80,6 +81,7 @@ def profile_for(ctx: Context, order: Order) -> Profile:
         credentials=access.stored(ctx.secrets, order.login, order.url),
         settings=secrets.sealed(ctx.secrets, order.settings),
         channel=order.channel,
+        synced=order.synced,
     )
 
 

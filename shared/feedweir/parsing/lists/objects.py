@@ -2,12 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 from feedweir.errors import InvalidInput
+from feedweir.parsing import commented_json
 from feedweir.parsing.lists.rows import IS_A_FEED, Listed, is_address, names_a_feed, plain_name, row_from
 
 _WRAPPERS = ("feeds", "subscriptions", "sources", "urls", "items", "data", "results")
 _SPACE = re.compile(r"[\s,]*")
+_FEED_IDS = ("id", "feedId")
 
 
 def rows_in(text: str) -> list[Listed]:
@@ -18,23 +22,61 @@ def rows_in(text: str) -> list[Listed]:
     except RecursionError:
         raise InvalidInput("its JSON is nested too deeply") from None
     items = (item for value in values for item in (value if isinstance(value, list) else [value]))
-    return [_row(item, f"item {number}") for number, item in enumerate(items, 1)]
+    return [row for number, item in enumerate(items, 1) for row in _rows(item, f"item {number}")]
 
 
 def _values(text: str) -> list[object]:
+    """Plain JSON never reaches the reader of comments, which is hundreds of times slower."""
+    try:
+        return list(_plain_values(text))
+    except ValueError:
+        lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
+    lines = [(number, line) for number, line in lines if line and not line.startswith(("//", "#"))]
+    if len(lines) > 1 and _is_object(lines[0][1]) and any(_is_object(line) for _, line in lines[1:]):
+        return list(_line_values(lines))
+    try:
+        return [commented_json.value_in(text)]
+    except ValueError as problem:
+        raise InvalidInput(_fault(text, problem)) from None
+
+
+def _plain_values(text: str) -> Iterator[object]:
     decoder, at = json.JSONDecoder(strict=False), 0
-    values: list[object] = []
-    a_line_each = len(re.findall(r"(?m)^\{.*\}[ \t]*$", text)) > 1 and text.lstrip().startswith("{")
     while (space := _SPACE.match(text, at)) and (at := space.end()) < len(text):
+        value, at = decoder.raw_decode(text, at)
+        yield value
+
+
+def _is_object(line: str) -> bool:
+    return line.startswith("{") and line.count("{") == line.count("}")
+
+
+def _line_values(lines: list[tuple[int, str]]) -> Iterator[object]:
+    """A bad line gives an InvalidInput, and spoils no other."""
+    allowance = commented_json.MAX_LENGTH
+    for number, line in lines:
         try:
-            value, at = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as problem:
-            why = f"not valid JSON at line {problem.lineno}, column {problem.colno}: {problem.msg}"
-            if not a_line_each:
-                raise InvalidInput(why) from None
-            value, at = InvalidInput(why), text.find("\n", at) + 1 or len(text)
-        values.append(value)
-    return values
+            yield from list(_plain_values(line))
+        except ValueError:
+            allowance -= len(line)
+            yield _commented_line(line, number) if allowance >= 0 else InvalidInput(f"not valid JSON at line {number}")
+
+
+def _commented_line(line: str, number: int) -> object:
+    try:
+        return commented_json.value_in(line.removesuffix(","))
+    except ValueError as problem:
+        return InvalidInput(f"not valid JSON at line {number}, {str(problem).removeprefix('line 1, ')}")
+
+
+def _fault(text: str, problem: ValueError) -> str:
+    """Where the text was not read to its first fault, the plain reader tells the place."""
+    if not str(problem).startswith("line "):
+        try:
+            list(_plain_values(text))
+        except json.JSONDecodeError as first:
+            return f"not valid JSON at line {first.lineno}, column {first.colno}: {first.msg}; {problem}"
+    return f"not valid JSON at {problem}"
 
 
 def _unwrapped(value: object) -> object:
@@ -45,7 +87,7 @@ def _unwrapped(value: object) -> object:
         raise InvalidInput(IS_A_FEED)
     inner = {name: each for name, each in value.items() if _holds_feeds(each)}
     known = {name: each for name, each in inner.items() if plain_name(name) in _WRAPPERS}
-    if not known and names_a_feed(name for name, each in value.items() if isinstance(each, str)):
+    if (not known and _is_feed(value)) or _folder_in(value):
         return value
     if len(found := known or inner) > 1:
         raise InvalidInput(f"the feeds could be under any of {', '.join(map(repr, found))}; keep one list")
@@ -56,14 +98,44 @@ def _holds_feeds(value: object) -> bool:
     if isinstance(value, dict):
         return any(map(_holds_feeds, value.values()))
     return isinstance(value, list) and any(
-        (isinstance(item, dict) and names_a_feed(item)) or (isinstance(item, str) and is_address(item))
+        (isinstance(item, dict) and (names_a_feed(item) or _address_in_id(item) or _folder_in(item)))
+        or (isinstance(item, str) and is_address(item))
         for item in value
     )
+
+
+def _is_feed(item: dict[str, object]) -> bool:
+    return names_a_feed(name for name, each in item.items() if isinstance(each, str)) or bool(_address_in_id(item))
+
+
+def _address_in_id(item: dict[str, object]) -> str | None:
+    """Feedly, like Google Reader before it, gives a feed the id "feed/" and its address."""
+    ids = (str(item.get(name)) for name in _FEED_IDS)
+    addresses = (each.removeprefix("feed/") for each in ids if each.startswith("feed/"))
+    return next(filter(is_address, addresses), None)
+
+
+def _folder_in(item: dict[str, object]) -> tuple[str, list[object]] | None:
+    """The label and the feeds of one of Feedly's collections."""
+    label, members = item.get("label"), item.get("feeds")
+    return (label, members) if isinstance(label, str) and isinstance(members, list) else None
+
+
+def _rows(item: object, where: str) -> Iterator[Listed]:
+    if not isinstance(item, dict) or not (folder := _folder_in(item)):
+        yield _row(item, where)
+        return
+    label, members = folder
+    for number, member in enumerate(members, 1):
+        row = _row(member, f"{where}.{number}")
+        yield replace(row, tags=tuple(dict.fromkeys(filter(None, (label.strip(), *row.tags)))))
 
 
 def _row(item: object, where: str) -> Listed:
     if isinstance(item, str):
         return row_from([("url", item)], where)
+    if isinstance(item, dict) and (url := _address_in_id(item)):
+        return row_from([*(pair for pair in item.items() if pair[0] not in _FEED_IDS), ("feed_url", url)], where)
     if isinstance(item, dict):
         return row_from(item.items(), where)
     error = str(item) if isinstance(item, InvalidInput) else "expected an address, or an object with a url"

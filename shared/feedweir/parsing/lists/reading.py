@@ -17,7 +17,7 @@ _PACKED = {
 _FENCE = re.compile(r"\A\s*```\w*|(?<=\n)```\s*\Z")  # around a list pasted from Markdown
 _OPML = re.compile(r"(?i)<opml\b|<outline\s")
 _FEED = re.compile(r"(?i)<(?:rss|feed|rdf:rdf)\b")
-_JSON = re.compile(r"""(?:(?://|#).*\n\s*)*(?:\{|\[\s*(?:[\[\]{"'/]|\Z))""")
+_JSON = re.compile(r"""(?:(?://|#).*+\n\s*+|(?s:/\*.*?\*/)\s*+)*+(?:\{|\[\s*(?:[\[\]{"'/]|\Z))""")
 
 
 def rows_in(body: bytes, name: str = "", encoding: str | None = None) -> list[Listed]:

@@ -20,6 +20,10 @@ def remarks_on(rows: Sequence[Listed]) -> list[str]:
         named = ", ".join(_with_hint(name[:_LONGEST_NAME]) for name in names[:_MOST_NAMED])
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
         remarks.append(f"ignoring the unknown column(s) {named}{more}")
+    if left_out := [line for row in rows for line in row.left_out]:
+        more = f" and {len(left_out) - _MOST_NAMED} more" if left_out[_MOST_NAMED:] else ""
+        named = ", ".join(left_out[:_MOST_NAMED])
+        remarks.append(f"leaving out {named}{more}: Newsboat's searches and programs are no feeds to fetch")
     return remarks
 
 

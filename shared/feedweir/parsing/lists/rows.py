@@ -22,6 +22,8 @@ _ADDRESS = re.compile(
     r"(?i)(?:feed:)?[a-z][a-z0-9+.-]*://.*|(?://)?(?:[\w-]+(?:\.[\w-]+)*\.[^\W\d_][\w-]+\.?|\d+(?:\.\d+){3}|localhost"
     r"|[\w-]+(?=:\d))(?::\d+)?(?:[/?]\S*)?"
 )
+# 1,500 could as well be a thousand and a half, so it is left for the setting to refuse.
+_DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}(?!\d))\d+,\d+\s*[A-Za-z]*")
 _INVISIBLE = " \t\n\xa0\u200b\u200e\u200f\u2060"
 
 
@@ -40,6 +42,7 @@ class Listed:
     error: str | None = None
     ignored: tuple[str, ...] = ()  # the names that meant nothing
     guessed_encoding: str | None = None
+    left_out: tuple[str, ...] = ()  # on a file's first row: the lines that name no feed
 
 
 @lru_cache(maxsize=1024)
@@ -118,4 +121,20 @@ def _settings(values: Mapping[str, object]) -> dict[str, object]:
         found |= {SETTINGS.get(plain_name(key)) or key: value for key, value in nested.items() if value is not None}
     if isinstance(proxy := found.get("proxy"), str):
         found["proxy"] = proxy.replace("://***@", "://")  # how "feeds --json" hides a login
-    return found
+    return {name: _with_decimal_point(name, value) for name, value in found.items()}
+
+
+def _with_decimal_point(name: str, value: object) -> object:
+    """Spreadsheets in much of the world write 0,5. In a setting that takes words, a comma stays a comma."""
+    if name not in SPECS or not isinstance(value, str) or not _DECIMAL_COMMA.fullmatch(value):
+        return value
+    pointed = value.replace(",", ".")
+    return pointed if _is_valid(name, pointed) and not _is_valid(name, value) else value
+
+
+def _is_valid(name: str, text: str) -> bool:
+    try:
+        SPECS[name].read(text)
+    except ValueError:
+        return False
+    return True

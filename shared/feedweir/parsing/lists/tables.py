@@ -1,4 +1,4 @@
-"""Lists in CSV, of which one address a line is the simplest."""
+"""Lists in CSV, and telling them from those with one feed a line."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice, takewhile
 
 from feedweir.errors import InvalidInput
+from feedweir.parsing.lists import lines as plain
 from feedweir.parsing.lists.rows import ADDRESS_NAMES, Listed, is_address, names_a_feed, plain_name, row_from
 
 Line = tuple[int, list[str]]  # its number, and its cells
@@ -15,7 +16,6 @@ Line = tuple[int, list[str]]  # its number, and its cells
 _SEPARATORS = "\t,;|"
 _NONE = "\0"  # the separator of a table of one column
 _DECLARED = re.compile(r"""(?i)\s*"?sep=(.)"?[,;\t ]*(?=\n)""")
-_REMARK = re.compile(r"\s+#.*")
 _SAMPLE = 200
 _ADD_HEADER = 'add a first line that names the columns, such as "url,title,tags"'
 
@@ -28,12 +28,15 @@ def rows_in(text: str, name: str) -> list[Listed]:
     if headers:
         (after, names), separator = max(headers, key=lambda found: len(found[0][1]))
         separator = separator if len(names) > 1 else _NONE
+    elif declared:
+        after, names, separator = 0, [], separators
     else:
-        after, names, separator = 0, [], separators if declared else _separator(text, name)
+        after, names, separator = 0, [], _NONE if _is_styled(text) else _separator(text, name)
+    if separator == _NONE:
+        numbered = enumerate(text.split("\n"), 1)
+        return plain.rows_in([(at, line) for at, line in numbered if at > after and [line.strip(' \t"')] != names])
     _check_quotes(text, separator)
     lines = [line for line in _lines(text, separator) if line[0] > after and not _is_remark(line[1])]
-    if separator == _NONE:
-        return [_lone(cells[0], f"line {number}") for number, cells in lines if cells != names]
     if not names:
         first = next((number for number, cells in lines if any(map(is_address, cells))), 0)
         lines = [line for line in lines if line[0] >= first]
@@ -77,9 +80,20 @@ def _header(lines: Iterator[Line]) -> Line | None:
     return max(found, key=lambda line: sum(map(bool, line[1])), default=None)
 
 
+def _is_styled(text: str) -> bool:
+    """Whether bulleted or Newsboat lines are at least as many as those that could be rows of a table."""
+    sample = list(islice((line for line in text.split("\n") if line.strip() and not line.startswith("#")), _SAMPLE))
+    others = [line for line in sample if not plain.is_styled(line)]
+    styled = len(sample) - len(others)
+    if not styled:
+        return False
+    rows = sum(any(_splits(plain.REMARK.sub("", line), each) for each in _SEPARATORS) for line in others)
+    return styled >= rows
+
+
 def _separator(text: str, name: str) -> str:
     """Of a file with no header. Addresses may hold commas and semicolons too."""
-    sample = [_REMARK.sub("", line).strip(" ") for line in text.split("\n")[:_SAMPLE] if not line.startswith("#")]
+    sample = [plain.REMARK.sub("", line).strip(" ") for line in text.split("\n")[:_SAMPLE] if not line.startswith("#")]
     split = {each: [line for line in sample if _splits(line, each)] for each in _SEPARATORS}
     separator = max(split, key=lambda each: len(split[each]))
     lines = split[separator]
@@ -109,13 +123,6 @@ def _guessed_names(lines: list[Line]) -> list[str]:
         raise InvalidInput(f"cannot tell what its {len(used)} columns are; {_ADD_HEADER}")
     names = {found[0]: "url", **dict(zip((at for at in used if at != found[0]), ("title", "tags"), strict=False))}
     return [names.get(at, "") for at in range(width)]
-
-
-def _lone(cell: str, where: str) -> Listed:
-    row = row_from([("url", _REMARK.sub("", cell).strip("<>"))], where)
-    if row.url and not row.error and len(row.url.split()) > 1:
-        return replace(row, error="expected one address a line; write a space in an address as %20")
-    return row
 
 
 def _row(names: list[str], cells: list[str], where: str) -> Listed:

@@ -1,0 +1,39 @@
+"""JSON as people edit it, with comments and trailing commas. The json5 library reads it."""
+
+import re
+from collections.abc import Callable
+
+MAX_LENGTH = 1 << 20  # characters; json5 reads about 60,000 a second
+_ESCAPE = re.compile(r"(?s)\\(.)")
+_JSON_ESCAPES = "\"'\\/bfnrtu\n"
+_FORBIDDEN_ESCAPE = "\\1"
+
+Pairs = list[tuple[str, object]]
+
+
+def value_in(text: str, object_from: Callable[[Pairs], object] = dict) -> object:
+    """Raises ValueError, saying where the fault is."""
+    import json5
+
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"comments and trailing commas are allowed only in files of up to {MAX_LENGTH >> 20} MB")
+    # JSON5 reads a pattern's \d as d. An escape that it forbids makes that an error in a string, but not in a comment.
+    guarded = _ESCAPE.sub(lambda escape: escape[0] if escape[1] in _JSON_ESCAPES else _FORBIDDEN_ESCAPE, text)
+    try:
+        value, error, at = json5.parse(guarded, strict=False, object_pairs_hook=object_from)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if error:
+        raise ValueError(_fault(text, guarded, error, at))
+    return value
+
+
+def _fault(text: str, guarded: str, error: str, at: int) -> str:
+    if not error.startswith("<string>"):  # `object_from` raised it
+        return error
+    line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
+    if guarded.startswith(_FORBIDDEN_ESCAPE, max(at - 1, 0)):
+        what = f"unknown escape \\{text[at]}; between quotes, write each backslash twice"
+    else:
+        what = f"unexpected {text[at]!r}" if at < len(text) else "unexpected end"
+    return f"line {line}, column {column}: {what}"

@@ -1,0 +1,65 @@
+"""Noticing tags and tenants that differ only in case. They stay distinct, but one is usually a slip."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Literal
+
+from feedweir.ports import Table
+from feedweir.store import feeds
+from feedweir.store.feeds import StoredFeed
+
+Kind = Literal["tag", "tenant"]
+
+# No record lists the labels in use, so feeds are read for them. In a larger store the usual spellings are looked up.
+MOST_READ = 1000
+
+
+class Spellings:
+    """The labels of the store, and those that one import has met."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._known: defaultdict[tuple[Kind, str], dict[str, None]] = defaultdict(dict)  # by the folded label
+        self._met: set[tuple[Kind, str]] = set()
+        self._feeds_read: int | None = None
+
+    def warnings(self, tenant_id: str | None, tags: Sequence[str]) -> tuple[str, ...]:
+        """About a row's labels, each at the first row that has it."""
+        found = []
+        for kind, label in _labels(tenant_id, tags):
+            if (kind, label) in self._met:
+                continue
+            self._met.add((kind, label))
+            if other := next((each for each in self._spellings_of(kind, label) if each != label), None):
+                found.append(f"the {kind}s {label!r} and {other!r} differ only in case, and are kept apart")
+            self._known[kind, label.casefold()][label] = None
+        return tuple(found)
+
+    def _spellings_of(self, kind: Kind, label: str) -> Iterator[str]:
+        if self._feeds_read is None:
+            self._feeds_read = self._read_store()
+        yield from self._known[kind, label.casefold()]
+        if self._feeds_read >= MOST_READ:
+            usual = dict.fromkeys((label.lower(), label.upper(), label.capitalize(), label.title()))
+            yield from (each for each in usual if each != label and self._is_stored(kind, each))
+
+    def _read_store(self) -> int:
+        ids = list(islice(feeds.ids(self._table), MOST_READ))
+        for feed in feeds.read_many(self._table, ids):
+            for kind, label in _labels_of(feed):
+                self._known[kind, label.casefold()][label] = None
+        return len(ids)
+
+    def _is_stored(self, kind: Kind, label: str) -> bool:
+        labelled = feeds.read_many(self._table, feeds.ids_labelled(self._table, kind, label))
+        return any((kind, label) in _labels_of(feed) for feed in labelled)
+
+
+def _labels_of(feed: StoredFeed) -> list[tuple[Kind, str]]:
+    return [] if feed.removed else _labels(feed.profile.tenant_id, feed.profile.tags)
+
+
+def _labels(tenant_id: str | None, tags: Sequence[str]) -> list[tuple[Kind, str]]:
+    tenants: list[tuple[Kind, str]] = [("tenant", tenant_id)] if tenant_id else []
+    return [*tenants, *(("tag", tag) for tag in tags)]
