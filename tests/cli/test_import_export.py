@@ -48,7 +48,9 @@ def test_filters_survive_export_and_import_and_entries_go_to_a_folder(weir, site
 
 
 def test_unknown_columns_and_a_guessed_encoding_are_named_once_a_file(weir, tmp_path):
-    (listed := tmp_path / "a.csv").write_text("url,Notes,max_intervall\na.example,é,1h\nb.example,,\n", "cp1252")
+    (listed := tmp_path / "a.csv").write_text(
+        "url,Notes,max_intervall\na.example,Süddeutsche Zeitung,1h\nb.example,,\n", "cp1252"
+    )
     said = weir("import", listed).stderr
     assert said.count("column(s) 'Notes', 'max_intervall' (did you mean max_interval?).") == 1
     assert said.count("read as Windows-1252") == 1
@@ -56,3 +58,21 @@ def test_unknown_columns_and_a_guessed_encoding_are_named_once_a_file(weir, tmp_
     result = weir("import", listed, "--encoding", "cp1251")
     assert "Новости" in result.stdout
     assert "a.csv" not in result.stderr
+
+
+def test_a_sync_pauses_nothing_while_a_file_is_empty_or_missing(weir, tmp_path):
+    (first := tmp_path / "a.txt").write_text("a.example")
+    (second := tmp_path / "b.csv").write_text("url,tenant\nb.example,Acme\nc.example,acme")
+    result = weir("import", first, second, "--sync")
+    assert "Acme" in result.stdout
+    assert "'acme' and 'Acme' differ only in case" in result.stderr
+    second.write_text("")
+    assert "No feed is paused" in weir("import", first, second, "--sync", status=1).stderr
+    weir("import", first, tmp_path / "none.csv", "--sync", status=1)
+    second.write_text("url,tenant\nb.example,Acme")
+    rows = weir.json("import", first, second, "--sync")
+    assert [(row["status"], row["tenant_id"]) for row in rows] == [
+        ("exists", None),
+        ("exists", "Acme"),
+        ("paused", "acme"),
+    ]

@@ -115,3 +115,17 @@ def test_an_export_holds_no_login_and_no_secrets_name(world):
     assert [row.settings for row in rows_in(exported.opml.encode())] == [{}, {"proxy": "http://proxy.example:3128"}]
     assert "hunter2" not in exported.opml
     assert "secret" not in exported.opml
+
+
+@pytest.mark.parametrize("most_read", [1000, 0], ids=["small store", "large store"])
+def test_tags_and_tenants_that_differ_only_in_case_are_named_once(world, monkeypatch, most_read):
+    monkeypatch.setattr("feedweir.roster.spellings.MOST_READ", most_read)
+    world.feeds.add("c.example", check=False, tags=["News"], tenant_id="acme")
+    rows = load(world, f"url,tenant,tags\n{A},ACME,iOS\n{B},ACME,IOs\n{B},acme,news\n{A},acme,news")
+    assert [row.tenant_id for row in rows] == ["ACME", "ACME", "acme", "acme"]
+    assert [[warning.partition(" differ")[0] for warning in row.warnings] for row in rows] == [
+        ["the tenants 'ACME' and 'acme'"],
+        ["the tags 'IOs' and 'iOS'"],
+        ["the tags 'news' and 'News'"],
+        [],
+    ]

@@ -1,9 +1,11 @@
 import json
+import sys
 
 import pytest
 
 from feedweir.errors import InvalidInput
 from feedweir.parsing.lists.reading import rows_in
+from feedweir.parsing.lists.remarks import remarks_on
 
 A, B = "https://a.example/feed", "https://b.example/rss"
 
@@ -116,18 +118,27 @@ def test_an_ambiguous_or_empty_file_is_refused_with_its_cause(text, cause):
     ("title", "encoding"),
     [
         ("Новости", "cp1251"),
-        ("Мир", "koi8-r"),
+        ("Новости дня", "koi8-r"),
+        ("České noviny", "cp1250"),
+        ("Günlük haberler ışığında", "cp1254"),
         ("新闻", "gbk"),
         ("新聞", "big5"),
         ("뉴스", "cp949"),
         ("Głos", "cp1250"),
     ],
 )
-def test_an_encoding_that_cannot_be_told_is_refused_unless_it_is_given(title, encoding):
-    body = f"url,title\r\n{A},{title}\r\n".encode(encoding)
-    with pytest.raises(InvalidInput, match="line 2 is in an encoding that is neither"):
-        rows_in(body)
-    assert rows_in(body, encoding=encoding)[0].title == title
+@pytest.mark.parametrize("plain_rows", [0, 10_000])
+def test_an_unlabelled_encoding_is_guessed_and_named(title, encoding, plain_rows):
+    text = "url,title\r\n" + f"{B},Plain title\r\n" * plain_rows + f"{A},{title}\r\n"
+    rows = rows_in(text.encode(encoding))
+    assert rows[-1].title == title
+    assert remarks_on(rows)[0].startswith(f"read as {rows[0].guessed_encoding}; ")
+
+
+@pytest.mark.parametrize("saved_as", ["koi8-r", "utf-8-sig", "utf-16"])
+def test_a_stated_encoding_is_used_unless_the_file_is_marked(saved_as):
+    [row] = rows_in(f"url,title\n{A},Мир".encode(saved_as), encoding="koi8-r")
+    assert (row.title, row.guessed_encoding) == ("Мир", None)
 
 
 @pytest.mark.parametrize(
@@ -142,3 +153,103 @@ def test_an_encoding_that_can_be_told_is_read(title, encoding):
 def test_a_wrong_encoding_is_named(encoding, why):
     with pytest.raises(InvalidInput, match=why):
         rows_in(f"{A},é".encode(), encoding=encoding)
+
+
+def test_newsboat_lines_give_tags_and_titles_and_its_searches_are_left_out():
+    text = (
+        '"query:Unread, all:unread = \\"yes\\"" mine\n'
+        f'{A} "world news" "a, b" tech "~The \\"A\\" blog" ! # daily\n'
+        f'# a remark\n{B}?in=1,2 "C#"\n"exec:~/bin/feed.sh --all"\nfilter:~/fix.sh:{B}\nc.example\n'
+    )
+    assert read(text) == [
+        (A, 'The "A" blog', ("world news", "a, b", "tech")),
+        (f"{B}?in=1,2", None, ("C#",)),
+        ("c.example", None, ()),
+    ]
+    assert "line 1 (query:), line 5 (exec:), line 6 (filter:)" in remarks_on(rows_in(text.encode()))[0]
+
+
+@pytest.mark.parametrize("bullet", ["- ", "* ", "  + ", "•\t", "1. ", "12) ", "1.\t", "- [x] "])
+@pytest.mark.parametrize("form", ["{t}: {u}", "{u} - {t}", "[{t}]({u})", "**{t}** <{u}>"])
+def test_bulleted_lines_give_addresses_and_titles(bullet, form):
+    text = f"# Feeds\nThose that I read, daily:\n\n{bullet}{form.format(t='Eggs, ham', u=A)}\n{bullet}{B}\n"
+    assert read(text) == [(A, "Eggs, ham", ()), (B, None, ())]
+
+
+def test_a_bullet_with_no_address_is_an_error_unless_it_heads_others():
+    assert read(f"- News\n  - {A}\n  - oops") == [(A, None, ()), "'oops' is not an address"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (f"{A} {B}", "one address a line"),
+        (f"- {A} {B}", "one address a line"),
+        (f"{A}/my feed.xml", "%20"),
+        (f'{A} "news', "never closed"),
+    ],
+)
+def test_a_line_that_could_be_misread_is_an_error(line, cause):
+    assert cause in read(f"{line}\n{B}")[0]
+
+
+def test_a_table_with_spaces_and_quotes_is_not_taken_for_newsboat_lines():
+    assert read(f'{A}, "My blog", news\n{B}, Other one') == [(A, "My blog", ("news",)), (B, "Other one", ())]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [{"id": f"feed/{A}", "title": "A", "website": B, "categories": [{"id": "user/1/category/t", "label": "Tech"}]}],
+        {"subscriptions": [{"id": f"feed/{A}", "title": "A", "categories": [{"label": "Tech"}]}]},
+        {"subscriptions": [{"id": "feed/12", "url": A, "title": "A", "categories": [{"label": "Tech"}]}]},
+        [{"label": "Tech", "feeds": [{"feedId": f"feed/{A}", "title": "A"}]}, {"label": "Empty", "feeds": []}],
+        {"id": "user/1/category/t", "label": "Tech", "feeds": [{"id": f"feed/{A}", "title": "A"}]},
+    ],
+)
+def test_feedlys_json_gives_addresses_and_tags(value):
+    assert read(json.dumps(value)) == [(A, "A", ("Tech",))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'// from C:\\lists\n[\n{{"url": "{A}", "title": "a // b,]",}}, // first\n"{B}",\n]',
+        f'/* mine\n*/ {{"feeds": [{{"url": "{A}", "title": "a // b,]"}}, /* "c.example", */ "{B}"],}}',
+        f'// mine\n{{"url": "{A}", "title": "a // b,]",}}\n// more\n{{"url": "{B}"}} // last\n',
+    ],
+)
+def test_json_may_have_comments_and_trailing_commas(text):
+    assert read(text) == [(A, "a // b,]", ()), (B, None, ())]
+
+
+def test_an_unknown_escape_in_json_is_refused_and_not_dropped():
+    with pytest.raises(InvalidInput, match=r"line 2, .*\\d.*backslash twice"):
+        read(f'[\n{{"url": "{A}", "keep": "/\\d/"}}]')
+
+
+def test_plain_json_in_utf8_needs_neither_slow_library(monkeypatch):
+    monkeypatch.setitem(sys.modules, "json5", None)
+    monkeypatch.setitem(sys.modules, "chardet", None)
+    assert read(f'[{{"url": "{A}", "title": "é"}}]') == [(A, "é", ())]
+
+
+def test_a_large_file_of_bad_json_is_refused_at_its_first_fault():
+    with pytest.raises(InvalidInput, match=r"line 2, .*up to 1 MB"):
+        read("[\n// mine\n" + f'"{A}",' * 50_000 + "]")
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "meant"),
+    [
+        ("patience", "0,5", "0.5"),
+        ("patience", "5E-01", "0.5"),
+        ("max_interval", "1,5h", "1.5h"),
+        ("max_items", "20,0", "20"),
+        ("max_items", "1.000", "1.000"),
+        ("max_body_bytes", "1,500", "1,500"),
+        ("keep", "1,5", "1,5"),
+    ],
+)
+def test_numbers_are_read_as_spreadsheets_write_them_unless_in_doubt(name, typed, meant):
+    assert rows_in(f"url;{name}\n{A};{typed}".encode())[0].settings == {name: meant}

@@ -1,6 +1,7 @@
 """From a scraper file, as an editor saved it, to the `scraper` setting."""
 
 import json
+import math
 import re
 import tomllib
 from pathlib import Path
@@ -10,6 +11,7 @@ from feedweir.errors import InvalidInput
 from feedweir.model import scrapers
 from feedweir.parsing import commented_json
 from feedweir.parsing.lists.decoding import text_in
+from feedweir.parsing.lists.reading import FENCE
 
 _MAX_BYTES = 1 << 18
 _LOOKS_LIKE_JSON = re.compile(r"(?s)(?:\s++|//[^\n]*+|/\*.*?\*/)*+\{")
@@ -20,7 +22,7 @@ def setting_from(name: str) -> str:
     text = name if name.lstrip().startswith("{") else _read(Path(name).expanduser())
     if not text.strip():
         raise ValueError("the file is empty")
-    text = text.replace("\xa0", " ")  # as pasted from a web page
+    text = FENCE.sub("", text).replace("\xa0", " ")  # as pasted from a web page
     is_json = bool(_LOOKS_LIKE_JSON.match(text)) or name.lower().endswith(".json")
     try:
         parts = commented_json.value_in(text, _object) if is_json else tomllib.loads(text)
@@ -55,6 +57,8 @@ def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     for key, value in pairs:
         if key in parts:
             raise ValueError(f"{key!r} is given twice")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise ValueError(f"{key!r} is {value}, which is not a number")
         parts[key] = value
     return {key: value for key, value in parts.items() if value is not None}
 

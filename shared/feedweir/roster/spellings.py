@@ -22,6 +22,7 @@ class Spellings:
         self._table = table
         self._known: defaultdict[tuple[Kind, str], dict[str, None]] = defaultdict(dict)  # by the folded label
         self._met: set[tuple[Kind, str]] = set()
+        self._warned: set[tuple[Kind, frozenset[str]]] = set()
         self._feeds_read: int | None = None
 
     def warnings(self, tenant_id: str | None, tags: Sequence[str]) -> tuple[str, ...]:
@@ -31,7 +32,9 @@ class Spellings:
             if (kind, label) in self._met:
                 continue
             self._met.add((kind, label))
-            if other := next((each for each in self._spellings_of(kind, label) if each != label), None):
+            other = next((each for each in self._spellings_of(kind, label) if each != label), None)
+            if other and (kind, frozenset((label, other))) not in self._warned:
+                self._warned.add((kind, frozenset((label, other))))
                 found.append(f"the {kind}s {label!r} and {other!r} differ only in case, and are kept apart")
             self._known[kind, label.casefold()][label] = None
         return tuple(found)

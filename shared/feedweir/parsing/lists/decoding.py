@@ -9,7 +9,6 @@ from feedweir.parsing.charsets import as_utf8
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 # The zeros of UTF-16 (or of what is no text), or XML's declaration.
 _SAYS_WHICH = re.compile(rb"""(?is).{0,200}?\0|\s*<\?xml\s[^>]{0,100}?encoding\s*=[\s"']*+(?!utf)""")
-_LEAD_IN = 200  # bytes
 _ADVICE = 'save it as UTF-8, or give "feedweir import" its --encoding, such as cp1251, gbk or shift_jis'
 
 
@@ -22,9 +21,8 @@ def text_in(body: bytes, encoding: str | None) -> tuple[str, str | None]:
         return as_utf8(body, None).decode(errors="replace"), None
     try:
         return body.decode(), None
-    except UnicodeDecodeError as problem:
-        # The detector reads only so far, and a long list may begin with nothing but ASCII.
-        guess = _guess(body[max(problem.start - _LEAD_IN, 0) :])
+    except UnicodeDecodeError:
+        guess = _guess(body)
     return body.decode(guess, "replace"), guess
 
 
@@ -37,10 +35,13 @@ def _as_told(body: bytes, encoding: str) -> str:
         raise InvalidInput(f"it is not in {encoding}", "encoding") from None
 
 
-def _guess(sample: bytes) -> str:
+def _guess(body: bytes) -> str:
     import chardet  # slow to load, and most lists are UTF-8
 
-    encoding = chardet.detect(sample, prefer_superset=True)["encoding"]
+    # Lines of plain ASCII would outweigh the few titles that tell. DOS's code pages would win on a lone "é".
+    sample = b"\n".join(line for line in body.splitlines() if not line.isascii())
+    eras = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    encoding = chardet.detect(sample, encoding_era=eras, prefer_superset=True)["encoding"]
     if encoding is None:
         raise InvalidInput(f"it is not text in any known encoding; {_ADVICE}")
     return encoding

@@ -14,7 +14,7 @@ _PACKED = {
     b"\x1f\x8b": "compressed; unpack it",
     b"{\\rtf": "rich text; save it as plain text",
 }
-_FENCE = re.compile(r"\A\s*```\w*|(?<=\n)```\s*\Z")  # around a list pasted from Markdown
+FENCE = re.compile(r"\A\s*```\w*|(?<=\n)```\s*\Z")  # around what was pasted from Markdown
 _OPML = re.compile(r"(?i)<opml\b|<outline\s")
 _FEED = re.compile(r"(?i)<(?:rss|feed|rdf:rdf)\b")
 _JSON = re.compile(r"""(?:(?://|#).*+\n\s*+|(?s:/\*.*?\*/)\s*+)*+(?:\{|\[\s*(?:[\[\]{"'/]|\Z))""")
@@ -28,7 +28,7 @@ def rows_in(body: bytes, name: str = "", encoding: str | None = None) -> list[Li
     text, guessed = text_in(body, encoding)
     # Files that were joined have a byte order mark at each seam, and DOS ends a file with Ctrl-Z.
     text = text.replace("\ufeff", "").rstrip("\0\x1a")
-    text = _FENCE.sub("", re.sub(r"\r+\n|\r", "\n", text))
+    text = FENCE.sub("", re.sub(r"\r+\n|\r", "\n", text))
     if not (start := text.lstrip()):
         raise InvalidInput("it is empty")
     if "\0" in text:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import lru_cache
 
 from feedweir import urls
@@ -22,8 +23,8 @@ _ADDRESS = re.compile(
     r"(?i)(?:feed:)?[a-z][a-z0-9+.-]*://.*|(?://)?(?:[\w-]+(?:\.[\w-]+)*\.[^\W\d_][\w-]+\.?|\d+(?:\.\d+){3}|localhost"
     r"|[\w-]+(?=:\d))(?::\d+)?(?:[/?]\S*)?"
 )
-# 1,500 could as well be a thousand and a half, so it is left for the setting to refuse.
-_DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}(?!\d))\d+,\d+\s*[A-Za-z]*")
+# 1,500 and 1.500 could as well be a thousand and a half, so they are left for the setting to refuse.
+_NUMBER = re.compile(r"(?i)(?![1-9]\d{0,2}[,.]\d{3}(?!\d))(\d{1,15}(?:[,.]\d{1,15})?(?:e[+-]?\d\d?)?)(\s*[a-z]*)")
 _INVISIBLE = " \t\n\xa0\u200b\u200e\u200f\u2060"
 
 
@@ -121,15 +122,15 @@ def _settings(values: Mapping[str, object]) -> dict[str, object]:
         found |= {SETTINGS.get(plain_name(key)) or key: value for key, value in nested.items() if value is not None}
     if isinstance(proxy := found.get("proxy"), str):
         found["proxy"] = proxy.replace("://***@", "://")  # how "feeds --json" hides a login
-    return {name: _with_decimal_point(name, value) for name, value in found.items()}
+    return {name: _plain_number(name, value) for name, value in found.items()}
 
 
-def _with_decimal_point(name: str, value: object) -> object:
-    """Spreadsheets in much of the world write 0,5. In a setting that takes words, a comma stays a comma."""
-    if name not in SPECS or not isinstance(value, str) or not _DECIMAL_COMMA.fullmatch(value):
+def _plain_number(name: str, value: object) -> object:
+    """Spreadsheets write 0,5 or 5E-01 for 0.5, and 20.0 for 20. What the setting can read as it is stays so."""
+    if name not in SPECS or not isinstance(value, str | float) or not (number := _NUMBER.fullmatch(str(value))):
         return value
-    pointed = value.replace(",", ".")
-    return pointed if _is_valid(name, pointed) and not _is_valid(name, value) else value
+    plain = f"{Decimal(number[1].replace(',', '.')).normalize():f}{number[2]}"
+    return plain if not _is_valid(name, str(value)) and _is_valid(name, plain) else value
 
 
 def _is_valid(name: str, text: str) -> bool:

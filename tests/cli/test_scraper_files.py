@@ -1,0 +1,29 @@
+import json
+
+import pytest
+
+from feedweir.cli.scraper_files import setting_from
+
+
+def read(tmp_path, text):
+    (file := tmp_path / "site.json").write_text(text)
+    return json.loads(setting_from(str(file)))
+
+
+def test_comments_trailing_commas_and_a_markdown_fence_are_passed_over(tmp_path):
+    text = '```json\n{ // C:\\sites\n"spider": {"article_patterns": ["//x/\\\\d",], /* "max_depth": 1 */},}\n```\n'
+    assert read(tmp_path, text) == {"spider": {"article_patterns": ["//x/\\d"]}}
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ('"article_patterns": "/\\d+"', "backslash twice"),
+        ('"max_depth": 1, "max_depth": 2', "'max_depth' is given twice"),
+        ('"max_depth": NaN', "'max_depth' is nan"),
+        ('\n"max_depth" 1', "line 2, column 13"),
+    ],
+)
+def test_json_that_would_be_misread_is_refused_with_its_cause(tmp_path, members, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(tmp_path, f'{{"spider": {{{members}}}}}')
