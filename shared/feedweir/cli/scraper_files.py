@@ -52,7 +52,7 @@ def _read(path: Path) -> str:
     return re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff")).rstrip("\x1a\0")
 
 
-def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def _object(pairs: commented_json.Pairs) -> dict[str, object]:
     parts: dict[str, object] = {}
     for key, value in pairs:
         if key in parts:

@@ -1,14 +1,14 @@
 """JSON as people edit it, with comments and trailing commas. The json5 library reads it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 MAX_LENGTH = 1 << 20  # characters; json5 reads about 60,000 a second
 _ESCAPE = re.compile(r"(?s)\\(.)")
 _JSON_ESCAPES = "\"'\\/bfnrtu\n"
 _FORBIDDEN_ESCAPE = "\\1"
 
-Pairs = list[tuple[str, object]]
+Pairs = Iterable[tuple[str, object]]
 
 
 def value_in(text: str, object_from: Callable[[Pairs], object] = dict) -> object:
