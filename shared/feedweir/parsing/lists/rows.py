@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import lru_cache
 
 from feedweir import urls
@@ -22,6 +23,8 @@ _ADDRESS = re.compile(
     r"(?i)(?:feed:)?[a-z][a-z0-9+.-]*://.*|(?://)?(?:[\w-]+(?:\.[\w-]+)*\.[^\W\d_][\w-]+\.?|\d+(?:\.\d+){3}|localhost"
     r"|[\w-]+(?=:\d))(?::\d+)?(?:[/?]\S*)?"
 )
+# 1,500 and 1.500 could as well be a thousand and a half, so they are left for the setting to refuse.
+_NUMBER = re.compile(r"(?i)(?![1-9]\d{0,2}[,.]\d{3}(?!\d))(\d{1,15}(?:[,.]\d{1,15})?(?:e[+-]?\d\d?)?)(\s*[a-z]*)")
 _INVISIBLE = " \t\n\xa0\u200b\u200e\u200f\u2060"
 
 
@@ -40,6 +43,7 @@ class Listed:
     error: str | None = None
     ignored: tuple[str, ...] = ()  # the names that meant nothing
     guessed_encoding: str | None = None
+    left_out: tuple[str, ...] = ()  # on a file's first row: the lines that name no feed
 
 
 @lru_cache(maxsize=1024)
@@ -118,4 +122,20 @@ def _settings(values: Mapping[str, object]) -> dict[str, object]:
         found |= {SETTINGS.get(plain_name(key)) or key: value for key, value in nested.items() if value is not None}
     if isinstance(proxy := found.get("proxy"), str):
         found["proxy"] = proxy.replace("://***@", "://")  # how "feeds --json" hides a login
-    return found
+    return {name: _plain_number(name, value) for name, value in found.items()}
+
+
+def _plain_number(name: str, value: object) -> object:
+    """Spreadsheets write 0,5 or 5E-01 for 0.5, and 20.0 for 20. What the setting can read as it is stays so."""
+    if name not in SPECS or not isinstance(value, str | float) or not (number := _NUMBER.fullmatch(str(value))):
+        return value
+    plain = f"{Decimal(number[1].replace(',', '.')).normalize():f}{number[2]}"
+    return plain if not _is_valid(name, str(value)) and _is_valid(name, plain) else value
+
+
+def _is_valid(name: str, text: str) -> bool:
+    try:
+        SPECS[name].read(text)
+    except ValueError:
+        return False
+    return True
