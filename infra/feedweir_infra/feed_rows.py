@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -48,11 +49,14 @@ def _in_file(path: str | os.PathLike[str]) -> list[Listed]:
     if "://" in os.fspath(path):
         raise InvalidInput("a string is a file's path; put addresses in a list", "feeds")
     try:
-        return read_list(path)
+        rows = read_list(path)
     except (InvalidInput, NotFound) as problem:
         if str(problem).endswith((": it is empty", ": it lists no addresses")):  # its last feed has been dropped
             return []
         raise InvalidInput(str(problem), "feeds") from None
+    if guess := rows[0].guessed_encoding:
+        warnings.warn(f"{path} is read as {guess}; if its titles or tags look wrong, save it as UTF-8", stacklevel=2)
+    return rows
 
 
 def _item(item: object, where: str) -> Listed:

@@ -88,6 +88,8 @@ def _subscribe(session: Session, sources: Sequence[str], wanted: dict[str, Any])
     addresses, feed_ids = [source for source in sources if source not in files], []
     rows = [row for file in files for row in rows_of(session, file, _failure({"file": file}))]
     for row in session.client.feeds.import_rows(session.out.progress(rows, "Subscribing"), **wanted):
+        for warning in row.warnings:
+            note(f"warning: {warning}.")
         if row.feed_id:
             feed_ids.append(row.feed_id)
         else:

@@ -10,6 +10,7 @@ from feedweir.client.exporting import Exported, exported
 from feedweir.client.importing import Import, Imported
 from feedweir.client.searching import search_for
 from feedweir.client.selecting import Selection
+from feedweir.client.syncing import Sync
 from feedweir.client.views import feed_view
 from feedweir.errors import FeedweirError, InvalidInput, NotFound, PublisherError
 from feedweir.jobs import changes, tickets, timing
@@ -101,6 +102,26 @@ class Feeds:
         `tags` are added to each row's; its own tenant and settings win. A feed that is there already only gains tags.
         """
         return Import(self._backend, tags, tenant_id, settings).results(rows, dry_run=dry_run)
+
+    def sync_rows(
+        self,
+        rows: Iterable[Listed],
+        *,
+        tags: Iterable[str] = (),
+        tenant_id: str | None = None,
+        source: str | None = None,
+        complete: bool = True,
+        dry_run: bool = False,
+        **settings: object,
+    ) -> Iterator[Imported]:
+        """`import_rows` with the rows as the truth: feeds take their rows' tags and settings.
+
+        After the rows' results come those of the feeds that an earlier sync added, and that are paused as unlisted.
+        They are of `tenant_id` and the rows' tenants, or were last listed by this `source`, any name for the list.
+        None is paused if a row fails, or if the rows are not `complete`.
+        """
+        sync = Sync(self._backend, tags, tenant_id, settings, source=source, dry_run=dry_run)
+        return sync.results(rows, complete=complete)
 
     def export_opml(
         self,

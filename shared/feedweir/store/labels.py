@@ -10,11 +10,17 @@ from feedweir.model.feeds import Profile
 from feedweir.ports import Key, Record, Span, Table
 from feedweir.store import records
 
+SYNCED_TENANT, SYNCED_SOURCE = "synced", "synced-from"  # the kinds of label that find the feeds which a sync added
+
 
 def keys_of(feed_id: str, profile: Profile) -> set[Key]:
     if profile.removed_at:
         return set()
     named = [("tag", tag) for tag in profile.tags] + ([("tenant", profile.tenant_id)] if profile.tenant_id else [])
+    if profile.synced and profile.synced.added:
+        named.append((SYNCED_TENANT, profile.tenant_id or ""))
+        if profile.synced.source:
+            named.append((SYNCED_SOURCE, profile.synced.source))
     return {Key(_partition(*label), feed_id) for label in named}
 
 
