@@ -6,7 +6,7 @@ from tests.support.feeds import post, rss
 POSTS = [
     post(1, title="Open  source CAFÉ", category="Rust", author="Smith, Jo"),
     post(2, title="Sponsored: trust us", link="https://blog.example/2?ad=1"),
-    post(3, title="C++ 在北京开会", description='<p class="sponsored">An <b>open</b> source tool.</p>'),
+    post(3, title="C++ 在北京开会", description='<p class="sponsored">An <b>open</b> source tool by Dr Li.</p>'),
 ]
 
 
@@ -19,6 +19,12 @@ POSTS = [
         ({"keep": "rust, caf"}, ""),
         ({"keep": "category:rust, c++"}, "13"),
         ({"keep": "北京"}, "3"),
+        ({"keep": "cafe; c++"}, "13"),
+        ({"keep": "cafe;title:sponsored;"}, "12"),
+        ({"keep": "北京，trust、nothing"}, "23"),
+        ({"keep": '"trust us"；/^c/'}, "23"),
+        ({"keep": '"cafe; c++"'}, ""),
+        ({"keep": "tl;dr, trust"}, "2"),
         ({"keep": 'author:"smith, jo"'}, "1"),
         ({"drop": "sponsored"}, "13"),
         ({"drop": r"link:/\/\d{1,2}\?ad=/"}, "13"),

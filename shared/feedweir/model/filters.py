@@ -5,18 +5,24 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
+from feedweir.model import words
+
 FIELDS = ("title", "text", "author", "category", "link")
 MAX_LENGTH = 2000
+_OTHER_COMMAS = ";；，、､،؛"
 _RULE = re.compile(
     rf"""(?isx) \s*+ (?:({"|".join(FIELDS)}):\s*+)?+
-    (?: /((?:\\.|[^/\\])++)/ | "([^"]++)" | ([^,\n"/][^,\n]*+) ) [ \t\r]*+ (?:[,\n][,\s]*+|\Z)"""
+    (?: /((?:\\.|[^/\\])++)/
+      | "([^"]++)"
+      | ([^,\n"/] (?:[^,\n{_OTHER_COMMAS}] | (?<=\btl);(?=dr\b))*+) )  # "tl;dr" is one word
+    [ \t\r\u3000]*+ (?: (?:[,\n]|[{_OTHER_COMMAS}]++) [,\s]*+ | \Z )"""
 )
-_UNSPACED_SCRIPTS = re.compile("[\u0e00-\u0eff\u2e80-\ud7ff]")
 
 
 class Rule(NamedTuple):
     fields: tuple[str, ...]
     finds: Callable[[str], object]
+    on_folded: bool  # whether `finds` takes the text as `words.folded` gives it
 
 
 @lru_cache(maxsize=256)
@@ -29,19 +35,10 @@ def rules(text: str) -> tuple[Rule, ...]:
         if not (match := _RULE.match(text, position)):
             raise ValueError(f'expected words, "quoted words" or a /pattern/ at {text[position:].strip()[:30]!r}')
         field, pattern, quoted, bare = match.groups()
-        finds = safe_pattern(pattern) if pattern else _words(quoted or bare)
-        found.append(Rule((field.lower(),) if field else ("title", "text"), finds))
+        finds = safe_pattern(pattern) if pattern else words.phrase_finder(quoted or bare)
+        found.append(Rule((field.lower(),) if field else ("title", "text"), finds, on_folded=not pattern))
         position = match.end()
     return tuple(found)
-
-
-def _words(text: str) -> Callable[[str], object]:
-    """Whole words, in scripts that have them. A literal is safe with any engine, and RE2 knows only ASCII's words."""
-    if not (words := text.split()):
-        raise ValueError("expected some words between the quotes")
-    first, last = (edge.isalnum() and not _UNSPACED_SCRIPTS.match(edge) for edge in (words[0][0], words[-1][-1]))
-    phrase = r"\s+".join(map(re.escape, words))
-    return re.compile(r"(?<!\w)" * first + phrase + r"(?!\w)" * last, re.IGNORECASE).search
 
 
 def safe_pattern(text: str) -> Callable[[str], object]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
+from feedweir.model import words
 from feedweir.model.documents import Item
 from feedweir.model.filters import Rule
 from feedweir.parsing.sanitising import sanitised_bodies
@@ -18,11 +19,15 @@ def filter_of(settings: Settings) -> Callable[[Item], bool] | None:
 
 def _is_wanted(settings: Settings, item: Item) -> bool:
     @cache
-    def values(field: str) -> list[str]:
+    def values(field: str, folded: bool) -> list[str]:
+        if folded:
+            return [words.folded(value) for value in values(field, False)]
         return [value[:_SEARCHED] for value in _values(item, field) if value]
 
     def matches(rules: Sequence[Rule]) -> bool:
-        return any(rule.finds(value) for rule in rules for field in rule.fields for value in values(field))
+        return any(
+            rule.finds(value) for rule in rules for field in rule.fields for value in values(field, rule.on_folded)
+        )
 
     return (not settings.keep or matches(settings.keep)) and not (settings.drop and matches(settings.drop))
 

@@ -1,0 +1,56 @@
+import pytest
+
+from feedweir.model.words import folded, phrase_finder, words_in
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Crème BRÛLÉE, Łódź; Straße", ["creme", "brulee", "lodz", "strasse"]),
+        ("CVE-2026-1234", ["cve", "2026", "1234"]),
+        ("C++17, C# and C", ["c++", "17", "c#", "and", "c"]),
+        ("ＦｏｒｔｉＯＳに地震。", ["fortios", "に", "地", "震"]),
+        ("ｶﾞｽ", ["ガ", "ス"]),
+        ("Java™ भारतीय", ["java", "भारतीय"]),
+        ("AIที่", ["ai", "ท", "ี", "่"]),
+    ],
+)
+def test_text_is_split_into_folded_words(text, words):
+    assert words_in(text) == words
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text"),
+    [
+        ("FortiOS", "FortiOSに複数の脆弱性"),
+        ("FortiOS 脆弱性", "新FortiOS脆弱性"),
+        ("地震", "東京で地震が発生"),
+        ("iPhone", "เปิดตัวiPhoneรุ่นใหม่"),
+        ("น้ำท่วม", "เกิดน้ำท่วมหนัก"),
+        ("FortiOS", "FortiOS에서 취약점"),
+        ("삼성", "삼성은 발표했다"),
+        ("CVE-2026-1234", "脆弱性CVE-2026-1234について"),
+        ("c++", "C++17 is out"),
+        (".net", "ASP.NET"),
+        ("cafe", "Cafe\u0301 society"),
+        ("istanbul", "İSTANBUL"),
+        ("🔥", "hot🔥take"),
+    ],
+)
+def test_a_phrase_is_found_as_typed(phrase, text):
+    assert phrase_finder(phrase)(folded(text))
+
+
+@pytest.mark.parametrize(
+    ("phrase", "text"),
+    [
+        ("Forti", "FortiOSに"),
+        ("CVE-2026-1234", "CVE-2026-12345"),
+        ("C++", "C and more"),
+        ("カス", "ガス"),
+        ("мои", "мой"),
+        ("кот", "котлета"),
+    ],
+)
+def test_part_of_a_word_or_another_letter_is_not_found(phrase, text):
+    assert not phrase_finder(phrase)(folded(text))
