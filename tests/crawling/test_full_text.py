@@ -38,7 +38,7 @@ def test_the_entry_goes_out_at_once_and_its_article_follows(world, site):
     assert "alert" not in entry.content
     assert world.entries.raw(entry.raw_refs[-1].fetch_id).body == ARTICLE.body.encode()
     (update,) = world.events("EntryUpdated")
-    assert (update["full_text"], update["changed"]) == ("done", ["content", "image_url", "full_text"])
+    assert (update["full_text"], update["changed"]) == ("done", ["content", "image_url", "images", "full_text"])
 
 
 @pytest.mark.parametrize(

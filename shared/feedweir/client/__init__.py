@@ -15,6 +15,7 @@ from feedweir.client.events import Events
 from feedweir.client.exporting import Exported as Exported
 from feedweir.client.feeds import Feeds
 from feedweir.client.frontier import Frontier
+from feedweir.client.full_text import FullText
 from feedweir.client.hosts import Blocks, Hosts
 from feedweir.client.importing import Imported as Imported
 from feedweir.client.outlets import Outlets
@@ -44,6 +45,7 @@ class Client:
         self.push = Push(backend)
         self.archives = Archives(backend)
         self.frontier = Frontier(backend)
+        self.full_text = FullText(backend)
         self.config = Config(backend)
         self.hosts = Hosts(backend)
         self.blocks = Blocks(backend)

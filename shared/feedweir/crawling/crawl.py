@@ -39,7 +39,7 @@ class _Shift:
             stale = 0 if rows else stale + 1
             self.wait_until(ctx.clock.time() + stale)  # the index still shows rows that are done
             for row in rows[:_AT_ONCE]:
-                self._take(row.key, needs_turn=row.status not in page_states.FINISHED)
+                self._take(row.key, needs_turn=page_states.needs_request(row))
 
     def wait_until(self, moment: float) -> None:
         clock = self.ctx.clock

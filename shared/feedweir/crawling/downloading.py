@@ -1,6 +1,7 @@
-"""A page's body: from a payload that is already stored, or else from its publisher."""
+"""A page's body: from a stored payload that is fresh, or else from its publisher."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import datetime
 
 from feedweir import urls
 from feedweir.crawling import detours
@@ -12,7 +13,8 @@ from feedweir.model.frontier import Row, Status
 from feedweir.model.hosts import Crawler
 from feedweir.model.scrapers import Scraper
 from feedweir.model.web import Request, Response
-from feedweir.pipeline.fetch import heed_rate_limit, refusal, secrets_for
+from feedweir.pipeline.conclude import validator
+from feedweir.pipeline.fetch import conditional_on, heed_rate_limit, refusal, secrets_for
 from feedweir.ports import Context
 from feedweir.store import frontier, payloads
 from feedweir.store.feeds import StoredFeed
@@ -34,16 +36,25 @@ class Interrupted(HostBusy):
         self.hop = hop
 
 
+@dataclass(frozen=True, slots=True)
+class Body:
+    response: Response
+    fetched_at: datetime | None  # see Row
+
+
 class _AlreadyFetched(Exception):
-    def __init__(self, response: Response) -> None:
-        self.response = response
+    def __init__(self, body: Body) -> None:
+        self.body = body
 
 
-def body_of(ctx: Context, row: Row, feed: StoredFeed) -> Response:
+def body_of(ctx: Context, row: Row, feed: StoredFeed) -> Body:
     """With the settings of `feed`, which `ctx` has. Raises PublisherError and HostBusy."""
-    if stored := _stored(ctx, row):
+    stored = _stored(ctx, row)
+    if stored and not page_states.needs_renewal(row):
         return stored
-    response = _download(ctx, row, feed)
+    # A row with no `fetched_at` dates from when a shared page could come through one feed's proxy.
+    body = _download(ctx, row, feed, stored.response if stored and stored.fetched_at else None)
+    response = body.response
     if detours.is_detour(
         row.url,
         response,
@@ -54,10 +65,11 @@ def body_of(ctx: Context, row: Row, feed: StoredFeed) -> Response:
         has_lasted=row.attempts >= _DAYS_OF_ATTEMPTS,
     ):
         raise detours.Detour(response)
-    return response
+    return body
 
 
-def _download(ctx: Context, row: Row, feed: StoredFeed) -> Response:
+def _download(ctx: Context, row: Row, feed: StoredFeed, held: Response | None) -> Body:
+    """The request is conditional on `held`, the page as it was last time."""
     if row.resumed > ctx.settings.limits.max_redirects:
         raise FetchError(Cause.REDIRECTS, "too many redirects")
     try:
@@ -68,27 +80,45 @@ def _download(ctx: Context, row: Row, feed: StoredFeed) -> Response:
     def unless_fetched(hop: str) -> None:
         nonlocal reached
         reached = hop
-        if hop != row.url and (
-            known := _stored(ctx, frontier.read(ctx.table, [row_key(hop, ctx.settings, row.owner)])[0])
-        ):
+        if hop != row.url and (known := _fresh_at(ctx, hop, row)):
             raise _AlreadyFetched(known)
 
     headers, proxy = secrets_for(ctx, url, feed.profile.credentials if row.owner == feed.id else None)
-    request = Request(url, ctx.settings.limits, {}, headers, ctx.settings.user_agent, proxy)
+    request = Request(url, ctx.settings.limits, _conditions(row, held), headers, ctx.settings.user_agent, proxy)
     try:
         response = robots.request(ctx, request, Manners(PATIENCE, crawler=Crawler.FRONTIER), unless_fetched)
     except _AlreadyFetched as known:
-        return known.response
+        return known.body
     except HostBusy as busy:
         raise (busy if reached == url else Interrupted(busy, reached)) from None
     heed_rate_limit(ctx, response)
+    now = ctx.clock.now()
     if error := refusal(response) or response.cut:
-        raise Refused(error, retry_after(response, ctx.clock.now()))
-    return response
+        raise Refused(error, retry_after(response, now))
+    if not held or response.status != 304:
+        return Body(response, now)
+    if response.url != held.url:  # the link leads to another page now, of which we hold no copy
+        raise Interrupted(HostBusy(now), response.url)
+    return Body(replace(held, redirects=response.redirects), now)
 
 
-def record_redirect(ctx: Context, row: Row, final_url: str, fetch_id: str) -> None:
+def _conditions(row: Row, held: Response | None) -> dict[str, str]:
+    if not held or row.resume_at not in (None, held.url):
+        return {}
+    return conditional_on(validator(held.headers.get("etag")), validator(held.headers.get("last-modified")))
+
+
+def _fresh_at(ctx: Context, hop: str, row: Row) -> Body | None:
+    """The stored page that a redirect leads to, if it is fresh enough for all of the row's wants."""
+    (target,) = frontier.read(ctx.table, [row_key(hop, ctx.settings, row.owner)])
+    if target and all(page_states.is_fresh(target, want, ctx.clock.now()) for want in row.wants):
+        return _stored(ctx, target)
+    return None
+
+
+def record_redirect(ctx: Context, row: Row, body: Body, fetch_id: str) -> None:
     """So that whoever finds the final address needs no request."""
+    final_url = body.response.url
     if (key := row_key(final_url, ctx.settings, row.owner)) == row.key:
         return
     host = budgets.host_of(final_url, ctx.rules)
@@ -99,18 +129,19 @@ def record_redirect(ctx: Context, row: Row, final_url: str, fetch_id: str) -> No
             return None
         target = old or new
         target = replace(target, feed_ids=page_states.with_feeds(target.feed_ids, row.feed_ids))
-        return page_states.released(page_states.fetched(target, fetch_id, final_url))
+        return page_states.released(page_states.fetched(target, fetch_id, final_url, body.fetched_at))
 
     if (target := frontier.change(ctx, key, reached)) and target.wants:
         wake(ctx, [target.host])
 
 
-def _stored(ctx: Context, row: Row | None) -> Response | None:
-    if not row or not row.fetch_id:
+def _stored(ctx: Context, row: Row) -> Body | None:
+    if not row.fetch_id:
         return None
     try:
         payload = payloads.get(ctx.blobs, row.fetch_id)
     except NotFound:  # it went with its feed's retention
         return None
     fetch = payload.fetch
-    return Response(fetch.url, fetch.http_status, fetch.response_headers, fetch.request_headers, payload.body)
+    response = Response(fetch.url, fetch.http_status, fetch.response_headers, fetch.request_headers, payload.body)
+    return Body(response, row.fetched_at)

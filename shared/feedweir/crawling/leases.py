@@ -7,14 +7,14 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from feedweir.crawling import downloading, full_text
+from feedweir.crawling import detours, downloading, full_text
 from feedweir.crawling.serving import serve
 from feedweir.errors import BackendError, Cause, PublisherError
 from feedweir.jobs import page_states
+from feedweir.jobs.frontier import asks_its_own_way, submit
 from feedweir.jobs.hosts import HostBusy
 from feedweir.model.feeds import Health
-from feedweir.model.frontier import Row, Status, Want
-from feedweir.model.web import Response
+from feedweir.model.frontier import Row, Status, Submission, Want
 from feedweir.pipeline import superseding
 from feedweir.pipeline.poll import for_feed
 from feedweir.ports import Context
@@ -52,9 +52,10 @@ def visit(ctx: Context, key: str) -> list[str]:
         error = PublisherError(Cause.UNPARSABLE, f"it could not be read ({type(problem).__name__})")
     wait = error.wait if isinstance(error, downloading.Refused) else None
     log.warning("%s: %s", row.url, error)
-    if row.status is Status.FETCHING and row.attempts + 1 >= page_states.ATTEMPTS:
+    may_last = isinstance(error, detours.Detour) or row.attempts + 1 >= page_states.ATTEMPTS
+    if row.status is Status.FETCHING and may_last:
         for want in row.wants:  # consumers should not wait out an outage; the text still follows if the page comes
-            full_text.finish(ctx, want, None, None, str(error))
+            full_text.fail(ctx, want, str(error))
     _save(ctx, row, lambda latest: page_states.failed(latest, error, wait, ctx.clock.now()))
     return []
 
@@ -64,25 +65,35 @@ def _work(ctx: Context, row: Row) -> list[str]:
     gone = [want for want in row.wants if want.feed_id not in alive]
     wants = [want for want in row.wants if want.feed_id in alive]
     for want in (want for want in gone if want.entry_uid):  # its entries outlast it, and consumers are waiting
-        full_text.finish(ctx, want, None, None, "its feed was removed")
+        full_text.fail(ctx, want, "its feed was removed")
+    moved = _move_to_own_rows(ctx, row, wants, alive)
+    gone, wants = [*gone, *moved], [want for want in wants if want not in moved]
     paused: list[Want] = []
     added: list[str] = []
     if row.status is Status.DEAD:
         can_be_told = row.strikes <= 2 * page_states.STRIKES and row.attempts <= _MOST_TELLINGS
         if can_be_told:
             for want in (want for want in wants if want.entry_uid):
-                full_text.finish(for_feed(ctx, alive[want.feed_id]), want, None, None, row.reason)
+                full_text.fail(ctx, want, row.reason or "its page could not be fetched")
     else:
         paused = [want for want in wants if alive[want.feed_id].state.health is Health.PAUSED]
         if wants := [want for want in wants if want not in paused]:
             first = alive[wants[0].feed_id]
-            response = downloading.body_of(for_feed(ctx, first), row, first)
+            body = downloading.body_of(for_feed(ctx, first), row, first)
             # A feed may have been removed during the request. Its want stays, and the row's next visit drops it.
             wanting = _feeds_of(ctx, wants)
             if wants := [want for want in wants if want.feed_id in wanting]:
-                added = _store_and_serve(ctx, row, response, wants, wanting)
+                added = _store_and_serve(ctx, row, body, wants, wanting)
     _save(ctx, row, lambda latest: page_states.settled(latest, wants, gone, paused, ctx.clock.now()))
     return added
+
+
+def _move_to_own_rows(ctx: Context, row: Row, wants: list[Want], alive: Mapping[str, StoredFeed]) -> list[Want]:
+    """Resubmit the wants of feeds that were given a proxy or credentials while they waited for a shared page."""
+    moved = [want for want in wants if not row.owner and asks_its_own_way(alive[want.feed_id].profile, row.url)]
+    for want in moved:
+        submit(for_feed(ctx, alive[want.feed_id]), [Submission(row.url, row.origin, want, row.parent, row.depth)])
+    return moved
 
 
 def _feeds_of(ctx: Context, wants: Iterable[Want]) -> dict[str, StoredFeed]:
@@ -92,15 +103,19 @@ def _feeds_of(ctx: Context, wants: Iterable[Want]) -> dict[str, StoredFeed]:
 
 
 def _store_and_serve(
-    ctx: Context, row: Row, response: Response, wants: list[Want], wanting: Mapping[str, StoredFeed]
+    ctx: Context, row: Row, body: downloading.Body, wants: list[Want], wanting: Mapping[str, StoredFeed]
 ) -> list[str]:
     """Each feed gets its own copy of the payload, which then lasts as long as that feed's entry."""
-    first = wanting[wants[0].feed_id]
+    first, response, renewal = wanting[wants[0].feed_id], body.response, page_states.latest_renewal(row.wants)
     fetch_ids = {feed_id: payloads.new_archive_id(feed_id, ctx.clock.now()) for feed_id in wanting}
     for feed_id, fetch_id in fetch_ids.items():
         payloads.put(ctx.blobs, fetch_id, feed_id, response)
-    _save(ctx, row, lambda latest: page_states.fetched(latest, fetch_ids[first.id], response.url))
-    downloading.record_redirect(for_feed(ctx, first), row, response.url, fetch_ids[first.id])
+    _save(
+        ctx,
+        row,
+        lambda latest: page_states.fetched(latest, fetch_ids[first.id], response.url, body.fetched_at, renewal),
+    )
+    downloading.record_redirect(for_feed(ctx, first), row, body, fetch_ids[first.id])
     served = serve(ctx, row, response, wants, wanting, fetch_ids)
     for feed in wanting.values():  # one may have been purged while the page was being read
         superseding.clean_up(ctx, feed)

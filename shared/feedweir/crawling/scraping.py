@@ -7,14 +7,16 @@ from feedweir.crawling.indexes import is_recent
 from feedweir.crawling.looking import Looked, Sync
 from feedweir.crawling.visiting import Visitor
 from feedweir.crawling.walking import Walk
-from feedweir.errors import Cause, PublisherError
+from feedweir.errors import Cause, ParseError, PublisherError
 from feedweir.jobs.hosts import Manners
 from feedweir.model.documents import Channel, Item
 from feedweir.model.scrapers import Scraper
 from feedweir.parsing.articles.extract import extract
-from feedweir.pipeline.pages import ingest_page
+from feedweir.parsing.sanitising import finish
+from feedweir.pipeline.pages import ingest_page, last_payload
 from feedweir.ports import Context
 from feedweir.store import listings
+from feedweir.store.entries import content_hash
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.listings import Listings, Round
 
@@ -62,7 +64,10 @@ def _direct(
     if page.invalid or page.unmatched:  # read again next time: a 304 would hide the trouble, and a date may come true
         kept = Listings(recipe=recipe)
     initial = is_initial(page.item, url, stored, sync)
-    added = [] if page.invalid else ingest_page(ctx, feed, visit.fetch_id, url, page.item, initial=initial)
+    added = []
+    if not page.invalid:
+        unedited = stored is not None and stored.recipe == recipe and _said_the_same(ctx, feed, scraper, page.item)
+        added = ingest_page(ctx, feed, visit.fetch_id, url, page.item, initial=initial, adds_only=unedited)
     unmatched = PublisherError(Cause.SELECTOR, f"nothing matches {', '.join(page.unmatched)}")
     return Looked(
         response=response,
@@ -72,6 +77,19 @@ def _direct(
         added=tuple(added),
         remember=lambda: _save(ctx, feed, stored, kept),
     )
+
+
+def _said_the_same(ctx: Context, feed: StoredFeed, scraper: Scraper, item: Item) -> bool:
+    """Whether the entry's own payload reads as `item` today. A release that reads pages better has edited nothing."""
+    payload = last_payload(ctx, feed, feed.profile.url)
+    if payload is None:
+        return False
+    url, kind = payload.fetch.url, payload.fetch.content_type
+    try:
+        before = extract(payload.body, url=url, content_type=kind, selectors=scraper.article, now=ctx.clock.now())
+    except ParseError:
+        return False
+    return content_hash(finish(before.item)) == content_hash(finish(item))
 
 
 def _listed(

@@ -6,7 +6,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 
+from lxml.html import HtmlElement
+
 from feedweir.crawling import full_text
+from feedweir.crawling.full_text import FetchedPage
 from feedweir.crawling.indexes import is_recent
 from feedweir.errors import ParseError
 from feedweir.jobs.frontier import key_of
@@ -14,6 +17,7 @@ from feedweir.model.frontier import Row, Want
 from feedweir.model.scrapers import Selectors
 from feedweir.model.web import Response
 from feedweir.parsing.articles.extract import Extracted, extract
+from feedweir.parsing.articles.markup import markup_in, tree_of
 from feedweir.pipeline.pages import ingest_page, telling_text
 from feedweir.pipeline.poll import for_feed
 from feedweir.ports import Context
@@ -46,6 +50,10 @@ def serve(
             page.body, url=page.url, content_type=page.headers.get("content-type"), selectors=selectors, now=now
         )
 
+    @cache
+    def tree() -> HtmlElement:
+        return tree_of(markup_in(page.body, page.headers.get("content-type")))
+
     for want in wants:
         feed, fetch_id = wanting[want.feed_id], fetch_ids[want.feed_id]
         ctx = for_feed(base, feed)
@@ -53,8 +61,7 @@ def serve(
             extracted = read(ctx.settings.scraper.article if ctx.settings.scraper else Selectors())
         except ParseError as problem:
             served.reason = _skipped(page, want, str(problem))
-            if want.entry_uid:
-                full_text.finish(ctx, want, fetch_id, None, served.reason)
+            full_text.fail(ctx, want, served.reason, fetch_id)
             continue
         if ctx.settings.scraper:
             names = ", ".join(extracted.unmatched)
@@ -64,7 +71,7 @@ def serve(
             first = frontier.first_with_text(ctx, row.owner, page.url, text)
             served.duplicate_of = first if key_of(first, ctx.settings) != key_of(page.url, ctx.settings) else None
         if want.entry_uid:
-            full_text.finish(ctx, want, fetch_id, extracted, None)
+            full_text.finish(ctx, want.entry_uid, FetchedPage(row.url, fetch_id, tree(), extracted.item))
             continue
         initial = _is_initial(want, extracted.item.published)
         if (extracted := _with_listing(extracted, want, now)).invalid:

@@ -7,6 +7,7 @@ from functools import partial
 
 from feedweir import urls
 from feedweir.jobs import budgets, page_states, timing
+from feedweir.model.feeds import Profile
 from feedweir.model.frontier import Origin, Row, Submission
 from feedweir.model.jobs import CRAWL, Job
 from feedweir.ports import Context, Record
@@ -31,6 +32,13 @@ def row_key(url: str, settings: Settings, owner: str | None) -> str:
     return records.digest(f"{key} {owner} {settings.trailing_slash}") if owner or settings.trailing_slash else key
 
 
+def asks_its_own_way(profile: Profile, url: str) -> bool:
+    """Whether the feed may be shown another page than other feeds are, so that it can share none with them."""
+    if "proxy" in profile.settings or "user_agent" in profile.settings:
+        return True
+    return profile.credentials is not None and urls.trusts(profile.credentials.origin, url)
+
+
 def priority_of(submission: Submission, base: int) -> int:
     depth = submission.depth if submission.origin is Origin.SPIDER else 0
     return min(max(base + _BONUS.get(submission.origin, 0) - depth, 1), 10)
@@ -44,11 +52,11 @@ def submit(ctx: Context, submissions: Sequence[Submission]) -> None:
 def enter(ctx: Context, submissions: Sequence[Submission]) -> list[Row]:
     """`submit`, giving each address's row."""
     found = feeds.read_many(ctx.table, {each.want.feed_id for each in submissions})
-    trusted = {feed.id: feed.profile.credentials.origin for feed in found if feed.profile.credentials}
+    profiles = {feed.id: feed.profile for feed in found}
     rows = []
     for each in submissions:
-        origin = trusted.get(each.want.feed_id)
-        new = _row(ctx, each, each.want.feed_id if origin and urls.trusts(origin, each.url) else None)
+        profile = profiles.get(each.want.feed_id)
+        new = _row(ctx, each, each.want.feed_id if profile and asks_its_own_way(profile, each.url) else None)
         while not (row := frontier.change(ctx, new.key, partial(page_states.joined, new))):
             new = replace(new, key=records.digest(new.key))  # the row is full, so the page gets another
         rows.append(row)

@@ -15,6 +15,7 @@ _FIRST_BACKOFF, _FOR_ROBOTS, _LONGEST_WAIT = timedelta(minutes=1), timedelta(min
 _EARLY_WAIT = timedelta(hours=3)  # the longest in an outage's first two days
 _FIRST_REVIVAL = timedelta(hours=1)
 _FOR_A_PAUSED_FEED = timedelta(hours=1)
+FRESH = timedelta(minutes=15)
 FINISHED = (Status.FETCHED, Status.DEAD)
 _HOPELESS = {Cause.ADDRESS, Cause.BLOCKED, Cause.GONE, Cause.MEDIA, Cause.TOO_LARGE}
 # These mostly last, but a site that is being deployed or repaired gives them too.
@@ -38,21 +39,46 @@ def joined(new: Row, old: Row | None) -> Row | None:
     want = new.wants[0]
     if old.status in (Status.PENDING, Status.FAILED):
         old = replace(old, priority=max(old.priority, new.priority))
-    if _is_among(want, old.wants) or (
-        not want.entry_uid and (want.feed_id in old.served or _is_among(want, old.unmet))
-    ):
+    is_waiting = _is_among(want, old.wants)
+    if is_waiting and not want.renewal:
         return old
-    if len(old.wants) + len(old.unmet) >= _MOST_WANTS:
+    if not want.entry_uid and (want.feed_id in old.served or _is_among(want, old.unmet)):
+        return old
+    if not is_waiting and len(old.wants) + len(old.unmet) >= _MOST_WANTS:
         return None
+    if _is_new_word(want, old) and old.status is Status.DEAD:
+        old = retried(old) or old
+    if _is_new_word(want, old) or (old.fetch_id and not is_fresh(old, want, new.found_at)):
+        # Higher than any that a worker may be answering just now, so that this want outlasts that answer.
+        want = replace(want, renewal=max(old.renewed, latest_renewal(old.wants)) + 1)
     return replace(
         old,
         # A page that died only because its feeds were removed was never tried.
         status=Status.PENDING if old.status is Status.DEAD and not (old.wants or old.unmet) else old.status,
-        wants=(*old.wants, want),
+        wants=(*(each for each in old.wants if not _is_among(each, [want])), want),
         unmet=tuple(each for each in old.unmet if not _is_among(each, [want])),
         feed_ids=with_feeds(old.feed_ids, [want.feed_id]),
         not_before=old.not_before if old.lease or old.status is Status.FAILED else None,
     )
+
+
+def is_fresh(row: Row, want: Want, now: datetime) -> bool:
+    """Whether the row's stored page can answer a want that arrives now."""
+    if not row.fetched_at or not now - FRESH <= row.fetched_at <= now or _is_new_word(want, row):
+        return False
+    return not (want.published and row.fetched_at < want.published <= now)
+
+
+def needs_renewal(row: Row) -> bool:
+    return latest_renewal(row.wants) > row.renewed
+
+
+def needs_request(row: Row) -> bool:
+    return row.status not in FINISHED or (row.status is Status.FETCHED and needs_renewal(row))
+
+
+def latest_renewal(wants: Iterable[Want]) -> int:
+    return max((want.renewal for want in wants), default=0)
 
 
 def is_ready(row: Row, now: datetime) -> bool:
@@ -65,6 +91,8 @@ def leased(row: Row, lease: str, until: datetime) -> Row:
     """Giving the lease back clears the strike, so only dying leaves one."""
     if not row.wants:
         row = _revived(row)
+    if row.status is Status.FETCHED and needs_renewal(row):
+        row = replace(row, status=Status.PENDING, attempts=0, revivals=0)
     status = row.status if row.status in FINISHED else Status.FETCHING
     row = replace(row, status=status, lease=lease, not_before=until, strikes=row.strikes + 1)
     if row.strikes > STRIKES and row.status is not Status.DEAD:
@@ -83,7 +111,8 @@ def interrupted(row: Row, hop: str) -> Row:
     return released(replace(row, resume_at=hop, resumed=row.resumed + 1))
 
 
-def fetched(row: Row, fetch_id: str, final_url: str) -> Row:
+def fetched(row: Row, fetch_id: str, final_url: str, fetched_at: datetime | None, renewal: int = 0) -> Row:
+    row = replace(row, fetched_at=fetched_at, renewed=max(row.renewed, renewal))
     moved = final_url if final_url != row.url else None
     return replace(
         row, status=Status.FETCHED, reason=None, fetch_id=fetch_id, final_url=moved, resume_at=None, resumed=0
@@ -151,6 +180,11 @@ def _revived(row: Row) -> Row:
     """With one strike left, so that a page that does kill workers kills only one more."""
     row = replace(row, revive_at=None, revivals=row.revivals + 1, strikes=STRIKES - 1)
     return replace(row, status=Status.PENDING, wants=row.unmet, unmet=())
+
+
+def _is_new_word(want: Want, row: Row) -> bool:
+    """Whether the page has probably changed: an item was edited, or a feed links to it again from a new item."""
+    return bool(want.renewal or (want.entry_uid and want.feed_id in row.feed_ids))
 
 
 def _is_among(want: Want, wants: Iterable[Want]) -> bool:

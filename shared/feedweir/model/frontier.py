@@ -25,6 +25,8 @@ class Want:
     title: str | None = None  # what the listing said, should the page not say
     published: datetime | None = None
     news_since: datetime | None = None  # if the page has a date, then that and not `initial` says whether it is news
+    # Above the row's `renewed`, no stored page will do: the publisher is asked again. A submission gives 1 to say so.
+    renewal: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +58,9 @@ class Row:
     found_at: datetime
     parent: str | None = None
     depth: int = 0
-    owner: str | None = None  # the feed whose credentials fetch it, and the only one that may have it
+    owner: str | None = (
+        None  # the feed whose credentials, proxy or user agent fetch it, and the only one that may have it
+    )
     status: Status = Status.PENDING
     reason: str | None = None
     attempts: int = 0  # that failed
@@ -72,6 +76,8 @@ class Row:
     served: tuple[str, ...] = ()  # feeds that have had their chance of an entry
     feed_ids: tuple[str, ...] = ()
     fetch_id: str | None = None
+    fetched_at: datetime | None = None  # when the publisher last gave or confirmed that payload
+    renewed: int = 0  # the highest `renewal` among the wants that it was requested for
     final_url: str | None = None
     duplicate_of: str | None = None
 
@@ -108,6 +114,18 @@ class FrontierCount:
 class FrontierCounts:
     counts: tuple[FrontierCount, ...]
     capped: tuple[Status, ...]  # these have more pages than were counted
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FullTextAsked:
+    """How many of a feed's entries had their articles asked for, and how those entries stand."""
+
+    feed_id: str
+    asked: int = 0
+    done: int = 0
+    failed: int = 0
+    pending: int = 0  # their pages are left to the workers
+    next_cursor: str | None = None  # None when there are no more entries to go through
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,16 +1,20 @@
 """From a page's article to a feed's entry."""
 
 from collections.abc import Set
+from contextlib import suppress
 from dataclasses import replace
 
 from feedweir import urls
+from feedweir.errors import NotFound
 from feedweir.identity import wording
 from feedweir.identity.duplicates import LONG_TEXT, Likeness
 from feedweir.identity.pages import has_announced, with_page
 from feedweir.identity.seen import entry_uid
 from feedweir.jobs.frontier import key_of
 from feedweir.model.documents import Item
-from feedweir.model.entries import Article, RawRef
+from feedweir.model.entries import Article, Payload, RawRef
+from feedweir.parsing.authors import authors
+from feedweir.parsing.drafts import Person
 from feedweir.parsing.sanitising import finish
 from feedweir.pipeline import duplicates, report
 from feedweir.pipeline.filtering import filter_of
@@ -36,6 +40,9 @@ def ingest_page(
 ) -> list[StoredEntry]:
     """Gives the entry if it is new. Safe to repeat. `ctx.settings` are the feed's, and `asked_for` redirected here."""
     item = replace(item, canonical_link=item.canonical_link or url)
+    if ctx.settings.redact_emails:
+        people = [Person(each.name, each.email, each.uri) for each in item.authors]
+        item = replace(item, authors=authors(people, item.base, redact=True))
     entry = _entry(ctx, feed, fetch_id, url, item, initial=initial)
     if known := records.read(ctx.table, entries.key_of(entry.uid)):
         if known.data["content_hash"] != entry.content_hash and not adds_only:
@@ -59,10 +66,22 @@ def ingest_page(
     return added
 
 
+def last_payload(ctx: Context, feed: StoredFeed, url: str) -> Payload | None:
+    """The stored page from which the feed's entry for this address was last read."""
+    for entry in entries.read(ctx, [_uid_of(ctx, feed, url)]):
+        with suppress(NotFound):  # it went with the feed's retention
+            return payloads.get(ctx.blobs, entry.raw_refs[-1].fetch_id)
+    return None
+
+
+def _uid_of(ctx: Context, feed: StoredFeed, url: str) -> str:
+    return entry_uid(feed.id, bytes.fromhex(key_of(url, ctx.settings)))
+
+
 def _entry(ctx: Context, feed: StoredFeed, fetch_id: str, url: str, item: Item, *, initial: bool) -> StoredEntry:
     article = finish(item)
     return StoredEntry(
-        uid=entry_uid(feed.id, bytes.fromhex(key_of(url, ctx.settings))),
+        uid=_uid_of(ctx, feed, url),
         feed_id=feed.id,
         article=article,
         content_hash=entries.content_hash(article),

@@ -1,6 +1,6 @@
 """Carrying out what a seen-set lists as pending. Every step can be taken twice."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from feedweir.identity import wording
@@ -10,7 +10,7 @@ from feedweir.identity.signals import signals_of
 from feedweir.model.documents import Document, Item
 from feedweir.model.entries import RawRef
 from feedweir.parsing.sanitising import finish
-from feedweir.pipeline import duplicates, extras, report
+from feedweir.pipeline import duplicates, extras, full_text, report
 from feedweir.pipeline.conclude import bounded
 from feedweir.pipeline.documents import reread
 from feedweir.ports import Context
@@ -49,12 +49,18 @@ def carry_out(
             added += _add(ctx, feed, batch, likeness)
     # An item that the seen-set had forgotten finds its entry there already, and may have been edited meanwhile.
     just_added = {entry.uid for entry in added}
+    edited = []
     for step, item in (*new, *with_items(Action.EDIT, Action.EDIT_OR_RESTORE)):
         uid = entry_uid(feed.id, step.seed)
-        if uid in just_added or revise(ctx, feed, uid, pending.fetch_id, item):
+        if uid in just_added:
             continue
-        if step.action is Action.EDIT_OR_RESTORE:
+        changed = revise(ctx, feed, uid, pending.fetch_id, item)
+        # An article hides an edit of the item's text, so the entry may not have changed.
+        if changed or step.action in (Action.EDIT, Action.EDIT_OR_RESTORE):
+            edited.append(uid)
+        if not changed and step.action is Action.EDIT_OR_RESTORE:
             entries.restore(ctx, _entry(feed, feed.profile.channel.title, pending, step, item, order=0))
+    _renew_articles(ctx, feed, edited, pending.fetch_id, document)
     _save_last(ctx, feed, seen, pending)
     presence.leave(ctx.table, uids(Action.LEAVE), pending.poll, pending.previous_poll_at)
     presence.come_back(ctx.table, uids(Action.RETURN), pending.poll)
@@ -85,6 +91,17 @@ def revise(ctx: Context, feed: StoredFeed, uid: str, fetch_id: str, item: Item) 
     return changed
 
 
+def _renew_articles(ctx: Context, feed: StoredFeed, uids: Sequence[str], fetch_id: str, document: Document) -> None:
+    """Have edited items' pages fetched again, unless their entries have a later word than this payload's."""
+    if not (uids and ctx.settings.full_text):
+        return
+    latest = full_text.latest_by_link((item.canonical_link, item.published) for item in document.items)
+    for uid in uids:
+        for entry in entries.read(ctx, [uid]):
+            if entry.page and payloads.order_of(entry.raw_refs[-1].fetch_id) <= payloads.order_of(fetch_id):
+                extras.ask_for_articles(ctx, feed.profile.url, [entry], latest, renew=True)
+
+
 def _save_last(ctx: Context, feed: StoredFeed, seen: SeenSet, pending: Pending) -> None:
     """Save the edits that were put off, from the last payload that listed their items."""
     due = {step.seed for step in pending.steps if step.action is Action.SAVE_LAST}
@@ -92,9 +109,13 @@ def _save_last(ctx: Context, feed: StoredFeed, seen: SeenSet, pending: Pending) 
         return
     _, last = found
     items = {signals_of(item, last.channel.site_url)._replace(sketch=0): item for item in last.items}
+    edited = []
     for known in seen.present + seen.departed:
         if known.seed in due and (item := items.get(known.departed().signals)):
-            revise(ctx, feed, entry_uid(feed.id, known.seed), pending.unsaved_in, item)
+            uid = entry_uid(feed.id, known.seed)
+            revise(ctx, feed, uid, pending.unsaved_in, item)
+            edited.append(uid)
+    _renew_articles(ctx, feed, edited, pending.unsaved_in, last)
 
 
 def _add(ctx: Context, feed: StoredFeed, new: list[StoredEntry], likeness: Mapping[str, Likeness]) -> list[StoredEntry]:

@@ -21,6 +21,7 @@ from feedweir.rest import (
     discovery,
     feeds,
     frontier,
+    full_text,
     monitoring,
     outlets,
     push,
@@ -57,6 +58,7 @@ _PRIVATE = (
     archives.routes,
     push.routes,
     frontier.routes,
+    full_text.routes,
     _about,
 )
 _PUBLIC = (outlets.public, push.public)

@@ -1,0 +1,91 @@
+"""client.full_text"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from feedweir.client.follow_ups import INDEX_LAG
+from feedweir.client.paging import cursor_for, place_of
+from feedweir.errors import InvalidInput
+from feedweir.jobs import page_states
+from feedweir.jobs.frontier import wake
+from feedweir.model.feeds import Health
+from feedweir.model.frontier import FullTextAsked, Row, Status
+from feedweir.ports import Context
+from feedweir.roster import naming
+from feedweir.store import entries, frontier
+from feedweir.store.feeds import StoredFeed
+from feedweir.wiring.backend import Backend
+
+_AT_ONCE = 200  # entries
+
+
+class FullText:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def fetch(self, feed: str, *, again: bool = False) -> FullTextAsked:
+        """Have the workers fetch the articles of the feed's stored entries; with `again`, of those done too."""
+        ctx, stored = self._find(feed)
+        asked = [uid for uids, _ in _ask_for_all(ctx, stored, again) for uid in uids]
+        return FullTextAsked(feed_id=stored.id, asked=len(asked), pending=len(asked))
+
+    def fetch_some(self, feed: str, *, again: bool = False, cursor: str | None = None) -> FullTextAsked:
+        """As much of `fetch` as fits in a request, newest first."""
+        ctx, stored = self._find(feed)
+        places = list(islice(entries.places(ctx.table, stored.id, None, place_of(cursor, entries.PLACE)), _AT_ONCE + 1))
+        asked, _ = _ask(ctx, stored, places[:_AT_ONCE], again)
+        next_cursor = cursor_for(places[_AT_ONCE - 1]) if len(places) > _AT_ONCE else None
+        return FullTextAsked(feed_id=stored.id, asked=len(asked), pending=len(asked), next_cursor=next_cursor)
+
+    def fetch_now(self, feed: str, *, again: bool = False) -> FullTextAsked:
+        """`fetch`, done in this process. A page that has to be tried again later is left to the workers."""
+        from feedweir.crawling.crawl import to_the_end
+
+        ctx, stored = self._find(feed)
+        counts: Counter[str] = Counter()
+        for uids, rows in _ask_for_all(ctx, stored, again):
+            if self._backend.has_own_bus:  # a stack's index shows a new row only after a moment
+                ctx.clock.sleep(INDEX_LAG.total_seconds())
+            for host in {row.host for row in rows}:
+                to_the_end(self._backend.context(), host, lambda: False)
+            latest = frontier.read(ctx.table, list({row.key for row in rows}))
+            waiting = {want.entry_uid for row in latest if row for want in row.wants}
+            counts.update("pending" if each.uid in waiting else each.full_text for each in entries.read(ctx, uids))
+        done, failed, asked = counts["done"], counts["failed"], counts.total()
+        return FullTextAsked(feed_id=stored.id, asked=asked, done=done, failed=failed, pending=asked - done - failed)
+
+    def _find(self, feed: str) -> tuple[Context, StoredFeed]:
+        """The feed, and a context with its settings."""
+        ctx = self._backend.context()
+        stored = naming.find(ctx.table, feed)
+        settings = ctx.settings.given(stored.profile.settings)
+        if settings.source:
+            raise InvalidInput(f"feed {stored.id} is a {settings.source}, whose entries are articles already", "feed")
+        if stored.state.health is Health.PAUSED:
+            raise InvalidInput(f"feed {stored.id} is paused; resume it first", "feed")
+        return replace(ctx, settings=settings), stored
+
+
+def _ask_for_all(ctx: Context, feed: StoredFeed, again: bool) -> Iterator[tuple[list[str], list[Row]]]:
+    places = list(entries.places(ctx.table, feed.id))
+    for start in range(0, len(places), _AT_ONCE):
+        yield _ask(ctx, feed, places[start : start + _AT_ONCE], again)
+
+
+def _ask(ctx: Context, feed: StoredFeed, places: list[str], again: bool) -> tuple[list[str], list[Row]]:
+    """Gives the uids of the entries whose articles it asked for, and their pages' rows."""
+    from feedweir.pipeline.extras import ask_for_articles, latest_among
+
+    stored = entries.read(ctx, [entries.uid_at(place) for place in places])
+    chosen = [entry for entry in stored if again or entry.full_text != "done"]
+    # A link that items keep sharing is among the newest, wherever in the feed's past these entries are.
+    newest = set(entries.newest_uids(ctx.table, feed.id, _AT_ONCE)) - {entry.uid for entry in stored}
+    latest = latest_among([*stored, *entries.read(ctx, list(newest))])
+    rows = ask_for_articles(ctx, feed.profile.url, chosen, latest, renew=True)
+    failed = [row for row in rows if row.status is Status.FAILED]
+    for row in failed:  # whoever asks by hand does not want to wait out a backoff
+        frontier.change(ctx, row.key, lambda held: held and page_states.retried(held))
+    wake(ctx, (row.host for row in failed))
+    return [entry.uid for entry in chosen], rows

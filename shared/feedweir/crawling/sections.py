@@ -1,0 +1,137 @@
+"""The part of a page that a link's fragment names. Pure."""
+
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from html import escape
+from itertools import takewhile
+from urllib.parse import unquote
+
+from lxml import etree
+from lxml.html import HtmlElement
+
+from feedweir import urls
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_INLINE = ("a", "span", "b", "strong", "em", "i", "code", "font")
+_FURNITURE = ("script", "style", "nav", "footer", "button", "select", "template")
+_WRAPPERS = {"tr": "<table>{}</table>", "li": "<ul>{}</ul>", "dt": "<dl>{}</dl>"}
+# The top of the page, a blog's "read more" mark, and a note of where the reader came from.
+_NO_PART = re.compile(r"(?i)top|more(?:-\d+)?|[\w.-]*=(?:[^=]*[\W_])?(?:rss|atom|feed).*|xtor=.*")
+
+
+def fragment_of(link: str | None) -> str | None:
+    """The link's fragment, if it stands for a part of the page."""
+    if not link or "#" not in urls.normalise(link).rest:
+        return None
+    fragment = link.partition("#")[2].partition(":~:")[0]  # what follows is text for a browser to highlight
+    return fragment if fragment and not _NO_PART.fullmatch(fragment) else None
+
+
+def target_of(tree: HtmlElement, fragment: str) -> HtmlElement | None:
+    """The element that a browser would scroll to. GitHub puts a prefix on the ids in its users' text."""
+    for name in (fragment, unquote(fragment), f"user-content-{unquote(fragment)}"):
+        for element in tree.iter():
+            if element.get("id") == name or (element.tag == "a" and element.get("name") == name):
+                return element
+    return None
+
+
+def is_whole_page(target: HtmlElement) -> bool:
+    """Whether it holds the page's main content or its only headline, as `#content` does."""
+    if target.tag in ("html", "body", "main"):
+        return True
+    headlines = list(target.getroottree().iter("h1"))
+    return len(headlines) == 1 and headlines[0] in target.iter("h1")
+
+
+def section_at(target: HtmlElement) -> str | None:
+    """The HTML of the section that starts at the target, or None if it has no more than a heading."""
+    start = _start_of(target)
+    if (heading := _heading_that_fills(start)) is not None:
+        start = _outermost(start)
+        higher = _HEADINGS[: _HEADINGS.index(heading.tag) + 1]
+        rest = list(takewhile(lambda each: not _holds(each, higher), start.itersiblings()))
+    elif start.tag == "dt":
+        rest = list(takewhile(lambda each: each.tag != "dt", start.itersiblings()))
+    elif start.tag in _INLINE or not _has_text(start) or target in start.iterdescendants():
+        rest = list(_up_to_the_next_mark(start, target))
+    else:
+        return _markup_of([start], with_tails=False)
+    if not (any(map(_has_text, rest)) or any((each.tail or "").strip() for each in (start, *rest))):
+        return _markup_of([start], with_tails=False) if heading is None and _has_text(start) else None
+    return _markup_of([start, *rest], with_tails=True)
+
+
+def _start_of(target: HtmlElement) -> HtmlElement:
+    """An anchor stands for the heading or the block that it is in, or that comes straight after it."""
+    if (heading := next(target.iterancestors(*_HEADINGS), None)) is not None:
+        return heading
+    wrapper = target.getparent()
+    if target.tag in _INLINE and wrapper.tag != "body" and _heading_that_fills(wrapper) is not None:
+        return wrapper
+    start = target
+    while not _has_text(start) and not (start.tail or "").strip():
+        following, parent = start.getnext(), start.getparent()
+        if following is not None and _holds(following, _HEADINGS):
+            return following
+        if following is not None or parent is None or _has_text(parent):
+            break
+        start = parent
+    while start.tag in _INLINE and _is_first(start) and start.getparent().tag in (*_INLINE, "p", "li", "dt"):
+        start = start.getparent()
+    return start
+
+
+def _heading_that_fills(element: HtmlElement) -> HtmlElement | None:
+    """The heading that the element is, or is only a wrapper for."""
+    heading = next(element.iter(*_HEADINGS), None)
+    if heading is None or element.tag in ("header", "hgroup"):
+        return heading
+    return heading if element.text_content().strip() == heading.text_content().strip() else None
+
+
+def _outermost(heading: HtmlElement) -> HtmlElement:
+    """The heading with its wrappers, which may also hold a date or an "edit" link. Its section follows those."""
+    while (parent := heading.getparent()) is not None and parent.tag != "body":
+        is_alone = len(list(parent.iter(*_HEADINGS))) == 1
+        has_body = (heading.tail or "").strip() or any(
+            each.tag not in (*_INLINE, "time", "small") for each in heading.itersiblings()
+        )
+        if not is_alone or (has_body and parent.tag not in ("header", "hgroup")):
+            break
+        heading = parent
+    return heading
+
+
+def _up_to_the_next_mark(start: HtmlElement, target: HtmlElement) -> Iterator[HtmlElement]:
+    """What follows, up to a heading, a rule or the next anchor like the target."""
+    for sibling in start.itersiblings():
+        has_mark = any(each.get("id") or each.get("name") for each in sibling.iter(target.tag))
+        if has_mark or _holds(sibling, (*_HEADINGS, "hr")):
+            return
+        yield sibling
+
+
+def _markup_of(elements: list[HtmlElement], *, with_tails: bool) -> str:
+    pieces = []
+    for element in elements:
+        if element.tag not in _FURNITURE:
+            copy = deepcopy(element)
+            etree.strip_elements(copy, *_FURNITURE, with_tail=False)
+            pieces.append(etree.tostring(copy, encoding="unicode", method="html", with_tail=False))
+        if with_tails:
+            pieces.append(escape(element.tail or "", quote=False))
+    return _WRAPPERS.get(elements[0].tag, "{}").format("".join(pieces))
+
+
+def _holds(element: HtmlElement, tags: tuple[str, ...]) -> bool:
+    return next(element.iter(*tags), None) is not None
+
+
+def _has_text(element: HtmlElement) -> bool:
+    return any(text.strip() for text in element.itertext())
+
+
+def _is_first(element: HtmlElement) -> bool:
+    return element.getprevious() is None and not (element.getparent().text or "").strip()
