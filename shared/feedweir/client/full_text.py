@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from feedweir.client.follow_ups import INDEX_LAG
 from feedweir.client.paging import cursor_for, place_of
 from feedweir.errors import InvalidInput
 from feedweir.jobs import page_states
+from feedweir.jobs.dispatcher import INDEX_LAG
 from feedweir.jobs.frontier import wake
 from feedweir.model.feeds import Health
 from feedweir.model.frontier import FullTextAsked, Row, Status

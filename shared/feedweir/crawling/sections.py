@@ -68,7 +68,7 @@ def _start_of(target: HtmlElement) -> HtmlElement:
     if (heading := next(target.iterancestors(*_HEADINGS), None)) is not None:
         return heading
     wrapper = target.getparent()
-    if target.tag in _INLINE and wrapper.tag != "body" and _heading_that_fills(wrapper) is not None:
+    if target.tag in _INLINE and wrapper is not None and _heading_that_fills(wrapper) is not None:
         return wrapper
     start = target
     while not _has_text(start) and not (start.tail or "").strip():
@@ -78,8 +78,11 @@ def _start_of(target: HtmlElement) -> HtmlElement:
         if following is not None or parent is None or _has_text(parent):
             break
         start = parent
-    while start.tag in _INLINE and _is_first(start) and start.getparent().tag in (*_INLINE, "p", "li", "dt"):
-        start = start.getparent()
+    for block in start.iterancestors():
+        is_first = start.getprevious() is None and not (block.text or "").strip()
+        if not (is_first and start.tag in _INLINE and block.tag in (*_INLINE, "p", "li", "dt")):
+            break
+        start = block
     return start
 
 
@@ -107,7 +110,7 @@ def _outermost(heading: HtmlElement) -> HtmlElement:
 def _up_to_the_next_mark(start: HtmlElement, target: HtmlElement) -> Iterator[HtmlElement]:
     """What follows, up to a heading, a rule or the next anchor like the target."""
     for sibling in start.itersiblings():
-        has_mark = any(each.get("id") or each.get("name") for each in sibling.iter(target.tag))
+        has_mark = any(each.get("id") or each.get("name") for each in sibling.iter(str(target.tag)))
         if has_mark or _holds(sibling, (*_HEADINGS, "hr")):
             return
         yield sibling
@@ -122,7 +125,7 @@ def _markup_of(elements: list[HtmlElement], *, with_tails: bool) -> str:
             pieces.append(etree.tostring(copy, encoding="unicode", method="html", with_tail=False))
         if with_tails:
             pieces.append(escape(element.tail or "", quote=False))
-    return _WRAPPERS.get(elements[0].tag, "{}").format("".join(pieces))
+    return _WRAPPERS.get(str(elements[0].tag), "{}").format("".join(pieces))
 
 
 def _holds(element: HtmlElement, tags: tuple[str, ...]) -> bool:
@@ -131,7 +134,3 @@ def _holds(element: HtmlElement, tags: tuple[str, ...]) -> bool:
 
 def _has_text(element: HtmlElement) -> bool:
     return any(text.strip() for text in element.itertext())
-
-
-def _is_first(element: HtmlElement) -> bool:
-    return element.getprevious() is None and not (element.getparent().text or "").strip()
