@@ -55,6 +55,7 @@ class Stats:
     ewma_interarrival_sec: int | None
     new_entries_last_fetch: int
     skipped_entries: int
+    filtered_entries: int
     possible_gaps: int
     latest_published: datetime | None
 

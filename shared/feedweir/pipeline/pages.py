@@ -21,7 +21,7 @@ from feedweir.pipeline.filtering import filter_of
 from feedweir.pipeline.ingest import finish_pending
 from feedweir.pipeline.steps import revise
 from feedweir.ports import Context
-from feedweir.store import claims, entries, payloads, records, seen, seen_pages
+from feedweir.store import claims, entries, feeds, payloads, records, seen, seen_pages
 from feedweir.store.claims import Holder
 from feedweir.store.entries import StoredEntry
 from feedweir.store.feeds import StoredFeed
@@ -55,7 +55,10 @@ def ingest_page(
             entries.restore(ctx, entry)
         return []
     wanted = filter_of(ctx.settings)
-    if (wanted and not wanted(item)) or _was_an_item(ctx, feed, {url, asked_for, item.canonical_link}):
+    if wanted and not wanted(item):
+        feeds.change(ctx.table, feed, _with_one_more_filtered)
+        return []
+    if _was_an_item(ctx, feed, {url, asked_for, item.canonical_link}):
         return []
     text = telling_text(entry.article)
     entry = replace(entry, duplicate_of=_twin(ctx, feed, entry.uid, text) if text else None)
@@ -64,6 +67,10 @@ def ingest_page(
     report.new_entries(ctx, added)
     _expect_as_item(ctx, feed, item)
     return added
+
+
+def _with_one_more_filtered(feed: StoredFeed) -> StoredFeed | None:
+    return None if feed.removed else replace(feed, state=replace(feed.state, filtered=feed.state.filtered + 1))
 
 
 def last_payload(ctx: Context, feed: StoredFeed, url: str) -> Payload | None:

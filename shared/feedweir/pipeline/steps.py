@@ -13,6 +13,7 @@ from feedweir.parsing.sanitising import finish
 from feedweir.pipeline import duplicates, extras, full_text, report
 from feedweir.pipeline.conclude import bounded
 from feedweir.pipeline.documents import reread
+from feedweir.pipeline.rereading import EarlierReadings
 from feedweir.ports import Context
 from feedweir.store import entries, payloads, presence
 from feedweir.store.entries import StoredEntry
@@ -49,10 +50,12 @@ def carry_out(
             added += _add(ctx, feed, batch, likeness)
     # An item that the seen-set had forgotten finds its entry there already, and may have been edited meanwhile.
     just_added = {entry.uid for entry in added}
-    edited = []
+    edited, returned, earlier = [], set(uids(Action.RETURN)), EarlierReadings(ctx)
     for step, item in (*new, *with_items(Action.EDIT, Action.EDIT_OR_RESTORE)):
         uid = entry_uid(feed.id, step.seed)
-        if uid in just_added:
+        if uid in just_added or (
+            (feed.profile.push_only or uid in returned) and earlier.is_only_read_better(uid, item)
+        ):
             continue
         changed = revise(ctx, feed, uid, pending.fetch_id, item)
         # An article hides an edit of the item's text, so the entry may not have changed.
