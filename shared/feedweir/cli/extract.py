@@ -47,6 +47,7 @@ def _print(session: Session, preview: "Preview") -> None:
             "Published": preview.published,
             "Address": preview.canonical_link,
             "Image": preview.image_url,
+            "Embeds": preview.embeds,
         }
     session.out.record(preview, facts, "\n".join(preview.links) or preview.text)
     for selector in preview.unmatched:

@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -15,17 +15,22 @@ from feedweir.cli.session import Session, command
 from feedweir.errors import InvalidInput, NotFound, ParseError
 
 if TYPE_CHECKING:
-    from feedweir.model.entries import EntryEnclosure
+    from feedweir.model.entries import Entry, EntryEnclosure, Extension
 
 
 @command()
 @click.option("--feed", metavar="FEED", help="Only this feed's.")
 @click.option("--since", metavar="TIME", callback=options.moment, help="First seen since a time, or an age such as 2h.")
 @click.option("--limit", type=click.IntRange(0, sys.maxsize), metavar="N", help="At most so many.")
-def entries(session: Session, feed: str | None, since: datetime | None, limit: int | None) -> None:
+@click.option("--markdown", is_flag=True, help="Show each entry whole, with its body as Markdown.")
+def entries(session: Session, feed: str | None, since: datetime | None, limit: int | None, markdown: bool) -> None:
     """List entries, newest first."""
+    found = session.client.entries.list(feed=feed, since=since, limit=limit, markdown=markdown)
+    if markdown and not session.out.as_json:
+        _show_each(session, found)
+        return
     session.out.table(
-        session.client.entries.list(feed=feed, since=since, limit=limit),
+        found,
         ["Entry", "Published", "Title", "Link"],
         lambda entry: [entry.entry_uid, entry.published or entry.updated, entry.title, entry.canonical_link],
         none="No entries.",
@@ -34,10 +39,25 @@ def entries(session: Session, feed: str | None, since: datetime | None, limit: i
 
 @command()
 @click.argument("uid")
-def entry(session: Session, uid: str) -> None:
+@click.option("--markdown", is_flag=True, help="Give its body as Markdown.")
+def entry(session: Session, uid: str, markdown: bool) -> None:
     """Show one entry."""
-    found = session.client.entries.get(uid)
+    _show(session, session.client.entries.get(uid, markdown=markdown))
+
+
+def _show_each(session: Session, found: Iterable["Entry"]) -> None:
+    count = 0
+    for count, each in enumerate(found, 1):
+        if count > 1:
+            click.echo()
+        _show(session, each)
+    if not count:
+        note("No entries.")
+
+
+def _show(session: Session, found: "Entry") -> None:
     facts = {
+        "Entry": found.entry_uid,
         "Title": found.title,
         "Link": found.canonical_link,
         "Authors": [author.name or author.email for author in found.authors],
@@ -45,6 +65,9 @@ def entry(session: Session, uid: str) -> None:
         "Updated": found.updated,
         "Categories": found.categories,
         "Enclosures": [_with_its_copy(enclosure) for enclosure in found.enclosures],
+        "Embeds": found.embeds,
+        "Images": found.images,
+        "Extensions": [_with_its_values(extension) for extension in found.extensions],
         "Full text": None if found.full_text == "off" else _outcome(found.full_text, found.full_text_error),
         "Feed": found.feed_id,
         "First seen": found.first_seen,
@@ -52,7 +75,12 @@ def entry(session: Session, uid: str) -> None:
         "Duplicate of": found.duplicate_of,
         "Payloads": [ref.fetch_id for ref in found.raw_refs],
     }
-    session.out.record(found, facts, found.text)
+    session.out.record(found, facts, found.markdown or found.text)
+
+
+def _with_its_values(extension: "Extension") -> str:
+    attributes = "".join(f" {name}={value}" for name, value in extension.attributes.items())
+    return f"{extension.name}{attributes}" + (f": {extension.text}" if extension.text else "")
 
 
 def _with_its_copy(enclosure: "EntryEnclosure") -> str:

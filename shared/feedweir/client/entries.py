@@ -25,7 +25,12 @@ class Entries:
         self._backend = backend
 
     def list(
-        self, *, feed: str | None = None, since: datetime | None = None, limit: int | None = None
+        self,
+        *,
+        feed: str | None = None,
+        since: datetime | None = None,
+        limit: int | None = None,
+        markdown: bool = False,
     ) -> Iterator[Entry]:
         """Newest first. Order and `since` go by `first_seen`, as publishers' dates cannot be relied on."""
         _check(since, limit)
@@ -33,7 +38,7 @@ class Entries:
         feed_id = naming.find(ctx.table, feed, removed_too=True).id if feed else None
         uids = entries.uids(ctx.table, feed_id, since)
         batches = iter(lambda: tuple(islice(uids, min(limit or _BATCH, _BATCH))), ())
-        return islice((entry for batch in batches for entry in reading.read(ctx, batch)), limit)
+        return islice((entry for batch in batches for entry in reading.read(ctx, batch, markdown=markdown)), limit)
 
     def page(
         self,
@@ -44,6 +49,7 @@ class Entries:
         tenant_id: str | None = None,
         limit: int = 100,
         cursor: str | None = None,
+        markdown: bool = False,
     ) -> Page[Entry]:
         """A stretch of what `list` gives. `tag` goes by the feeds' present tags."""
         _check(since, limit)
@@ -60,16 +66,18 @@ class Entries:
                 owners = feeds.read_many(ctx.table, {entry.feed_id for entry in read})
                 wanted = {owner.id for owner in owners if chosen.takes(owner)} if chosen else None
                 for entry in read:
-                    yield (
-                        paging.cursor_for(batch[entry.entry_uid]),
-                        entry if wanted is None or entry.feed_id in wanted else None,
-                    )
+                    after = paging.cursor_for(batch[entry.entry_uid])
+                    if wanted is None or entry.feed_id in wanted:
+                        yield after, reading.with_markdown(entry) if markdown else entry
+                    else:
+                        yield after, None
 
         return paging.page_of(found(), limit)
 
-    def get(self, entry_uid: str) -> Entry:
+    def get(self, entry_uid: str, *, markdown: bool = False) -> Entry:
+        """`markdown` fills the field of that name, here and in `list`, `page` and `export`."""
         uids = [entry_uid] if re.fullmatch(r"[\w-]{1,64}", entry_uid) else []
-        if entry := next(reading.read(self._backend.context(), uids), None):
+        if entry := next(reading.read(self._backend.context(), uids, markdown=markdown), None):
             return entry
         raise NotFound(f'no entry {entry_uid!r}; "feedweir entries" lists them')
 
@@ -80,10 +88,12 @@ class Entries:
         feed: str | None = None,
         since: datetime | None = None,
         raw: bool = False,
+        markdown: bool = False,
     ) -> int:
         """Write NDJSON files partitioned by date, adding to any that are there. Gives the number of entries."""
         source = self._backend.base.blobs
-        return ndjson.write(self.list(feed=feed, since=since), source, wiring.blobs_in(folder), "", raw=raw)
+        found = self.list(feed=feed, since=since, markdown=markdown)
+        return ndjson.write(found, source, wiring.blobs_in(folder), "", raw=raw)
 
     def raw(self, fetch_id: str) -> Payload:
         """The payload that one of an entry's `raw_refs` names."""

@@ -1,5 +1,6 @@
 """What would be extracted from a page or a file. Nothing is kept, and no store is opened."""
 
+import os
 import re
 import tempfile
 from contextlib import ExitStack
@@ -18,10 +19,11 @@ from feedweir.model.scrapers import Scraper, Selectors, article_test
 from feedweir.model.web import Request
 from feedweir.parsing.articles.extract import extract
 from feedweir.parsing.articles.markup import MAX_BYTES
-from feedweir.parsing.sanitising import finish
+from feedweir.parsing.sanitising import finish, without_emails
 from feedweir.parsing.text import text_of
 from feedweir.pipeline import fetch
 from feedweir.ports import Context
+from feedweir.settings import Settings
 
 _ADDRESS = re.compile(r"(?i)[a-z][a-z0-9+.-]+://|[\w-]+(?:\.[\w-]+)+(?::\d+)?/|www\.")
 _PATIENT = Manners(patience=600, in_batch=False)
@@ -39,6 +41,8 @@ class Preview:
     published: datetime | None
     updated: datetime | None
     image_url: str | None
+    images: tuple[str, ...]
+    embeds: tuple[str, ...]
     canonical_link: str | None
     language: str | None
     site_title: str | None
@@ -53,7 +57,8 @@ class Previews(ExitStack):
         is_address = _ADDRESS.match(source) and ("://" in source or not Path(source[:255]).exists())
         body, url, content_type = self._fetch(source) if is_address else (_read(source), None, None)
         found = extract(body, url=url, content_type=content_type, selectors=scraper.article, now=datetime.now(UTC))
-        article, unmatched = finish(found.item), found.unmatched
+        item = without_emails(found.item) if Settings.from_environment(os.environ).redact_emails else found.item
+        article, unmatched = finish(item), found.unmatched
         links: tuple[str, ...] = ()
         onward: tuple[str, ...] = ()
         if scraper.mode != "direct":
@@ -72,6 +77,8 @@ class Previews(ExitStack):
             published=article.published,
             updated=article.updated,
             image_url=article.image_url,
+            images=article.images,
+            embeds=article.embeds,
             canonical_link=article.canonical_link,
             language=article.language,
             site_title=found.site_title,

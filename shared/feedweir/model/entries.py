@@ -112,6 +112,7 @@ class Entry(Article):
     feed_id: str
     tenant_id: str | None
     text: str | None
+    markdown: str | None = None  # None unless it was asked for
     initial: bool
     full_text: str
     full_text_error: str | None = None

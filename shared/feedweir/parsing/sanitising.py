@@ -2,23 +2,34 @@
 
 import html
 import re
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from operator import attrgetter
 
 import nh3
 
 from feedweir.model.documents import Item
 from feedweir.model.entries import Article
-from feedweir.parsing.links import GROWTH, SAFE_SCHEMES, Allowance
+from feedweir.parsing.authors import authors
+from feedweir.parsing.bodies import code, players
+from feedweir.parsing.bodies.mending import mended
+from feedweir.parsing.bodies.notation import MATHML
+from feedweir.parsing.bodies.pictures import pictures_in
+from feedweir.parsing.bodies.styles import with_styles_as_elements, without_drawn_formulas
+from feedweir.parsing.drafts import Person
+from feedweir.parsing.limits import VALUES_A_FIELD
+from feedweir.parsing.links import GROWTH, MAX_LENGTH, SAFE_SCHEMES, Allowance
 from feedweir.parsing.taming import is_ordinary, tamed
 from feedweir.parsing.unclosed import without_runaway_tags
 
+Addresses = tuple[str, ...]
+
 _ALWAYS_RESOLVED = 3  # relative addresses, however long the base
-_FIELDS = [each.name for each in fields(Article) if each.name not in ("summary", "content")]
+_FIELDS = [each.name for each in fields(Article) if each.name not in ("summary", "content", "images", "embeds")]
 _values_of = attrgetter(*_FIELDS)
 # Building a cleaner takes longer than cleaning most items, so there is one, and addresses are resolved afterwards.
 _CLEANER = nh3.Cleaner(
-    tags=nh3.ALLOWED_TAGS | {"audio", "video", "source", "picture", "section", "tfoot"},
+    tags=nh3.ALLOWED_TAGS | MATHML | {"audio", "video", "source", "picture", "section", "tfoot"},
     attributes=nh3.ALLOWED_ATTRIBUTES
     | {
         "*": {"title", "lang", "dir"},
@@ -26,7 +37,13 @@ _CLEANER = nh3.Cleaner(
         "video": {"src", "controls", "poster", "width", "height"},
         "source": {"src", "type"},
         "time": {"datetime"},
+        "code": {"data-language"},
+        "math": {"display", "alttext"},
+        "annotation": {"encoding"},
+        "mi": {"mathvariant"},
+        "mfrac": {"linethickness"},
     },
+    tag_attribute_values={"a": {"class": {players.LINK_CLASS}}},
     url_schemes=set(SAFE_SCHEMES),
     link_rel=None,  # noopener matters only beside a target, which is not kept
 )
@@ -37,11 +54,38 @@ _MEANINGLESS = re.compile(r'<(?:span(?: (?:class|style|id)="[^"<>]*+")*+>([^<]*+
 _UNRESOLVED = re.compile(r'="(?!https?://)(?:(?<= href=")|(?<= src=")|(?<= cite=")|(?<= poster="))')
 _TAG = re.compile(r'<(?:a|area|img|audio|video|source|blockquote|q|del|ins)(?: [\w-]++="[^"]*+")++>')
 _ATTRIBUTE = re.compile(r' ([\w-]++)="([^"]*+)"')
+# The cleaner can keep all of an element's classes or a fixed few, so a language passes through it in another attribute.
+_LANGUAGE = re.compile(rf'<code data-language="({code.NAME})">')
+# C1 controls are Windows' quotes and dashes that were once read as ISO-8859-1.
+_WINDOWS = {byte: bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0xA0)}
+_C1_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]")  # found several times faster than in the text itself
 
 
 def finish(item: Item) -> Article:
     summary, content = sanitised_bodies(item)
-    return Article(summary=summary, content=content, **dict(zip(_FIELDS, _values_of(item), strict=True)))
+    images, embeds = images_and_embeds(item, summary, content)
+    others = dict(zip(_FIELDS, _values_of(item), strict=True))
+    return Article(summary=summary, content=content, images=images, embeds=embeds, **others)
+
+
+def images_and_embeds(item: Article, summary: str | None, content: str | None) -> tuple[Addresses, Addresses]:
+    """The item's own, and then those in its sanitised bodies."""
+    images, embeds = [item.image_url, *item.images], [*item.embeds]
+    for body in (content, None if summary is content else summary):
+        if body and "<" in body:
+            images += pictures_in(body)
+            embeds += players.players_in(body)
+    return _distinct(images), _distinct(embeds)
+
+
+def _distinct(addresses: Sequence[str | None]) -> Addresses:
+    return tuple([each for each in dict.fromkeys(addresses) if each and len(each) <= MAX_LENGTH][:VALUES_A_FIELD])
+
+
+def without_emails(item: Item) -> Item:
+    """A page's item as `redact_emails` wants it. A feed's items are redacted as they are parsed."""
+    people = [Person(author.name, author.email, author.uri) for author in item.authors]
+    return replace(item, authors=authors(people, None, True))
 
 
 def sanitised_bodies(item: Item) -> tuple[str | None, str | None]:
@@ -53,13 +97,19 @@ def sanitised_bodies(item: Item) -> tuple[str | None, str | None]:
 def sanitise(markup: str | None, base: str | None) -> str | None:
     if not markup:
         return None
+    if not markup.isascii() and _C1_IN_UTF8.search(markup.encode(errors="replace")):
+        markup = markup.translate(_WINDOWS)
     if "<" not in markup and ">" not in markup and "&" not in markup and markup.replace("\n", "").isprintable():
         return markup.strip() or None
-    markup = without_runaway_tags("".join(filter(None, _MEANINGLESS.split(markup))))
+    markup = with_styles_as_elements(without_drawn_formulas(markup))
+    markup = "".join(filter(None, _MEANINGLESS.split(markup)))
+    markup = without_runaway_tags(mended(markup))
     try:
         clean = _CLEANER.clean(markup) if is_ordinary(markup) else "".join(map(_CLEANER.clean, tamed(markup)))
     except UnicodeEncodeError:  # a lone surrogate
         return sanitise(markup.encode(errors="replace").decode(), base)
+    if "<code data-language" in clean:
+        clean = _LANGUAGE.sub(r'<code class="language-\1">', clean)
     if _UNRESOLVED.search(clean):
         allowance = Allowance(GROWTH * len(markup) + _ALWAYS_RESOLVED * len(base or ""))
         clean = _TAG.sub(lambda tag: _resolved(tag[0], base, allowance), clean)

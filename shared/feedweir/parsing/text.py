@@ -6,8 +6,13 @@ from itertools import repeat
 from operator import itemgetter
 from string import ascii_lowercase
 
-_BLOCKS = "p div br hr li dd dt tr h1 h2 h3 h4 h5 h6 blockquote pre figure figcaption table ul ol dl"
-# What stands in for a tag, by its first three bytes: that is enough to tell apart all that the sanitiser keeps.
+from feedweir.parsing.bodies.notation import written_out
+
+_BLOCKS = """
+    p div br hr li dd dt tr h1 h2 h3 h4 h5 h6 blockquote pre figure figcaption table caption ul ol dl
+    article aside center details footer header nav section summary
+"""
+# What stands in for a tag, by its first three bytes: that tells apart all that are left by then.
 _GAPS = {b"/td": b" ", b"/th": b" "} | {
     start.encode()[:3]: b"\n"
     for name in _BLOCKS.split()
@@ -19,19 +24,68 @@ _FOR_CUTTING = bytes.maketrans(b"\n\t\r\f>", b"    <")
 _SPACES = re.compile(rb"   *")
 _ENTITY = re.compile(rb"&(?:nbsp|lt|gt|amp);")  # all that it writes in text
 _CHARACTERS = {b"&nbsp;": b" ", b"&lt;": b"<", b"&gt;": b">", b"&amp;": b"&"}
+_MORE_THAN_WORDS = re.compile(r"<(?:pre|math|su[pb]|del|s[ >]|strike)")
+_STRIKE = re.compile(r"<(/?)(?:del|s|strike)(?: [^>]*+)?>")
+_BLOCK_TAG = re.compile(rf"(</?(?:{'|'.join(_BLOCKS.split())}|td|th)(?: [^>]*+)?>)")
+_TAG = re.compile(r"<[^>]*+>")
+_LINE_END_IN_CODE = re.compile(rb"<br[^>]*+>(?:</(?:div|p|li)>)?|</(?:div|p|li|tr)>\n?")
+_TAG_IN_CODE = re.compile(rb"<[^>]*+>")
+# The white space of preformatted text is hidden from the tidying as bytes that UTF-8 never has.
+_HIDE_SPACE = bytes.maketrans(b" \t\n", b"\xfd\xfe\xff")
+_SHOW_SPACE = bytes.maketrans(b"\xfd\xfe\xff", b" \t\n")
 
 
 def text_of(sanitised: str | None) -> str | None:
-    """The words of sanitised HTML, a line for each block."""
+    """The words of sanitised HTML, a line for each block. Preformatted text and text without tags keep their lines."""
     if not sanitised:
         return None
-    parts = sanitised.encode(errors="replace").translate(_FOR_CUTTING).split(b"<")  # bytes are searched faster
+    if "<" not in sanitised:
+        return _tidied(sanitised.encode(errors="replace").replace(b"\t", b" ")).decode() or None
+    if not _MORE_THAN_WORDS.search(sanitised):
+        return _tidied(_without_tags(sanitised.encode(errors="replace"))).decode() or None
+    first, *blocks = _with_strikes_marked(written_out(sanitised)).encode(errors="replace").split(b"<pre")
+    markup = b"<pre".join([first, *map(_with_space_hidden, blocks)])
+    return _tidied(_without_tags(markup)).translate(_SHOW_SPACE).decode() or None
+
+
+def _without_tags(markup: bytes) -> bytes:
+    parts = markup.translate(_FOR_CUTTING).split(b"<")  # bytes are searched faster than text
     parts[1::2] = map(_GAPS.get, map(_start_of, parts[1::2]), repeat(b""))
-    text = b"".join(parts)
-    if "&" in sanitised:
+    return b"".join(parts)
+
+
+def _tidied(text: bytes) -> bytes:
+    if b"&" in text:
         text = _ENTITY.sub(lambda entity: _CHARACTERS[entity[0]], text)
-    text = b"\n".join(filter(None, map(bytes.strip, text.split(b"\n"))))
-    return _SPACES.sub(b" ", text).decode() or None
+    return _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, text.splitlines()))))
+
+
+def _with_space_hidden(block: bytes) -> bytes:
+    """`block` is what follows a "<pre", up to the next."""
+    inside, end, after = block.partition(b">")[2].partition(b"</pre>")
+    code = _TAG_IN_CODE.sub(b"", _LINE_END_IN_CODE.sub(b"\n", inside)).replace(b"&nbsp;", b" ").rstrip()
+    first_line = code.rfind(b"\n", 0, len(code) - len(code.lstrip())) + 1
+    return b">" + code[first_line:].translate(_HIDE_SPACE) + end + after
+
+
+def _with_strikes_marked(markup: str) -> str:
+    """Struck-out text goes between "~~" and "~~", as in Markdown, on each of its lines."""
+    first, *rest = _STRIKE.split(markup)
+    parts, struck, depth = [first], [], 0
+    for closes, following in zip(rest[::2], rest[1::2], strict=True):
+        depth = max(depth - 1, 0) if closes else depth + 1
+        if depth:
+            struck.append(following)
+        else:
+            parts += [*map(_marked, _BLOCK_TAG.split("".join(struck))), following]
+            struck = []
+    return "".join(parts + struck)
+
+
+def _marked(markup: str) -> str:
+    text = _TAG.sub("", markup).replace("&nbsp;", " ")
+    words = text.strip()
+    return text.replace(words, f"~~{words}~~") if words else markup
 
 
 def as_html(text: str | None) -> str | None:

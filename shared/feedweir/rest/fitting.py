@@ -7,8 +7,8 @@ from feedweir.client.paging import MAX_BYTES, size_of
 from feedweir.model import entries
 
 _DISPENSABLE: dict[str, Any] = {
-    **dict.fromkeys(("text", "content", "summary", "title", "native_id", "podcast")),
-    **dict.fromkeys(("categories", "authors", "enclosures"), ()),
+    **dict.fromkeys(("text", "markdown", "content", "summary", "title", "native_id", "podcast")),
+    **dict.fromkeys(("categories", "authors", "enclosures", "images", "embeds", "extensions"), ()),
 }
 
 

@@ -17,6 +17,7 @@ _MOST_BYTES = 100_000_000  # of one reply, which is held in memory
 _BYTES = "application/octet-stream"
 
 _Start = Annotated[str | None, Query(description="For a copy of over 100 MB: the first of the next 100,000,000 bytes.")]
+_Include = Annotated[Literal["markdown"] | None, Query(description="Fill each entry's `markdown`.")]
 
 routes = Routes()
 
@@ -33,21 +34,30 @@ class Event:
 
 @routes.get("/entries", summary="List entries, newest first")
 def list_entries(
-    since: Since = None, tag: str | None = None, tenant_id: str | None = None, limit: Limit = 100, cursor: Cursor = None
+    since: Since = None,
+    tag: str | None = None,
+    tenant_id: str | None = None,
+    limit: Limit = 100,
+    cursor: Cursor = None,
+    include: _Include = None,
 ) -> Page[Entry]:
-    page = routes.client.entries.page(since=in_utc(since), tag=tag, tenant_id=tenant_id, limit=limit, cursor=cursor)
+    page = routes.client.entries.page(
+        since=in_utc(since), tag=tag, tenant_id=tenant_id, limit=limit, cursor=cursor, markdown=bool(include)
+    )
     return Page(tuple(map(fitted, page.items)), page.next_cursor)
 
 
 @routes.get("/feeds/<id>/entries", summary="List a feed's entries, newest first")
-def list_feed_entries(id: str, since: Since = None, limit: Limit = 100, cursor: Cursor = None) -> Page[Entry]:
-    page = routes.client.entries.page(feed=id, since=in_utc(since), limit=limit, cursor=cursor)
+def list_feed_entries(
+    id: str, since: Since = None, limit: Limit = 100, cursor: Cursor = None, include: _Include = None
+) -> Page[Entry]:
+    page = routes.client.entries.page(feed=id, since=in_utc(since), limit=limit, cursor=cursor, markdown=bool(include))
     return Page(tuple(map(fitted, page.items)), page.next_cursor)
 
 
 @routes.get("/entries/<entry_uid>", summary="Get an entry")
-def get_entry(entry_uid: str) -> Entry:
-    return fitted(routes.client.entries.get(entry_uid))
+def get_entry(entry_uid: str, include: _Include = None) -> Entry:
+    return fitted(routes.client.entries.get(entry_uid, markdown=bool(include)))
 
 
 @routes.get("/feeds/<id>/fetches", summary="List a feed's stored payloads, newest first and at most 50 a page")

@@ -8,6 +8,7 @@ from trafilatura import bare_extraction
 from trafilatura.htmlprocessing import convert_to_html
 from trafilatura.settings import Document, Extractor
 
+from feedweir.parsing.articles.stand_ins import put_back
 from feedweir.parsing.articles.tidying import tidy
 
 _LONGEST_BASE = 300
@@ -18,7 +19,7 @@ for _name in ("trafilatura", "htmldate"):
 
 
 def content_of(tree: HtmlElement, base: str | None, title: str | None) -> str | None:
-    tidy(tree)
+    taken = tidy(tree)
     if base and len(base) > _LONGEST_BASE:  # trafilatura would copy it into every link; the sanitiser keeps count
         base = None
     options = Extractor(fast=True, comments=False, formatting=True, links=True, images=True, url=base)
@@ -38,4 +39,4 @@ def content_of(tree: HtmlElement, base: str | None, title: str | None) -> str | 
         ):
             body.remove(heading)
     markup = etree.tostring(body, encoding="unicode", method="html")
-    return markup.removeprefix("<body>").removesuffix("</body>") or None
+    return put_back(markup.removeprefix("<body>").removesuffix("</body>"), taken) or None

@@ -5,24 +5,66 @@ from collections import defaultdict
 from lxml import etree
 from lxml.html import HtmlElement
 
+from feedweir.parsing.articles.stand_ins import set_aside
+from feedweir.parsing.bodies import pictures
+from feedweir.parsing.bodies.styles import element_for
+from feedweir.parsing.bodies.tags import is_invisible
+
 _LONGEST_CAPTION = 600
 _PROSE = 400  # characters in a container's own paragraphs
-_INLINE = {"a", "abbr", "b", "br", "cite", "code", "em", "font", "i", "q", "small", "span", "strong", "sub", "sup", "u"}
+_INLINE_NAMES = "a abbr b br cite code del em font i ins q s small span strike strong sub sup u"
+_INLINE = set(_INLINE_NAMES.split())
 
 
-def tidy(tree: HtmlElement) -> None:
+def tidy(tree: HtmlElement) -> dict[str, str]:
+    """Gives the elements that were set aside, to be put back into the article."""
     _lighten(tree)
+    _load_pictures(tree)
+    _spell_out_styles(tree)
     _fold_captions(tree)
+    taken = set_aside(tree)
     _wrap_loose_prose(tree)
     _join_parts(tree)
+    return taken
 
 
 def _lighten(tree: HtmlElement) -> None:
     """trafilatura copies and searches the tree many times before it drops these. <base> has been applied already."""
     for script in tree.iter("script"):
-        if "json" not in script.get("type", ""):
+        if "json" not in script.get("type", "") and "math/tex" not in script.get("type", ""):
             script.tag = "style"
     etree.strip_elements(tree, "style", "svg", "link", "base", "nav", "select", "button", with_tail=False)
+
+
+def _load_pictures(tree: HtmlElement) -> None:
+    """Give each picture the address that the page's scripts would."""
+    sources: list[dict[str, str]] = []
+    for element in tree.iter("picture", "source", "img", "amp-img"):
+        attributes = dict(element.attrib)
+        if element.tag == "source":
+            sources.append(attributes)
+            continue
+        address = None if element.tag == "picture" else pictures.address_of(attributes, sources)
+        if address and address.isprintable():
+            element.tag = "img"
+            is_pixel = address == attributes.get("src") and is_invisible(attributes)
+            for name in (*pictures.LAZY_SOURCES, *pictures.SOURCE_SETS, "src"):
+                element.attrib.pop(name, "")
+            if not is_pixel:  # trafilatura drops a picture without an address, and keeps no size to tell one by
+                element.set("src", address)
+        sources = []
+
+
+def _spell_out_styles(tree: HtmlElement) -> None:
+    for element in tree.xpath("//*[contains(@style, 'line-through') or contains(@style, 'vertical-align')]"):
+        meaning = element_for(element.get("style"))
+        if meaning and element.tag == "span":
+            element.tag = meaning
+        elif meaning == "s" and element.tag in ("p", "div", "li", "td", "a", "b", "strong", "em", "i", "font"):
+            struck = element.makeelement("s")
+            struck.text, element.text = element.text, None
+            struck.extend(list(element))
+            element.append(struck)
 
 
 def _fold_captions(tree: HtmlElement) -> None:

@@ -1,0 +1,1 @@
+"""What an entry's HTML holds besides words: players, pictures, code, formulas and struck-out text."""

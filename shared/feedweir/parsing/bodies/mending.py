@@ -1,0 +1,200 @@
+"""Rewriting what the sanitiser would lose. It runs afterwards, so nothing here has to be safe."""
+
+import html
+import re
+from functools import cached_property, lru_cache
+
+from feedweir.parsing.bodies import code, pictures, players
+from feedweir.parsing.bodies.prose import is_prose
+from feedweir.parsing.bodies.tags import HIDING_STYLE, REST, attributes_in, is_invisible
+
+_COMMON = (
+    "a|p|li|br|td|strong|span|ul|div|tr|em|th|h[1-6]|i|b|figure|blockquote|table|hr|sup|sub|small|figcaption|tt|tbody"
+    "|ol|center|font|u|thead|cite|m(?:[nio]|ath|row|space|su[pb]|frac)|semantics|annotation"
+)
+_OTHER_ATTRIBUTES = (
+    rf'(?: (?:alt|width|height|class|title|border|style(?!="[^"<]*?{HIDING_STYLE})'
+    rf'|(?!src|style|(?:{"|".join(pictures.LAZY_SOURCES + pictures.SOURCE_SETS)})=)[a-z-]++)="[^"<]*+")*+'
+)
+# What follows the "<" of a tag that needs no mending. Most bodies have no other, and are only searched once.
+_ORDINARY = (
+    rf"/|(?:{_COMMON})(?:>| [\w:-]++=| ?/>)"
+    r'|code(?: class="[^"<]*+")?>[^<\n]*+</'
+    rf'|img{_OTHER_ATTRIBUTES} src="[^"<]*+"{_OTHER_ATTRIBUTES} ?/?>'
+)
+_UNUSUAL = re.compile(rf"<(?!{_ORDINARY})[A-Za-z]")
+# Whole tags and comments are passed over, so that markup inside them is left alone.
+_NEXT_UNUSUAL = re.compile(
+    rf"(?s)(?:[^<]*+<(?:(?![A-Za-z!])|(?={_ORDINARY}){REST}|!(?:--.*?(?:-->|\Z))?))*+"
+    rf"[^<]*+(?P<tag><(?P<name>[^\s/<>]++)(?P<rest>{REST})(?P<end>>?))"
+)
+_END_TAG = re.compile(r"</([A-Za-z][^\s/<>]*+)")
+# An HTML parser takes all that follows one of these for its content, even if an XML serialiser wrote it as "<x/>".
+_CONTAINERS = "iframe script style textarea title xmp noembed noframes noscript template select video audio"
+_CONTENT = {
+    name: re.compile(rf"(?i)((?:[^<]++|<(?!/?{name}[\s/>]))*+)</{name}\s*+>") for name in (*_CONTAINERS.split(), "code")
+}
+_REST_OF_PICTURE = re.compile(rf"(?i)(?P<sources>(?:\s*+</?source\b{REST}>)*+)(?:\s*+<img\b(?P<image>{REST})>)?")
+_SOURCE = re.compile(rf"(?i)<source\b({REST})>")
+_FALLBACK_IMAGE = re.compile(r"(?i)<img\b([^<>]*+)>\s*+</noscript>")
+_CODE_START = re.compile(r"(?i)\s*+(?:<span></span>)?<code\b([^<>]*+)>")
+_PRE_CONTENT = re.compile(r"(?i)((?:[^<]++|<(?!/?pre\b))*+)</pre\s*+>")
+_BREAK_AND_NEWLINE = re.compile(r"(?i)<br ?/?>\r?\n")
+_WRAPPER = re.compile(r"(?i)<(?:div|figure|table|tbody|tr|td)\b([^<>]*+)>\s*+")
+_MOST_WRAPPERS = 6
+_LONGEST_TAG = 500
+_AFTER_BLOCK = re.compile(r"(?i)(?:^|</?(?:p|div|br|h[1-6]|blockquote|ul|ol) ?/?>)\s*$")
+_GUTTER = re.compile(rf'<td class="(?:{code.LINE_NUMBERS})(?: [\w -]*+)?">(?:[\d\s]++|<(?!/?td)[^<>]*+>)*+</td>')
+_MATH_PREFIX = re.compile(r"<(/?)\w{1,10}:(?=m[a-z]{1,12}[\s/>]|semantics|annotation)")
+
+
+def mended(markup: str) -> str:
+    if not _UNUSUAL.search(markup):
+        return markup
+    return _Mender(_GUTTER.sub("", markup)).run()
+
+
+class _Mender:
+    """One pass over a body. A method gives what replaces a tag, and moves `_position` past anything else it used."""
+
+    def __init__(self, markup: str) -> None:
+        self._markup = markup
+        self._position = 0
+        self._linked: set[str] = set()
+        self._has_prefixed_math = False
+
+    def run(self) -> str:
+        parts = []
+        while found := _NEXT_UNUSUAL.match(self._markup, self._position):
+            parts.append(self._markup[self._position : found.start("tag")])
+            self._position = found.end()
+            parts.append(self._replacement(found))
+        markup = "".join([*parts, self._markup[self._position :]])
+        return _MATH_PREFIX.sub(r"<\1", markup) if self._has_prefixed_math else markup
+
+    def _replacement(self, found: re.Match[str]) -> str:
+        tag, name, rest = found["tag"], found["name"].lower(), found["rest"]
+        if name == "pre" and found["end"]:
+            return self._code_block(tag, rest, found.start("tag"))
+        if is_prose(name, rest, has_end=bool(found["end"]), is_closed=self._is_closed):
+            return f"&lt;{tag[1:]}"
+        if not found["end"]:
+            return tag
+        if name in players.ELEMENTS:
+            return self._player(name, attributes_in(rest))
+        if name in ("img", "amp-img"):
+            return self._picture(tag, attributes_in(rest), [])
+        if name == "source" and "srcset" in rest.lower():
+            return self._picture_from_sources(rest)
+        if name == "code":
+            return self._bare_code(tag, rest, found.start("tag"))
+        if name in _CONTENT:
+            return self._container(tag, name, rest)
+        self._has_prefixed_math |= name.endswith(":math")
+        return tag
+
+    def _is_closed(self, name: str) -> bool:
+        return name in self._end_tags
+
+    @cached_property
+    def _end_tags(self) -> set[str]:
+        return set(map(str.lower, _END_TAG.findall(self._markup)))
+
+    @cached_property
+    def _fallback_pictures(self) -> set[str | None]:
+        return {attributes_in(rest).get("src") for rest in _FALLBACK_IMAGE.findall(self._markup)}
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        found = pattern.match(self._markup, self._position)
+        if found:
+            self._position = found.end()
+        return found
+
+    def _player(self, name: str, attributes: dict[str, str]) -> str:
+        if name == "iframe":
+            self._take(_CONTENT[name])  # no browser shows it
+        address = players.address_of(name, attributes)
+        if not address or address in self._linked:  # an <object> names its film up to three times
+            return ""
+        self._linked.add(address)
+        return players.link_to(address, attributes.get("title"))
+
+    def _container(self, tag: str, name: str, rest: str) -> str:
+        content = _CONTENT[name].match(self._markup, self._position)
+        if not content:
+            return f"{tag}</{name}>" if rest.endswith("/") or name not in ("script", "style") else tag
+        if name not in ("script", "style"):
+            return tag
+        self._position = content.end()
+        is_formula = attributes_in(rest).get("type", "").startswith("math/tex")  # MathJax
+        return rf"\({html.escape(content[1].strip())}\)" if is_formula else ""
+
+    def _picture_from_sources(self, first: str) -> str:
+        found = self._take(_REST_OF_PICTURE)
+        assert found  # every part of the pattern is optional
+        sources = [attributes_in(rest) for rest in (first, *_SOURCE.findall(found["sources"]))]
+        return self._picture("", attributes_in(found["image"] or ""), sources)
+
+    def _picture(self, tag: str, attributes: dict[str, str], sources: list[dict[str, str]]) -> str:
+        address = pictures.address_of(attributes, sources)
+        if address and address != attributes.get("src"):
+            if address in self._fallback_pictures:
+                return ""
+            if is_invisible(attributes):  # the size was the placeholder's
+                attributes |= {"width": "", "height": ""}
+        elif is_invisible(attributes):  # the style will be gone when the pictures are listed
+            attributes |= {"width": "1", "height": "1"}
+        elif tag[:4].lower() == "<img":
+            return tag
+        attributes["src"] = address or ""
+        names = [name for name in ("src", "alt", "title", "width", "height") if attributes.get(name)]
+        return "<img" + "".join(f' {name}="{html.escape(attributes[name])}"' for name in names) + ">"
+
+    def _code_block(self, tag: str, rest: str, start: int) -> str:
+        inner = _CODE_START.match(self._markup, self._position)
+        language = _language((inner[1] if inner else "", rest, *self._wrappers(start)))
+        if inner:
+            self._position = inner.end()
+        if language:
+            return f'{tag}<code data-language="{language}">' + ("" if inner else self._code_without_element())
+        return f"{tag}<code>" if inner else tag
+
+    def _code_without_element(self) -> str:
+        """The <code> that was added has to be closed, or the parser would open it again in later paragraphs."""
+        content = self._take(_PRE_CONTENT)
+        return mended(content[1].removeprefix("\n")) + "</code></pre>" if content else "</code>"
+
+    def _bare_code(self, tag: str, rest: str, start: int) -> str:
+        """Several lines of <code> that stand by themselves are a block, which the site's style sheet would show."""
+        content = _CONTENT["code"].match(self._markup, self._position)
+        if not content or "\n" not in content[1].strip() or "<pre" in content[1]:
+            return tag
+        before, after = self._markup[max(start - 40, 0) : start], self._markup[content.end() : content.end() + 40]
+        if not _AFTER_BLOCK.search(before) or after.lstrip()[:1] not in ("", "<"):
+            return tag
+        self._position = content.end()
+        language = _language((rest,))
+        opening = f'<code data-language="{language}">' if language else "<code>"
+        lines = _BREAK_AND_NEWLINE.sub("\n", content[1])
+        return f"<pre>{opening}{mended(lines)}</code></pre>"
+
+    def _wrappers(self, start: int) -> list[str]:
+        """What follows the name in each of the start tags just before a place, innermost first."""
+        found: list[str] = []
+        while len(found) < _MOST_WRAPPERS:
+            earlier = self._markup.rfind("<", max(start - _LONGEST_TAG, 0), start)
+            wrapper = _WRAPPER.fullmatch(self._markup, earlier, start) if earlier >= 0 else None
+            if not wrapper:
+                break
+            found.append(wrapper[1])
+            start = earlier
+        return found
+
+
+def _language(tags: tuple[str, ...]) -> str | None:
+    return _language_in(tuple(rest for rest in tags if 0 < len(rest) <= _LONGEST_TAG))
+
+
+@lru_cache(maxsize=256)
+def _language_in(tags: tuple[str, ...]) -> str | None:
+    return code.language_of(map(attributes_in, tags))

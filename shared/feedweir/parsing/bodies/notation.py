@@ -1,0 +1,144 @@
+"""Superscripts, subscripts and formulas, written out in plain characters."""
+
+import html
+import re
+from dataclasses import dataclass, field
+
+_MATHML_NAMES = """
+    math semantics annotation mi mn mo ms mtext mspace mrow mfrac msqrt mroot mstyle merror mpadded mphantom mfenced
+    menclose msub msup msubsup munder mover munderover mmultiscripts mprescripts none mtable mtr mtd
+"""
+MATHML = frozenset(_MATHML_NAMES.split())
+_DEEPEST = 20  # each level copies the text inside it
+_SMALL = "0123456789+-−=()"
+_RAISED = str.maketrans(_SMALL, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
+_LOWERED = str.maketrans(_SMALL, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
+_ORDINALS = ("st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "o", "º", "ª")
+_ONE_TERM = re.compile(r"[^\W\d_]++|\d++(?:[.,]\d++)?|\([^()]*+\)|.")
+_TAG = re.compile(r"<(/?)([a-z0-9]++)([^>]*+)>")
+_SCRIPT = re.compile(r"<(/?)(su[pb])(?: [^>]*+)?>")
+_ANY_TAG = re.compile(r"<[^>]*+>")
+_FORMULA = re.compile(r"<math\b([^>]*+)>((?:[^<]++|<(?!/?math\b))*+)</math>")
+_ANNOTATION = re.compile(r"<annotation[^>]*+>([^<]*+)</annotation>")
+_LAYOUT = re.compile(r"<m(?:su|frac|sqrt|root|under|over|table|fenced|multi|phantom)")
+_ALTERNATIVE = re.compile(r' alttext="([^"]*+)"')
+_INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")
+
+
+def written_out(sanitised: str) -> str:
+    """The same HTML, with text in place of its <math>, <sup> and <sub> elements."""
+    return _with_plain_scripts(_FORMULA.sub(_formula, sanitised))
+
+
+def _with_plain_scripts(markup: str) -> str:
+    first, *rest = _SCRIPT.split(markup)
+    levels, ignored = [[first]], 0
+    for closes, name, following in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        if not closes and len(levels) > _DEEPEST:
+            ignored += 1
+        elif not closes:
+            levels.append([])
+        elif ignored:
+            ignored -= 1
+        elif len(levels) > 1:
+            inner = "".join(levels.pop())
+            levels[-1].append(_script(name, inner, after_digit=_ends_in_digit(levels[-1][-1])))
+        levels[-1].append(following)
+    return "".join(part for level in levels for part in level)
+
+
+def _ends_in_digit(markup: str) -> bool:
+    return _ANY_TAG.sub("", markup[-40:])[-1:].isdecimal()
+
+
+def _script(name: str, inner: str, *, after_digit: bool) -> str:
+    text = _ANY_TAG.sub("", inner).replace("&nbsp;", " ")
+    words = text.strip()
+    if not words or words[0] == "[" or (after_digit and (words in _ORDINALS or words[0] in ".,")):
+        return inner
+    if "<a " in inner:  # a footnote's mark
+        return f"[{inner}]"
+    if words.strip(_SMALL) and (len(words.split()) > 3 or not any(map(str.isalnum, html.unescape(words)))):
+        return f" {inner} " if " " in words else inner  # small print, or a sign such as ® or $
+    return text.replace(words, _raised(words) if name == "sup" else _lowered(words))
+
+
+def _raised(text: str) -> str:
+    text = "-" + text[1:] if text.startswith("–") else text
+    return text.translate(_RAISED) if not text.strip(_SMALL) else f"^{_term(text)}"
+
+
+def _lowered(text: str) -> str:
+    return text.translate(_LOWERED) if not text.strip(_SMALL) else f"_{_term(text)}"
+
+
+def _term(text: str) -> str:
+    return text if _ONE_TERM.fullmatch(text) else f"({text})"
+
+
+def _formula(math: re.Match[str]) -> str:
+    shown = _ANNOTATION.sub("", math[2])
+    text = _laid_out(shown) if _LAYOUT.search(shown) else _ANY_TAG.sub("", shown.replace("<mspace", " <mspace"))
+    if not text.strip():
+        source = _ANNOTATION.search(math[2]) or _ALTERNATIVE.search(math[1])
+        text = source[1].replace("&quot;", '"') if source else ""
+    text = " ".join(_INVISIBLE_OPERATORS.sub("", text).split())
+    return f"<div>{text}</div>" if 'display="block"' in math[1] else text
+
+
+@dataclass(slots=True)
+class _Element:
+    name: str
+    parts: list[str] = field(default_factory=list)
+
+
+def _laid_out(markup: str) -> str:
+    opened, ignored = [_Element("math")], 0
+    pieces = _TAG.split(markup)
+    for closes, name, following in zip(pieces[1::4], pieces[2::4], pieces[4::4], strict=True):
+        if name not in MATHML:
+            pass
+        elif not closes and len(opened) > _DEEPEST:
+            ignored += 1
+        elif not closes:
+            opened.append(_Element(name))
+        elif ignored:
+            ignored -= 1
+        elif len(opened) > 1:
+            element = opened.pop()
+            opened[-1].parts.append(_joined(element.name, element.parts))
+        if following.strip():
+            opened[-1].parts.append(following)
+    return pieces[0] + "".join(part for element in opened for part in element.parts)
+
+
+def _joined(name: str, parts: list[str]) -> str:
+    match name, parts:
+        case "mfrac", [above, below]:
+            return f" {_term(above.strip())}/{_term(below.strip())} "
+        case "msup" | "mover", [base, above]:
+            return _term(base.strip()) + _set_off(_raised(above.strip()))
+        case "msub" | "munder", [base, below]:
+            return _term(base.strip()) + _set_off(_lowered(below.strip()))
+        case "msubsup" | "munderover", [base, below, above]:
+            return _term(base.strip()) + _lowered(below.strip()) + _set_off(_raised(above.strip()))
+        case "mroot", [base, degree]:
+            return f"{_term(base.strip())}^(1/{_term(degree.strip())})"
+        case "msqrt", _:
+            return f"√({''.join(parts).strip()})"
+        case "mfenced", _:
+            return f"({', '.join(parts)})"
+        case "mtable", _:
+            return f"[{'; '.join(parts)}]"
+        case "mtr", _:
+            return ", ".join(parts)
+        case "mmultiscripts", _:
+            return " ".join(parts)
+        case "mspace" | "mphantom", _:
+            return " "
+    return "".join(parts)
+
+
+def _set_off(script: str) -> str:
+    """Without a space, the next letter would read as part of "^n"."""
+    return f"{script} " if script.startswith(("^", "_")) else script

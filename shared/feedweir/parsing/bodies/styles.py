@@ -1,0 +1,72 @@
+"""Styles that change what a text means. The sanitiser removes every style, so these become elements first."""
+
+import re
+from collections import Counter
+
+from feedweir.parsing.bodies.tags import REST
+
+_MEANINGS = {
+    "s": re.compile(r"(?i)text-decoration(?:-line)?\s*:[\w\s#-]{0,60}line-through"),
+    "sup": re.compile(r"(?i)vertical-align\s*:\s*super"),
+    "sub": re.compile(r"(?i)vertical-align\s*:\s*sub"),
+}
+_RAISED_OR_LOWERED = re.compile(r"vertical-align\s*:\s*su")
+_TAG = re.compile(rf"<(/?)([A-Za-z][^\s/<>]*+)({REST})>?")
+_EMPTY = ("img", "br", "hr", "input", "wbr", "source", "col")
+_GROUPS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol")  # they can hold only their own parts
+_PARTS = ("td", "th", "li")
+_END_IS_OPTIONAL = ("p", "li", "td", "th", "tr")
+_SPAN = re.compile(r"<(/?)span\b")
+# KaTeX draws each formula a second time, in positioned characters that make no sense without its style sheet.
+_KATEX_DRAWING = '</math></span><span class="katex-html"'
+
+
+def element_for(style: str) -> str | None:
+    """The element that means the same as a style."""
+    return next((name for name, pattern in _MEANINGS.items() if pattern.search(style)), None)
+
+
+def with_styles_as_elements(markup: str) -> str:
+    if not ("line-through" in markup or ("vertical-align" in markup and _RAISED_OR_LOWERED.search(markup))):
+        return markup
+    styled = meaning = ""  # the name of the styled element that is open, and of the one that stands for its style
+    inside: Counter[str] = Counter()
+
+    def rewritten(tag: re.Match[str]) -> str:
+        nonlocal styled, meaning
+        name, before = tag[2].lower(), ""
+        if name in _EMPTY:
+            return tag[0]
+        if styled:
+            is_sibling = name == styled and name in _END_IS_OPTIONAL and not any(inside[each] for each in _GROUPS)
+            ends = not inside[name] if tag[1] else is_sibling
+            is_part = styled in _GROUPS and name in _PARTS
+            if not ends:
+                inside[name] += -1 if tag[1] else 1
+                if is_part:
+                    return f"</{meaning}>{tag[0]}" if tag[1] else f"{tag[0]}<{meaning}>"
+                return tag[0]
+            before = "" if styled in _GROUPS else f"</{meaning}>"
+            styled = ""
+            inside.clear()
+        found = element_for(tag[3]) if "style" in tag[3].lower() else None
+        if not found or name in (found, "del", "strike") or (found != "s" and name != "span"):
+            return before + tag[0]
+        styled, meaning = name, found
+        return before + tag[0] + ("" if name in _GROUPS else f"<{meaning}>")
+
+    return _TAG.sub(rewritten, markup)
+
+
+def without_drawn_formulas(markup: str) -> str:
+    first, *others = markup.split(_KATEX_DRAWING)
+    return "</math></span>".join([first, *map(_after_span, others)])
+
+
+def _after_span(markup: str) -> str:
+    depth = 1
+    for tag in _SPAN.finditer(markup):
+        depth += -1 if tag[1] else 1
+        if not depth:
+            return markup[tag.end() + 1 :]
+    return f"<span{markup}"

@@ -1,0 +1,29 @@
+"""Tags in a publisher's HTML, read without building a tree."""
+
+import html
+import re
+
+# What follows a tag's name. It stops at a stray "<", where a browser would read on and swallow the text.
+REST = r"""(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+"""
+_ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
+_REFERENCE = re.compile(r"&#?\w{1,32};")  # the semicolon tells it from the "&copy=1" of an address
+_TINY = re.compile(r"\s*[01](?:px)?\s*")
+HIDING_STYLE = r"(?<![\w-])(?:(?:width|height) ?: ?[01](?:px)?(?![\w.%])|display ?: ?none)"
+_HIDING_STYLE = re.compile(HIDING_STYLE, re.IGNORECASE)
+
+
+def attributes_in(rest: str) -> dict[str, str]:
+    """Of two attributes with one name, the first counts."""
+    found: dict[str, str] = {}
+    for name, double, single, bare in _ATTRIBUTE.findall(rest):
+        value = double or single or bare
+        if "&" in value:
+            value = _REFERENCE.sub(lambda reference: html.unescape(reference[0]), value)
+        found.setdefault(name.lower(), value.strip())
+    return found
+
+
+def is_invisible(attributes: dict[str, str]) -> bool:
+    """Whether a picture or a frame is hidden or one pixel wide, as those that count readers are."""
+    is_tiny = any(_TINY.fullmatch(attributes.get(side, "")) for side in ("width", "height"))
+    return is_tiny or bool(_HIDING_STYLE.search(attributes.get("style", "")))

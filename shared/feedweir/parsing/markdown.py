@@ -1,0 +1,219 @@
+"""Sanitised HTML as Markdown: CommonMark, with GitHub's tables and strikethrough.
+
+markdownify does the converting. It trusts its input, so the methods here replace those that would let a publisher's
+text become syntax, or that take quadratic time. Import this only when Markdown is asked for.
+"""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+from bs4 import BeautifulSoup, NavigableString, Tag
+from markdownify import ATX, MarkdownConverter, chomp
+
+from feedweir.parsing.bodies.notation import written_out
+
+_DEEPEST = 40  # markdownify recurses, and copies the text at each level
+_WIDEST_SPAN = 20
+_BLOCKS = ("p", "div", "pre", "blockquote", "ul", "ol", "li", "table", "hr", "h1", "h2", "h3", "h4", "h5", "h6")
+_KEPT = (*_BLOCKS, "a", "b", "i", "del", "code", "q", "br", "img", "video", "source", "tr", "td", "caption")
+_DIVISIONS = "article aside center dd details dl dt figcaption figure footer header nav section summary"
+# The name under which each element is converted. The others leave only their text.
+_NAMES = (
+    {name: name for name in _KEPT}
+    | dict.fromkeys(_DIVISIONS.split(), "div")
+    | dict.fromkeys(("kbd", "samp", "tt"), "code")
+    | {"strong": "b", "em": "i", "s": "del", "strike": "del", "audio": "video", "th": "td"}
+)
+_VOID = ("br", "hr", "img", "source")
+_TAG = re.compile(r"<(/?)([a-z0-9]++)([^>]*+)>")
+_SYNTAX = re.compile(
+    r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{0,32}(?:;|$))|!$"  # anywhere; a "!" would make a link a picture
+    r"|(?<!\S)#(?=#{0,6} ?$)"  # it would end a heading
+)
+_LINE_START = re.compile(r"^( ?)(?:(?=[#>+=:-])|(\d{1,9})(?=[.)](?: |$)))")
+_END_OF_NUMBER = re.compile(r"[.)](?: |$)")
+_BACKTICKS = re.compile("`+")
+_UNSAFE_IN_ADDRESS = re.compile(r"[\x00-\x20()<>\\|`\"]|\s")
+_ENTITY = re.compile(r"&(?=#?\w{1,32};)")
+# Two code spans side by side would run their backticks together. Sanitised HTML never has this character.
+_EDGE_OF_CODE = "\0"
+
+
+def markdown_of(sanitised: str | None) -> str | None:
+    if not sanitised:
+        return None
+    markup = written_out(sanitised) if "<" in sanitised else re.sub(r"\n\s*", _plain_break, sanitised)
+    soup = BeautifulSoup(f"<div>{_simplified(markup)}</div>", "html.parser")
+    _prepare(soup)
+    text = _Converter(heading_style=ATX, wrap=True, wrap_width=None).convert_soup(soup)
+    return text.replace(_EDGE_OF_CODE * 2, " ").replace(_EDGE_OF_CODE, "").strip() or None
+
+
+def _plain_break(space: re.Match[str]) -> str:
+    return "<br><br>" if space[0].count("\n") > 1 else "<br>"
+
+
+def _simplified(markup: str) -> str:
+    depth = 0
+
+    def simple(tag: re.Match[str]) -> str:
+        nonlocal depth
+        name = _NAMES.get(tag[2])
+        if not name:
+            return ""
+        if name in _VOID:
+            return f"<{name}{tag[3]}/>"
+        level = depth if tag[1] else depth + 1
+        depth += -1 if tag[1] else 1
+        return f"<{tag[1]}{name}{tag[3]}>" if level <= _DEEPEST else " "
+
+    return _TAG.sub(simple, markup.replace("\r", "\n"))
+
+
+def _prepare(soup: BeautifulSoup) -> None:
+    """Rename what Markdown cannot nest, and number the items of lists."""
+    for table in soup.find_all("table"):
+        if table.find(["pre", "table"]):  # it is there for the layout
+            for row in table.find_all(["tr", "caption"], recursive=False):
+                for part in (row, *row.find_all("td", recursive=False)):
+                    part.name = "div"
+            table.name = "div"
+    for element in soup.find_all(["b", "i", "del", "a", "video"]):
+        if element.find(_BLOCKS):
+            element.name = f"{element.name}_around_blocks"
+    for numbered in soup.find_all("ol"):
+        start = str(numbered.get("start", ""))
+        first = int(start) if start.isdecimal() and len(start) < 9 else 1
+        for number, item in enumerate(numbered.find_all("li", recursive=False), first):
+            item["number"] = str(number)
+
+
+def _escaped(text: str) -> str:
+    return _SYNTAX.sub(r"\\\g<0>", text)
+
+
+def _label(text: Any) -> str:
+    return _escaped(" ".join(str(text or "").split()))
+
+
+def _target(address: Any) -> str:
+    return _ENTITY.sub("&amp;", _UNSAFE_IN_ADDRESS.sub(lambda unsafe: quote(unsafe[0]), str(address)))
+
+
+def _fence(code: str, shortest: int) -> str:
+    return "`" * max(shortest, max(map(len, _BACKTICKS.findall(code)), default=0) + 1)
+
+
+def _marked(text: str, mark: str) -> str:
+    before, after, words = chomp(text)
+    return f"{before}{mark}{words}{mark}{after}" if words else text
+
+
+class _Converter(MarkdownConverter):
+    """`parent_tags` has "_noformat" inside code, and "_inline" inside a heading or a cell."""
+
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        return _LINE_START.sub(r"\g<0>\\", _escaped(text))
+
+    def process_text(self, el: NavigableString, parent_tags: set[str]) -> str:
+        text: str = super().process_text(el, parent_tags)
+        if "_noformat" in parent_tags:
+            return text
+        if _END_OF_NUMBER.match(text) and (el.find_previous(string=True) or "")[-1:].isdecimal():
+            text = f"\\{text}"
+        return _marked(text, "~~") if "del_around_blocks" in parent_tags else text
+
+    def convert_del(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        # Four tildes at the start of a line would open a block of code.
+        return text if parent_tags & {"_noformat", "del", "del_around_blocks"} else _marked(text, "~~")
+
+    def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        before, after, words = chomp(text)
+        if "_noformat" in parent_tags or not words or not el.get("href"):
+            return text
+        return f"{before}[{' '.join(words.split())}]({_target(el['href'])}){after}"
+
+    def convert_a_around_blocks(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return (
+            f"{text} {self.convert_a(el, _label(el.get('href')), parent_tags)} " if "pre" not in parent_tags else text
+        )
+
+    def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if "_noformat" in parent_tags or not el.get("src"):
+            return ""
+        title = _label(el.get("title")).replace('"', '\\"')
+        return f"![{_label(el.get('alt'))}]({_target(el['src'])}" + (f' "{title}")' if title else ")")
+
+    def convert_video(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        address = next(filter(None, (each.get("src") for each in (el, *el.find_all("source")))), None)
+        return f" [{_label(address)}]({_target(address)}) " if address and "_noformat" not in parent_tags else text
+
+    convert_video_around_blocks = convert_video
+
+    def convert_br(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return "\n" if "pre" in parent_tags else " " if "_inline" in parent_tags else "  \n"
+
+    def convert_code(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        code = " ".join(text.split())
+        if "_noformat" in parent_tags or not code:
+            return text
+        if "td" in parent_tags:
+            code = code.replace("|", "\\|")
+        before, after, _ = chomp(text)
+        fence, pad = _fence(code, 1), " " if "`" in code else ""
+        return f"{before}{_EDGE_OF_CODE}{fence}{pad}{code}{pad}{fence}{_EDGE_OF_CODE}{after}"
+
+    def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if parent_tags & {"_noformat", "_inline"}:
+            return self.convert_code(el, text, parent_tags)
+        code = text.replace("\xa0", " ").rstrip().lstrip("\n")
+        inner = el.find("code", class_=True)
+        language = inner.get_attribute_list("class")[0].removeprefix("language-") if inner else ""
+        fence = _fence(code, 3)
+        return f"\n\n{fence}{language}\n{code}\n{fence}\n\n" if code else ""
+
+    def convert_div(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if "pre" in parent_tags:  # some highlighters have one for each line
+            return text.removesuffix("\n") + "\n"
+        return str(super().convert_div(el, text, parent_tags))
+
+    convert_p = convert_caption = convert_div
+
+    def convert_ul(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        before = "\n" if "li" in parent_tags else "\n\n"
+        return before + text.lstrip("\n") + "\n" if el.get("start") is None else f"\n\n{text}\n"
+
+    convert_ol = convert_ul
+
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if parent_tags & {"_noformat", "_inline"} or not text.strip():
+            return self.convert_div(el, text, parent_tags)
+        bullet = f"{el['number']}. " if el.get("number") else "- "
+        first, *others = text.strip().split("\n")
+        item = "\n".join([bullet + first, *(line and " " * len(bullet) + line for line in others)])
+        # Without a blank line, an item can run into the text beside it, and a fence in it would not count.
+        is_plain = el.parent is not None and el.parent.name in ("ul", "ol") and "```" not in item
+        return f"\n{item}\n" if is_plain else f"\n\n{item}\n\n"
+
+    def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        span = str(el.get("colspan", ""))
+        columns = min(int(span), _WIDEST_SPAN) if span.isdecimal() and len(span) < 5 else 1
+        return f" {' '.join(text.split())}" + " |" * max(columns, 1)
+
+    def convert_tr(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return f"\n|{text}\n" if text.strip() else ""
+
+    def convert_table(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """The first row is the heading, as Markdown must have one. Cells beyond its width would be lost."""
+        if parent_tags & {"_noformat", "_inline"}:
+            return f" {text} "
+        lines = text.split("\n")
+        rows = [line for line in lines if line.startswith("| ")]
+        caption = "\n".join(line for line in lines if not line.startswith("| ")).strip()
+        if not rows:
+            return f"\n\n{caption}\n\n"
+        widths = [row.count(" |") for row in rows]
+        heading = rows[0] + " |" * (max(widths) - widths[0])
+        table = "\n".join([heading, "|" + " --- |" * max(widths), *rows[1:]])
+        return f"\n\n{caption}\n\n{table}\n\n" if caption else f"\n\n{table}\n\n"
