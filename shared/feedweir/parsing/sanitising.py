@@ -15,7 +15,7 @@ from feedweir.parsing.bodies import code, players
 from feedweir.parsing.bodies.mending import mended
 from feedweir.parsing.bodies.notation import MATHML
 from feedweir.parsing.bodies.pictures import pictures_in
-from feedweir.parsing.bodies.styles import with_styles_as_elements, without_drawn_formulas
+from feedweir.parsing.bodies.styles import with_styles_as_elements
 from feedweir.parsing.drafts import Person
 from feedweir.parsing.limits import VALUES_A_FIELD
 from feedweir.parsing.links import GROWTH, MAX_LENGTH, SAFE_SCHEMES, Allowance
@@ -101,8 +101,7 @@ def sanitise(markup: str | None, base: str | None) -> str | None:
         markup = markup.translate(_WINDOWS)
     if "<" not in markup and ">" not in markup and "&" not in markup and markup.replace("\n", "").isprintable():
         return markup.strip() or None
-    markup = with_styles_as_elements(without_drawn_formulas(markup))
-    markup = "".join(filter(None, _MEANINGLESS.split(markup)))
+    markup = "".join(filter(None, _MEANINGLESS.split(with_styles_as_elements(markup))))
     markup = without_runaway_tags(mended(markup))
     try:
         clean = _CLEANER.clean(markup) if is_ordinary(markup) else "".join(map(_CLEANER.clean, tamed(markup)))

@@ -6,7 +6,7 @@ from itertools import repeat
 from operator import itemgetter
 from string import ascii_lowercase
 
-from feedweir.parsing.bodies.notation import written_out
+from feedweir.parsing.bodies.notation import with_plain_formulas, with_plain_scripts
 
 _BLOCKS = """
     p div br hr li dd dt tr h1 h2 h3 h4 h5 h6 blockquote pre figure figcaption table caption ul ol dl
@@ -23,8 +23,9 @@ _start_of = itemgetter(slice(3))
 _FOR_CUTTING = bytes.maketrans(b"\n\t\r\f>", b"    <")
 _SPACES = re.compile(rb"   *")
 _ENTITY = re.compile(rb"&(?:nbsp|lt|gt|amp);")  # all that it writes in text
+_AMPERSAND = ord("&")
 _CHARACTERS = {b"&nbsp;": b" ", b"&lt;": b"<", b"&gt;": b">", b"&amp;": b"&"}
-_MORE_THAN_WORDS = re.compile(r"<(?:pre|math|su[pb]|del|s[ >]|strike)")
+_MORE_THAN_WORDS = re.compile(r"<(pre|math|su(?=[pb])|del|s(?=[ >]|trike))")
 _STRIKE = re.compile(r"<(/?)(?:del|s|strike)(?: [^>]*+)?>")
 _BLOCK_TAG = re.compile(rf"(</?(?:{'|'.join(_BLOCKS.split())}|td|th)(?: [^>]*+)?>)")
 _TAG = re.compile(r"<[^>]*+>")
@@ -41,9 +42,17 @@ def text_of(sanitised: str | None) -> str | None:
         return None
     if "<" not in sanitised:
         return _tidied(sanitised.encode(errors="replace").replace(b"\t", b" ")).decode() or None
-    if not _MORE_THAN_WORDS.search(sanitised):
-        return _tidied(_without_tags(sanitised.encode(errors="replace"))).decode() or None
-    first, *blocks = _with_strikes_marked(written_out(sanitised)).encode(errors="replace").split(b"<pre")
+    present = _MORE_THAN_WORDS.findall(sanitised)
+    if "math" in present:
+        sanitised = with_plain_formulas(sanitised)
+    if "su" in present:
+        sanitised = with_plain_scripts(sanitised)
+    if "s" in present or "del" in present:
+        sanitised = _with_strikes_marked(sanitised)
+    markup = sanitised.encode(errors="replace")
+    if "pre" not in present:
+        return _tidied(_without_tags(markup)).decode() or None
+    first, *blocks = markup.split(b"<pre")
     markup = b"<pre".join([first, *map(_with_space_hidden, blocks)])
     return _tidied(_without_tags(markup)).translate(_SHOW_SPACE).decode() or None
 
@@ -55,9 +64,9 @@ def _without_tags(markup: bytes) -> bytes:
 
 
 def _tidied(text: bytes) -> bytes:
-    if b"&" in text:
+    if _AMPERSAND in text:
         text = _ENTITY.sub(lambda entity: _CHARACTERS[entity[0]], text)
-    return _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, text.splitlines()))))
+    return _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, text.split(b"\n")))))
 
 
 def _with_space_hidden(block: bytes) -> bytes:

@@ -9,7 +9,7 @@ from feedweir.parsing.bodies.prose import is_prose
 from feedweir.parsing.bodies.tags import HIDING_STYLE, REST, attributes_in, is_invisible
 
 _COMMON = (
-    "a|p|li|br|td|strong|span|ul|div|tr|em|th|h[1-6]|i|b|figure|blockquote|table|hr|sup|sub|small|figcaption|tt|tbody"
+    f"a|p|li|br|td(?! class=.(?:{code.LINE_NUMBERS}))|strong|span(?! class=.katex-html)|ul|div|tr|em|th|h[1-6]|i|b|figure|blockquote|table|hr|sup|sub|small|figcaption|tt|tbody"
     "|ol|center|font|u|thead|cite|m(?:[nio]|ath|row|space|su[pb]|frac)|semantics|annotation"
 )
 _OTHER_ATTRIBUTES = (
@@ -19,11 +19,11 @@ _OTHER_ATTRIBUTES = (
 # What follows the "<" of a tag that needs no mending. Most bodies have no other, and are only searched once.
 _ORDINARY = (
     rf"/|(?:{_COMMON})(?:>| [\w:-]++=| ?/>)"
-    r'|code(?: class="[^"<]*+")?>[^<\n]*+</'
+    r'|code(?: class="[^"<]*+")?>[^<\n]*+<'
     rf'|img{_OTHER_ATTRIBUTES} src="[^"<]*+"{_OTHER_ATTRIBUTES} ?/?>'
 )
-_UNUSUAL = re.compile(rf"<(?!{_ORDINARY})[A-Za-z]")
-# Whole tags and comments are passed over, so that markup inside them is left alone.
+_UNUSUAL = re.compile(rf"<(?!{_ORDINARY})(?:[A-Za-z]|!--)")
+# Slower: it passes over whole tags and comments, so that markup inside them is left alone.
 _NEXT_UNUSUAL = re.compile(
     rf"(?s)(?:[^<]*+<(?:(?![A-Za-z!])|(?={_ORDINARY}){REST}|!(?:--.*?(?:-->|\Z))?))*+"
     rf"[^<]*+(?P<tag><(?P<name>[^\s/<>]++)(?P<rest>{REST})(?P<end>>?))"
@@ -44,14 +44,15 @@ _WRAPPER = re.compile(r"(?i)<(?:div|figure|table|tbody|tr|td)\b([^<>]*+)>\s*+")
 _MOST_WRAPPERS = 6
 _LONGEST_TAG = 500
 _AFTER_BLOCK = re.compile(r"(?i)(?:^|</?(?:p|div|br|h[1-6]|blockquote|ul|ol) ?/?>)\s*$")
-_GUTTER = re.compile(rf'<td class="(?:{code.LINE_NUMBERS})(?: [\w -]*+)?">(?:[\d\s]++|<(?!/?td)[^<>]*+>)*+</td>')
+_GUTTER = re.compile(rf'<td class="(?:{code.LINE_NUMBERS})[ "]')
+_LINE_NUMBERS = re.compile(r"(?=\s*+(?:<div[^<>]*+>)?<pre)(?:[\d\s]++|<(?!/?td)[^<>]*+>)*+</td>")
+_SPAN = re.compile(r"[^<]*+(?:<svg\b(?:[^<]*+</?(?:path|line)\b)*+[^<]*+</svg>)?<(/?)span\b[^<>]*+>")
 _MATH_PREFIX = re.compile(r"<(/?)\w{1,10}:(?=m[a-z]{1,12}[\s/>]|semantics|annotation)")
 
 
 def mended(markup: str) -> str:
-    if not _UNUSUAL.search(markup):
-        return markup
-    return _Mender(_GUTTER.sub("", markup)).run()
+    first = _UNUSUAL.search(markup)
+    return _Mender(markup).run(first) if first else markup
 
 
 class _Mender:
@@ -63,14 +64,22 @@ class _Mender:
         self._linked: set[str] = set()
         self._has_prefixed_math = False
 
-    def run(self) -> str:
+    def run(self, unusual: re.Match[str] | None) -> str:
         parts = []
-        while found := _NEXT_UNUSUAL.match(self._markup, self._position):
+        while unusual and (found := self._tag_at(unusual.start())):
             parts.append(self._markup[self._position : found.start("tag")])
             self._position = found.end()
             parts.append(self._replacement(found))
+            unusual = _UNUSUAL.search(self._markup, self._position)
         markup = "".join([*parts, self._markup[self._position :]])
         return _MATH_PREFIX.sub(r"<\1", markup) if self._has_prefixed_math else markup
+
+    def _tag_at(self, start: int) -> re.Match[str] | None:
+        """The tag that starts there, or the next unusual one if that place is inside an attribute's value."""
+        markup, position = self._markup, self._position
+        quote = max(markup.rfind('"', position, start), markup.rfind("'", position, start))
+        may_be_quoted = quote > 0 and markup[quote - 1] == "="
+        return _NEXT_UNUSUAL.match(markup, position if may_be_quoted else start)
 
     def _replacement(self, found: re.Match[str]) -> str:
         tag, name, rest = found["tag"], found["name"].lower(), found["rest"]
@@ -88,6 +97,10 @@ class _Mender:
             return self._picture_from_sources(rest)
         if name == "code":
             return self._bare_code(tag, rest, found.start("tag"))
+        if name == "td" and _GUTTER.match(tag) and self._take(_LINE_NUMBERS):
+            return ""
+        if name == "span" and "katex-html" in rest:
+            return self._without_drawing()
         if name in _CONTENT:
             return self._container(tag, name, rest)
         self._has_prefixed_math |= name.endswith(":math")
@@ -128,6 +141,15 @@ class _Mender:
         self._position = content.end()
         is_formula = attributes_in(rest).get("type", "").startswith("math/tex")  # MathJax
         return rf"\({html.escape(content[1].strip())}\)" if is_formula else ""
+
+    def _without_drawing(self) -> str:
+        """KaTeX draws a formula a second time, in characters that make no sense without its style sheet."""
+        if not self._markup.endswith("</math></span>", 0, self._markup.rfind("<", 0, self._position)):
+            return "<span>"
+        depth = 1
+        while depth and (span := self._take(_SPAN)):
+            depth += -1 if span[1] else 1
+        return ""
 
     def _picture_from_sources(self, first: str) -> str:
         found = self._take(_REST_OF_PICTURE)

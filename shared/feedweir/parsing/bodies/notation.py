@@ -10,6 +10,8 @@ _MATHML_NAMES = """
 """
 MATHML = frozenset(_MATHML_NAMES.split())
 _DEEPEST = 20  # each level copies the text inside it
+_LONGEST_MARK = 4  # of a footnote, which is a raised link
+_LONGEST_SCRIPT = 24
 _SMALL = "0123456789+-−=()"
 _RAISED = str.maketrans(_SMALL, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans(_SMALL, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
@@ -17,6 +19,7 @@ _ORDINALS = ("st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "o", "º",
 _ONE_TERM = re.compile(r"[^\W\d_]++|\d++(?:[.,]\d++)?|\([^()]*+\)|.")
 _TAG = re.compile(r"<(/?)([a-z0-9]++)([^>]*+)>")
 _SCRIPT = re.compile(r"<(/?)(su[pb])(?: [^>]*+)?>")
+_BLOCK = re.compile(r"<(?:br|p|div|li|img)\b")
 _ANY_TAG = re.compile(r"<[^>]*+>")
 _FORMULA = re.compile(r"<math\b([^>]*+)>((?:[^<]++|<(?!/?math\b))*+)</math>")
 _ANNOTATION = re.compile(r"<annotation[^>]*+>([^<]*+)</annotation>")
@@ -27,10 +30,14 @@ _INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")
 
 def written_out(sanitised: str) -> str:
     """The same HTML, with text in place of its <math>, <sup> and <sub> elements."""
-    return _with_plain_scripts(_FORMULA.sub(_formula, sanitised))
+    return with_plain_scripts(with_plain_formulas(sanitised))
 
 
-def _with_plain_scripts(markup: str) -> str:
+def with_plain_formulas(markup: str) -> str:
+    return _FORMULA.sub(_formula, markup)
+
+
+def with_plain_scripts(markup: str) -> str:
     first, *rest = _SCRIPT.split(markup)
     levels, ignored = [[first]], 0
     for closes, name, following in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
@@ -56,10 +63,12 @@ def _script(name: str, inner: str, *, after_digit: bool) -> str:
     words = text.strip()
     if not words or words[0] == "[" or (after_digit and (words in _ORDINALS or words[0] in ".,")):
         return inner
-    if "<a " in inner:  # a footnote's mark
+    if "<a " in inner and len(words) <= _LONGEST_MARK:
         return f"[{inner}]"
-    if words.strip(_SMALL) and (len(words.split()) > 3 or not any(map(str.isalnum, html.unescape(words)))):
-        return f" {inner} " if " " in words else inner  # small print, or a sign such as ® or $
+    if "<a " in inner or len(words) > _LONGEST_SCRIPT or _BLOCK.search(inner):  # it is small print
+        return f" {inner} "
+    if words.strip(_SMALL) and not any(map(str.isalnum, html.unescape(words))):  # a sign, such as ® or $
+        return inner
     return text.replace(words, _raised(words) if name == "sup" else _lowered(words))
 
 

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-original-src"),
@@ -12,19 +12,21 @@ SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "data-original-set", "srcset")
 # An address may hold commas, so only white space ends it (HTML §4.8.4.3.10).
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|\s*+(\d{1,6}(?:\.\d{1,6})?)?[^,]*+)")
 _BLANK = re.compile(
-    r"(?i)/(?:blank|spacer|pixel|clear|empty|trans(?:parent)?|1x1|1px|beacon|track(?:er|ing)?(?:[_-]pixel)?)"
-    r"(?:\.(?:gif|png|svg|php))?(?:\?|$)"
+    r"(?i)(?:blank|spacer|pixel|clear|empty|trans(?:parent)?|1x1|1px|beacon|track(?:er|ing)?(?:[_-]pixel)?)"
+    r"(?:\.(?:gif|png|svg|php))?"
 )
 _PLACEHOLDER = re.compile(r"(?i)placeholder|lazy|loading|/gr[ae]y\.gif")
-_IMAGE = re.compile(r'<img(?=[^>]*? src="(https?://[^"]++)")[^>]*+')
-_TINY = re.compile(r' (?:width|height)="[01](?:px)?"')
+_NOT_TINY = r' (?!(?:width|height)="[01](?:px)?")'
+_IMAGE = re.compile(
+    rf'<img(?:{_NOT_TINY}(?!src=)[a-z]++="[^"]*+")*+ src="(https?://[^"]++)"(?:{_NOT_TINY}[a-z]++="[^"]*+")*+>'
+)
 
 
 def address_of(image: Mapping[str, str], sources: Iterable[Mapping[str, str]] = ()) -> str | None:
     """What a browser would show in the end. `sources` are the <source> elements of the image's <picture>."""
     lazy = next(filter(_is_address, (image.get(name, "") for name in LAZY_SOURCES)), None)
     own = image.get("src", "")
-    if not lazy and _is_address(own) and not (_BLANK.search(f"/{own}") or _PLACEHOLDER.search(own)):
+    if not lazy and _is_address(own) and not (_is_blank(own) or _PLACEHOLDER.search(own)):
         return own
     largest = (_largest(each[name]) for each in (image, *sources) for name in SOURCE_SETS if name in each)
     return lazy or next(filter(None, largest), None) or (own if _is_address(own) else None)
@@ -34,14 +36,16 @@ def _is_address(text: str) -> bool:
     return bool(text) and not text.startswith(("data:", "about:", "#", "{")) and text not in ("true", "false", "1")
 
 
+def _is_blank(address: str) -> bool:
+    return bool(_BLANK.fullmatch(address.partition("?")[0].rpartition("/")[2]))
+
+
 def _largest(source_set: str) -> str | None:
     candidates = _CANDIDATE.findall(source_set)
     sizes = {address.rstrip(","): float(size or 1) for address, size in candidates if _is_address(address)}
     return max(sizes, key=sizes.__getitem__, default=None)
 
 
-def pictures_in(sanitised: str) -> Iterator[str]:
+def pictures_in(sanitised: str) -> list[str]:
     """The addresses of the pictures, without spacers and tracking pixels."""
-    for image in _IMAGE.finditer(sanitised):
-        if not _TINY.search(image[0]) and not _BLANK.search(image[1]):
-            yield html.unescape(image[1])
+    return [html.unescape(address) for address in _IMAGE.findall(sanitised) if not _is_blank(address)]

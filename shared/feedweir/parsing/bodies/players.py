@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Iterator
 from urllib.parse import quote
 
 from feedweir.parsing.bodies.pictures import LAZY_SOURCES
@@ -19,7 +18,7 @@ _SERVICES = {
 }
 _ADDRESS_IN = {"object": ("data",), "param": ("value",)}
 ELEMENTS = frozenset({*_FRAMES, *_SERVICES, *_ADDRESS_IN})
-_PLAYER = re.compile(rf'<(?:a(?= class="{LINK_CLASS}")|video|audio|source)[^>]*? (?:href|src)="(https?://[^"]++)"')
+_PLAYER = re.compile(rf'<(?:a class="{LINK_CLASS}"|video|audio|source)[^>]*? (?:href|src)="(https?://[^"]++)"')
 
 
 def address_of(element: str, attributes: dict[str, str]) -> str | None:
@@ -39,7 +38,6 @@ def link_to(address: str, title: str | None) -> str:
     return f' <a class="{LINK_CLASS}" href="{html.escape(address)}">{html.escape(title or address)}</a> '
 
 
-def players_in(sanitised: str) -> Iterator[str]:
+def players_in(sanitised: str) -> list[str]:
     """The addresses of the links that stand for players, and of <video> and <audio> elements."""
-    if LINK_CLASS in sanitised or "</video>" in sanitised or "</audio>" in sanitised:
-        yield from map(html.unescape, _PLAYER.findall(sanitised))
+    return [html.unescape(address) for address in _PLAYER.findall(sanitised)]

@@ -10,15 +10,12 @@ _MEANINGS = {
     "sup": re.compile(r"(?i)vertical-align\s*:\s*super"),
     "sub": re.compile(r"(?i)vertical-align\s*:\s*sub"),
 }
-_RAISED_OR_LOWERED = re.compile(r"vertical-align\s*:\s*su")
+_ANY_MEANING = re.compile(r"-(?:through(?<=line-through)|align ?: ?su)")  # one quick search for all three
 _TAG = re.compile(rf"<(/?)([A-Za-z][^\s/<>]*+)({REST})>?")
 _EMPTY = ("img", "br", "hr", "input", "wbr", "source", "col")
 _GROUPS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol")  # they can hold only their own parts
 _PARTS = ("td", "th", "li")
 _END_IS_OPTIONAL = ("p", "li", "td", "th", "tr")
-_SPAN = re.compile(r"<(/?)span\b")
-# KaTeX draws each formula a second time, in positioned characters that make no sense without its style sheet.
-_KATEX_DRAWING = '</math></span><span class="katex-html"'
 
 
 def element_for(style: str) -> str | None:
@@ -27,7 +24,7 @@ def element_for(style: str) -> str | None:
 
 
 def with_styles_as_elements(markup: str) -> str:
-    if not ("line-through" in markup or ("vertical-align" in markup and _RAISED_OR_LOWERED.search(markup))):
+    if not _ANY_MEANING.search(markup):
         return markup
     styled = meaning = ""  # the name of the styled element that is open, and of the one that stands for its style
     inside: Counter[str] = Counter()
@@ -56,17 +53,3 @@ def with_styles_as_elements(markup: str) -> str:
         return before + tag[0] + ("" if name in _GROUPS else f"<{meaning}>")
 
     return _TAG.sub(rewritten, markup)
-
-
-def without_drawn_formulas(markup: str) -> str:
-    first, *others = markup.split(_KATEX_DRAWING)
-    return "</math></span>".join([first, *map(_after_span, others)])
-
-
-def _after_span(markup: str) -> str:
-    depth = 1
-    for tag in _SPAN.finditer(markup):
-        depth += -1 if tag[1] else 1
-        if not depth:
-            return markup[tag.end() + 1 :]
-    return f"<span{markup}"
