@@ -140,3 +140,51 @@ def test_threads_get_their_own_pages_text():
     with ThreadPoolExecutor(8) as pool:
         texts = [text(found) for found in pool.map(read, pages)]
     assert [each.count(f"subject{number} ") for number, each in enumerate(texts)] == [5] * 24
+
+
+def with_middle(markup):
+    return finish(read(page(story=f"{prose('weir')}{markup}{prose('mill')}")).item)
+
+
+@pytest.mark.parametrize(
+    "player",
+    [
+        '<figure class="wp-block-embed"><div class="embed-player"><iframe src="/embed/1"></iframe></div></figure>',
+        '<p><iframe data-src="/embed/1"></iframe></p>',
+        '<video controls><source src="/embed/1"></video>',
+        '<embed src="/embed/1">',
+    ],
+)
+def test_a_pages_players_are_kept(player):
+    article = with_middle(player)
+    assert (article.embeds, article.content.count("Part")) == (("https://news.example/embed/1",), 10)
+
+
+def test_a_pages_lazy_pictures_are_kept_and_its_pixels_are_not():
+    lazy = '<img src="/blank.gif" data-original="/a.jpg"><picture><source srcset="/b.jpg 2x"><img></picture>'
+    article = with_middle(f'{lazy}<img src="/seen.gif" width="1" height="1">')
+    assert article.images == ("https://news.example/a.jpg", "https://news.example/b.jpg")
+
+
+def test_a_pages_formulas_superscripts_and_struck_prices_keep_their_meaning():
+    formula = "<math><msup><mi>h</mi><mn>2</mn></msup></math>"
+    prices = '<del>$49</del> <span style="text-decoration:line-through">$39</span> $29<sup>99</sup>'
+    article = with_middle(f"<p>It is {formula} for 10<sup>6</sup> litres of H<sub>2</sub>O, at {prices} each.</p>")
+    assert formula in article.content
+    assert "It is h² for 10⁶ litres of H₂O, at ~~$49~~ ~~$39~~ $29⁹⁹ each." in text_of(article.content).splitlines()
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        '<div class="code-toolbar"><pre class="language-python"><code>{}</code></pre><button>Copy</button></div>',
+        '<div class="highlight-python"><div class="highlight"><pre><span></span>{}</pre></div></div>',
+        '<figure class="highlight python"><table><tr><td class="gutter"><pre>1\n2</pre></td><td><pre>{}</pre></td></tr>'
+        "</table></figure>",
+        '<ul><li>Run this, as the guide says:<pre><code class="language-python">{}</code></pre></li></ul>',
+    ],
+)
+def test_a_pages_code_keeps_its_lines_and_language(block):
+    article = with_middle(block.format('<span class="k">if</span> a:\n    <span class="comment"># go</span>'))
+    assert '<code class="language-python">if a:\n    # go</code></pre>' in article.content
+    assert "\nif a:\n    # go\nPart 0" in text_of(article.content)

@@ -52,12 +52,15 @@ _CLEANER = nh3.Cleaner(
 _MEANINGLESS = re.compile(r'<(?:span(?: (?:class|style|id)="[^"<>]*+")*+>([^<]*+)</span|noscript)>')
 # Addresses that are relative, or that the cleaner has not checked: it does not know cite for one.
 _UNRESOLVED = re.compile(r'="(?!https?://)(?:(?<= href=")|(?<= src=")|(?<= cite=")|(?<= poster="))')
-_TAG = re.compile(r'<(?:a|area|img|audio|video|source|blockquote|q|del|ins)(?: [\w-]++="[^"]*+")++>')
+_TAG = re.compile(
+    r'<(?!a href="https?://[^"]*+">)(?:a|area|img|audio|video|source|blockquote|q|del|ins)(?: [\w-]++="[^"]*+")++>'
+)
 _ATTRIBUTE = re.compile(r' ([\w-]++)="([^"]*+)"')
 # The cleaner can keep all of an element's classes or a fixed few, so a language passes through it in another attribute.
 _LANGUAGE = re.compile(rf'<code data-language="({code.NAME})">')
 # C1 controls are Windows' quotes and dashes that were once read as ISO-8859-1.
-_WINDOWS = {byte: bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0xA0)}
+_WINDOWS = {chr(byte): bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0xA0)}
+_C1 = re.compile("[\x80-\x9f]")
 _C1_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]")  # found several times faster than in the text itself
 
 
@@ -70,16 +73,19 @@ def finish(item: Item) -> Article:
 
 def images_and_embeds(item: Article, summary: str | None, content: str | None) -> tuple[Addresses, Addresses]:
     """The item's own, and then those in its sanitised bodies."""
-    images, embeds = [item.image_url, *item.images], [*item.embeds]
+    images = [item.image_url, *item.images] if item.image_url else [*item.images]
+    embeds = [*item.embeds]
     for body in (content, None if summary is content else summary):
-        if body and "<" in body:
+        if body and "=" in body:
             images += pictures_in(body)
             embeds += players.players_in(body)
     return _distinct(images), _distinct(embeds)
 
 
-def _distinct(addresses: Sequence[str | None]) -> Addresses:
-    return tuple([each for each in dict.fromkeys(addresses) if each and len(each) <= MAX_LENGTH][:VALUES_A_FIELD])
+def _distinct(addresses: Sequence[str]) -> Addresses:
+    if not addresses:
+        return ()
+    return tuple([each for each in dict.fromkeys(addresses) if len(each) <= MAX_LENGTH][:VALUES_A_FIELD])
 
 
 def without_emails(item: Item) -> Item:
@@ -98,7 +104,7 @@ def sanitise(markup: str | None, base: str | None) -> str | None:
     if not markup:
         return None
     if not markup.isascii() and _C1_IN_UTF8.search(markup.encode(errors="replace")):
-        markup = markup.translate(_WINDOWS)
+        markup = _C1.sub(lambda control: _WINDOWS[control[0]], markup)
     if "<" not in markup and ">" not in markup and "&" not in markup and markup.replace("\n", "").isprintable():
         return markup.strip() or None
     markup = "".join(filter(None, _MEANINGLESS.split(with_styles_as_elements(markup))))

@@ -22,9 +22,7 @@ _start_of = itemgetter(slice(3))
 # The sanitiser escapes "<" and ">" wherever they are not a tag's own, so they cut it into text and tags in turn.
 _FOR_CUTTING = bytes.maketrans(b"\n\t\r\f>", b"    <")
 _SPACES = re.compile(rb"   *")
-_ENTITY = re.compile(rb"&(?:nbsp|lt|gt|amp);")  # all that it writes in text
 _AMPERSAND = ord("&")
-_CHARACTERS = {b"&nbsp;": b" ", b"&lt;": b"<", b"&gt;": b">", b"&amp;": b"&"}
 _MORE_THAN_WORDS = re.compile(r"<(pre|math|su(?=[pb])|del|s(?=[ >]|trike))")
 _STRIKE = re.compile(r"<(/?)(?:del|s|strike)(?: [^>]*+)?>")
 _BLOCK_TAG = re.compile(rf"(</?(?:{'|'.join(_BLOCKS.split())}|td|th)(?: [^>]*+)?>)")
@@ -65,7 +63,8 @@ def _without_tags(markup: bytes) -> bytes:
 
 def _tidied(text: bytes) -> bytes:
     if _AMPERSAND in text:
-        text = _ENTITY.sub(lambda entity: _CHARACTERS[entity[0]], text)
+        # These are all that the sanitiser writes in text.
+        text = text.replace(b"&nbsp;", b" ").replace(b"&lt;", b"<").replace(b"&gt;", b">").replace(b"&amp;", b"&")
     return _SPACES.sub(b" ", b"\n".join(filter(None, map(bytes.strip, text.split(b"\n")))))
 
 

@@ -26,9 +26,13 @@ def _closed(names: str, depth: int) -> str:
     return f"(?P<name{depth}>{names}){_PLAIN_ATTRIBUTES}{content}</(?P=name{depth})>"
 
 
-_FLAGS = re.IGNORECASE | re.ASCII
+# Most tags are of these kinds, which take a fraction of the time to tell.
+_PLAINLY_HARMLESS = (
+    r'[/pldhm]|t[dhr]|br|ul|im|a href="[^"<]*+">[^<]*+</a>|code>[^<]*+</code>|strong>[^<]*+</strong>|em>[^<]*+</em>'
+)
 _MAYBE_LEFT_OPEN = re.compile(
-    rf"<(?=(?:{_FORMATTING})[{_SPACE}/>])(?!{_closed(_FORMATTING, 3)})(?P<name>[a-z]++)", _FLAGS
+    rf"<(?!{_PLAINLY_HARMLESS})(?i:(?=(?:{_FORMATTING})[{_SPACE}/>])(?!{_closed(_FORMATTING, 3)})(?P<name>[a-z]++))",
+    re.ASCII,
 )
 # As a browser's tokenizer reads it, however it is quoted.
 _REST_OF_TAG = re.compile(

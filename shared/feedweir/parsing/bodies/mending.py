@@ -9,7 +9,8 @@ from feedweir.parsing.bodies.prose import is_prose
 from feedweir.parsing.bodies.tags import HIDING_STYLE, REST, attributes_in, is_invisible
 
 _COMMON = (
-    f"a|p|li|br|td(?! class=.(?:{code.LINE_NUMBERS}))|strong|span(?! class=.katex-html)|ul|div|tr|em|th|h[1-6]|i|b|figure|blockquote|table|hr|sup|sub|small|figcaption|tt|tbody"
+    f"a|p|li|br|td(?! class=.(?:{code.LINE_NUMBERS}))|strong|span(?! class=.katex-html)"
+    "|ul|div|tr|em|th|h[1-6]|i|b|figure|blockquote|table|hr|sup|sub|small|figcaption|tt|tbody"
     "|ol|center|font|u|thead|cite|m(?:[nio]|ath|row|space|su[pb]|frac)|semantics|annotation"
 )
 _OTHER_ATTRIBUTES = (
@@ -28,6 +29,7 @@ _NEXT_UNUSUAL = re.compile(
     rf"(?s)(?:[^<]*+<(?:(?![A-Za-z!])|(?={_ORDINARY}){REST}|!(?:--.*?(?:-->|\Z))?))*+"
     rf"[^<]*+(?P<tag><(?P<name>[^\s/<>]++)(?P<rest>{REST})(?P<end>>?))"
 )
+_WORD_AFTER = re.compile(r"[,.]? [^\W\d]++[ ,.]")
 _END_TAG = re.compile(r"</([A-Za-z][^\s/<>]*+)")
 # An HTML parser takes all that follows one of these for its content, even if an XML serialiser wrote it as "<x/>".
 _CONTAINERS = "iframe script style textarea title xmp noembed noframes noscript template select video audio"
@@ -62,6 +64,7 @@ class _Mender:
         self._markup = markup
         self._position = 0
         self._linked: set[str] = set()
+        self._gutters: dict[int, int] = {}  # where each cell of line numbers starts, by where it ends
         self._has_prefixed_math = False
 
     def run(self, unusual: re.Match[str] | None) -> str:
@@ -98,6 +101,7 @@ class _Mender:
         if name == "code":
             return self._bare_code(tag, rest, found.start("tag"))
         if name == "td" and _GUTTER.match(tag) and self._take(_LINE_NUMBERS):
+            self._gutters[self._position] = found.start("tag")
             return ""
         if name == "span" and "katex-html" in rest:
             return self._without_drawing()
@@ -134,6 +138,8 @@ class _Mender:
 
     def _container(self, tag: str, name: str, rest: str) -> str:
         content = _CONTENT[name].match(self._markup, self._position)
+        if not content and not rest and _WORD_AFTER.match(self._markup, self._position):
+            return html.escape(tag)  # it is being talked about, as in "the <script> tag"
         if not content:
             return f"{tag}</{name}>" if rest.endswith("/") or name not in ("script", "style") else tag
         if name not in ("script", "style"):
@@ -209,7 +215,7 @@ class _Mender:
             if not wrapper:
                 break
             found.append(wrapper[1])
-            start = earlier
+            start = self._gutters.get(earlier, earlier)
         return found
 
 

@@ -22,6 +22,11 @@ _SCRIPT = re.compile(r"<(/?)(su[pb])(?: [^>]*+)?>")
 _BLOCK = re.compile(r"<(?:br|p|div|li|img)\b")
 _ANY_TAG = re.compile(r"<[^>]*+>")
 _FORMULA = re.compile(r"<math\b([^>]*+)>((?:[^<]++|<(?!/?math\b))*+)</math>")
+# Most formulas in prose are a single letter or number, and need no laying out.
+_ONE_SYMBOL = re.compile(
+    r'<math(?: display="inline")?><semantics><m[in]>([^<]++)</m[in]>'
+    r"<annotation[^>]*+>[^<]*+</annotation></semantics></math>"
+)
 _ANNOTATION = re.compile(r"<annotation[^>]*+>([^<]*+)</annotation>")
 _LAYOUT = re.compile(r"<m(?:su|frac|sqrt|root|under|over|table|fenced|multi|phantom)")
 _ALTERNATIVE = re.compile(r' alttext="([^"]*+)"')
@@ -34,7 +39,7 @@ def written_out(sanitised: str) -> str:
 
 
 def with_plain_formulas(markup: str) -> str:
-    return _FORMULA.sub(_formula, markup)
+    return _FORMULA.sub(_formula, _ONE_SYMBOL.sub(r"\1", markup))
 
 
 def with_plain_scripts(markup: str) -> str:

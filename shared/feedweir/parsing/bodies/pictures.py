@@ -37,7 +37,9 @@ def _is_address(text: str) -> bool:
 
 
 def _is_blank(address: str) -> bool:
-    return bool(_BLANK.fullmatch(address.partition("?")[0].rpartition("/")[2]))
+    return not address.endswith((".jpg", ".jpeg", ".webp")) and bool(
+        _BLANK.fullmatch(address.partition("?")[0].rpartition("/")[2])
+    )
 
 
 def _largest(source_set: str) -> str | None:

@@ -11,6 +11,7 @@ _OTHER_ELEMENTS = """
     optgroup option param picture progress script section select source style svg tfoot track video
 """
 _ELEMENTS = nh3.ALLOWED_TAGS | set(_OTHER_ELEMENTS.split())
+_LONGEST_SENTENCE = 500  # words
 _NAME = re.compile(r"[a-z][a-z0-9_-]*+(?::[a-z][\w-]*+)?")
 _ATTRIBUTE_FIRST = re.compile(r"[\s/]++[\w:-]++\s*+=")
 _QUOTED_VALUE = re.compile(r"""\w=["']""")
@@ -31,7 +32,7 @@ def is_prose(name: str, rest: str, *, has_end: bool, is_closed: Callable[[str], 
     if not has_end:
         # A summary that was cut short can end in half a tag.
         return not (is_element and len(name) > 1 and (words < 2 or name in ("script", "style")))
-    if rest.endswith("/") or ":" in name:
+    if rest.endswith("/") or ":" in name or (words > _LONGEST_SENTENCE and ". " not in rest):
         return False
     if len(name) == 1 and is_element:  # also the usual names of variables
         return words > (1 if is_closed(name) else 0)
