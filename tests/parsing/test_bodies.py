@@ -164,7 +164,8 @@ def test_text_keeps_meaning_and_lines(markup, expected):
 
 
 def test_mathml_is_kept_without_what_could_run():
-    markup = '<math href="javascript:x()"><mi onclick="x()">a</mi><mglyph></mglyph><style><img src=x onerror=x()></style></math>'
+    markup = '<math href="javascript:x()"><mi onclick="x()">a</mi>'
+    markup += "<mglyph></mglyph><style><img src=x onerror=x()></style></math>"
     content = article(markup).content
     assert content.startswith("<math><mi>a</mi></math>")
     assert "x()" not in content

@@ -8,8 +8,9 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from bs4 import BeautifulSoup, NavigableString, Tag
-from markdownify import ATX, MarkdownConverter, chomp
+from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString
+from markdownify import ATX, MarkdownConverter, chomp  # type: ignore[attr-defined]  # its stubs are partial
 
 from feedweir.parsing.bodies.notation import written_out
 
@@ -117,7 +118,7 @@ class _Converter(MarkdownConverter):
         return _LINE_START.sub(r"\g<0>\\", _escaped(text))
 
     def process_text(self, el: NavigableString, parent_tags: set[str]) -> str:
-        text: str = super().process_text(el, parent_tags)
+        text: str = super().process_text(el, parent_tags)  # type: ignore[misc]
         if "_noformat" in parent_tags:
             return text
         if _END_OF_NUMBER.match(text) and (el.find_previous(string=True) or "")[-1:].isdecimal():
@@ -176,7 +177,7 @@ class _Converter(MarkdownConverter):
     def convert_div(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if "pre" in parent_tags:  # some highlighters have one for each line
             return text.removesuffix("\n") + "\n"
-        return str(super().convert_div(el, text, parent_tags))
+        return str(super().convert_div(el, text, parent_tags))  # type: ignore[misc]
 
     convert_p = convert_caption = convert_div
 
