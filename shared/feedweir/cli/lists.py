@@ -156,9 +156,12 @@ def export_opml(session: Session, output: str | None, **filters: str | None) -> 
 @click.option("--feed", metavar="FEED", help="Only this feed's.")
 @click.option("--since", metavar="TIME", callback=options.moment, help="First seen since a time, or an age such as 2h.")
 @click.option("--raw", is_flag=True, help="Their payloads too.")
-def export_ndjson(session: Session, folder: str, feed: str | None, since: datetime | None, raw: bool) -> None:
+@click.option("--markdown", is_flag=True, help="Each entry's body as Markdown too.")
+def export_ndjson(
+    session: Session, folder: str, feed: str | None, since: datetime | None, raw: bool, markdown: bool
+) -> None:
     """The entries, into FOLDER, partitioned by date. Exporting again adds to it, and doubles no line."""
-    count = session.client.entries.export(folder, feed=feed, since=since, raw=raw)
+    count = session.client.entries.export(folder, feed=feed, since=since, raw=raw, markdown=markdown)
     session.out.line({"folder": folder, "entries": count}, folder, f"{count} entries")
 
 

@@ -11,7 +11,7 @@ from feedweir.model.documents import Item
 from feedweir.parsing.lists.reading import rows_in as rows_in
 from feedweir.parsing.lists.rows import Listed
 from feedweir.parsing.parse import parse
-from feedweir.parsing.sanitising import sanitised_bodies
+from feedweir.parsing.sanitising import images_and_embeds, sanitised_bodies
 from feedweir.parsing.text import text_of
 from feedweir.settings import Settings
 
@@ -48,7 +48,9 @@ def parse_file(path: str | os.PathLike[str], settings: Settings, base: str | Non
 
 def _entry(item: Item, summary: str | None, content: str | None) -> dict[str, Any]:
     text = text_of(content) or text_of(summary)
-    return dict(zip(_FIELDS, _values_of(item), strict=True), summary=summary, content=content, text=text)
+    images, embeds = images_and_embeds(item, summary, content)
+    own = zip(_FIELDS, _values_of(item), strict=True)
+    return dict(own, summary=summary, content=content, text=text, images=images, embeds=embeds)
 
 
 def list_bytes(path: str | os.PathLike[str]) -> bytes:

@@ -63,5 +63,7 @@ def _folded_character(character: str) -> str:
         return known
     if unicodedata.category(character) in ("So", "Sc", "Sk"):  # spelled out, the ™ of "Java™" would join its word
         return character
+    if unicodedata.decomposition(character).startswith("<super>") and character.isdigit():  # 10⁶ is not 106
+        return "^" + unicodedata.normalize("NFKD", character)
     bare = _IGNORED.sub("", unicodedata.normalize("NFKD", character).casefold())
     return unicodedata.normalize("NFC", "".join(_LETTERS.get(letter, letter) for letter in bare))

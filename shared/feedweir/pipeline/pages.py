@@ -13,9 +13,7 @@ from feedweir.identity.seen import entry_uid
 from feedweir.jobs.frontier import key_of
 from feedweir.model.documents import Item
 from feedweir.model.entries import Article, Payload, RawRef
-from feedweir.parsing.authors import authors
-from feedweir.parsing.drafts import Person
-from feedweir.parsing.sanitising import finish
+from feedweir.parsing.sanitising import finish, without_emails
 from feedweir.pipeline import duplicates, report
 from feedweir.pipeline.filtering import filter_of
 from feedweir.pipeline.ingest import finish_pending
@@ -41,8 +39,7 @@ def ingest_page(
     """Gives the entry if it is new. Safe to repeat. `ctx.settings` are the feed's, and `asked_for` redirected here."""
     item = replace(item, canonical_link=item.canonical_link or url)
     if ctx.settings.redact_emails:
-        people = [Person(each.name, each.email, each.uri) for each in item.authors]
-        item = replace(item, authors=authors(people, item.base, redact=True))
+        item = without_emails(item)
     entry = _entry(ctx, feed, fetch_id, url, item, initial=initial)
     if known := records.read(ctx.table, entries.key_of(entry.uid)):
         if known.data["content_hash"] != entry.content_hash and not adds_only:
