@@ -112,6 +112,12 @@ class Settings:
     max_items: int = _setting("10000", values.whole(1, 100_000), Scope.FEED, "Most items read from one document.")
     max_xml_depth: int = _setting("256", values.whole(8, 256), Scope.FEED, "Deepest nesting of a document.")
     max_redirects: int = _setting("5", values.whole(0, 20), Scope.FEED, "Most redirects followed.")
+    encoding: str | None = _setting(
+        "auto",
+        values.unless("auto", values.encoding),
+        Scope.FEED,
+        "The encoding of a feed that is not in UTF-8, in place of its labels or a guess.",
+    )
     first_sync_limit: int | None = _setting(
         "20",
         values.unless("all", values.whole(0, 100_000)),
@@ -174,7 +180,9 @@ class Settings:
     media_types: str = _setting(
         "audio/*,video/*,image/*", values.header_text, Scope.FEED, "The types of enclosure that are copied."
     )
-    redact_emails: bool = _setting("off", values.switch, Scope.FEED, "Leave authors' e-mail addresses out of entries.")
+    redact_emails: bool = _setting(
+        "off", values.switch, Scope.FEED, "Leave e-mail addresses out of authors and extensions."
+    )
     retention_days: int = _setting(
         "30", values.whole(0, 36_500), Scope.FEED, "Days to keep entries, payloads and events; 0 keeps everything."
     )

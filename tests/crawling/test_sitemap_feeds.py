@@ -133,6 +133,23 @@ def test_another_sites_addresses_need_its_word(embedded, site, vouched):
         assert len(settle(embedded)) == vouched
 
 
+def test_a_child_on_another_host_speaks_only_for_the_indexs_site(world, site):
+    with Site("127.0.0.2") as bucket:
+        ours = bucket.serve("/ours", listing(world, site, {"/a": 1}))
+        theirs = bucket.serve("/theirs", listing(world, bucket, {"/b": 1}))
+        bucket.serve("/robots.txt", f"Sitemap: {theirs}\n")
+        rows = "".join(f"<sitemap><loc>{url}</loc></sitemap>" for url in (ours, theirs))
+        world.feeds.add(site.serve("/s", f"<sitemapindex>{rows}</sitemapindex>"))
+        assert settle(world) == {"/a": True}
+
+
+def test_a_child_may_be_a_feed(embedded, site):
+    listing(embedded, site, {"/a": 1})
+    site.serve("/recent", f"<rss><channel><item><link>{site.origin}/a</link></item></channel></rss>")
+    embedded.feeds.add(site.serve("/s", index(embedded, site, {"/recent": None})))
+    assert settle(embedded) == {"/a": True}
+
+
 def test_a_crash_at_any_moment_loses_nothing(embedded, site):
     for moment in count(1):
         site.serve(f"/m{moment}", listing(embedded, site, {f"/{moment}a": None}))

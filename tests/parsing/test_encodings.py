@@ -1,6 +1,11 @@
+import re
+
 import pytest
 
-from tests.parsing.samples import only, rss
+from feedweir.errors import InvalidInput
+from feedweir.parsing.charsets import page_as_utf8
+from feedweir.settings import Settings
+from tests.parsing.samples import only, read, rss, titles
 
 
 @pytest.mark.parametrize(
@@ -32,3 +37,43 @@ def test_header_declaration_and_bytes_are_reconciled(title, actual, header, decl
 def test_a_stray_byte_does_not_spoil_the_utf8_around_it():
     body = rss("<title>Grüße, süße Öde – schön – X</title>").encode().replace(b"X", b"\xe9t\xe2\x80")
     assert only(body, content_type="text/xml; charset=iso-8859-1").title == "Grüße, süße Öde – schön – ét\ufffd"
+
+
+UNLABELLED = [
+    ("Плотина открыта после ремонта", "cp1251"),
+    ("Плотина открыта после ремонта", "koi8-r"),
+    ("Přehrada se po opravě znovu otevřela", "cp1250"),
+    ("Příliš žluťoučký kůň úpěl ďábelské ódy", "iso8859-2"),
+    ("Baraj onarımdan sonra yeniden açıldı, çalışmalar sürdü", "cp1254"),
+    ("Le barrage a rouvert après l’été", "cp1252"),
+    ("It’s the keeper’s day off", "cp1252"),
+    ("水門は修理のあと再び開きました", "cp932"),
+    ("大坝维修以后今天重新开放了", "gbk"),
+]
+
+
+@pytest.mark.parametrize(("title", "actual"), UNLABELLED)
+def test_an_unlabelled_encoding_is_guessed_and_named(title, actual):
+    document = read(rss(f"<description>{'ASCII ' * 50_000}</description><title>{title}</title>").encode(actual))
+    assert titles(document) == [title]
+    [warning] = document.warnings
+    assert title.encode(actual).decode(re.search(r"so (\S+) was guessed", warning)[1]) == title
+
+
+@pytest.mark.parametrize("meta", ["", '<meta charset="windows-1251">'])
+def test_a_page_whose_header_is_no_use_is_read_by_its_meta_or_a_guess(meta):
+    page = f"<html>{meta}<p>Плотина открыта после ремонта</p>"
+    assert page_as_utf8(page.encode("cp1251"), "text/html; charset=utf-8").decode() == page
+
+
+@pytest.mark.parametrize("actual", ["koi8-r", "utf-8"])
+def test_the_setting_outranks_labels_but_not_valid_utf8(actual):
+    body = rss("<title>Мир</title>").encode(actual)
+    document = read(body, content_type="text/xml; charset=windows-1251", encoding="koi8-r")
+    assert (titles(document), document.warnings) == (["Мир"], ())
+
+
+def test_the_setting_takes_only_names_that_browsers_know():
+    assert Settings().given({"encoding": "CP1251"}).encoding == "windows-1251"
+    with pytest.raises(InvalidInput, match="such as windows-1251"):
+        Settings().given({"encoding": "rot13"})

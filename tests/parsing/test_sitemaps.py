@@ -64,3 +64,21 @@ def test_other_documents_are_refused(body):
     assert not is_sitemap(body, AT)
     with pytest.raises(ParseError, match="not a sitemap"):
         read(body)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "<url><loc>/1</loc><lastmod>2026-01-01</lastmod><loc>/2</loc><lastmod>2026-01-02</lastmod></url>",
+        "<lastmod>2026-01-01</lastmod><loc>/1</loc><lastmod>2026-01-02</lastmod><loc>a.example/2</loc>",
+    ],
+)
+def test_loose_rows_keep_each_address_with_its_date(rows):
+    found = read(f"<urlset>{rows}</urlset>")
+    assert [(each.url, each.modified.day) for each in found.listed] == [(f"https://a.example/{n}", n) for n in (1, 2)]
+
+
+def test_a_urlset_may_hold_bare_addresses_and_sitemaps():
+    found = read("<urlset><url>/1?a&amp;amp;b</url><sitemap><loc>/more.xml</loc></sitemap></urlset>")
+    assert [each.url for each in found.listed] == ["https://a.example/1?a&b"]
+    assert [each.url for each in found.nested] == ["https://a.example/more.xml"]

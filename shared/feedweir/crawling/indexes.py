@@ -19,6 +19,7 @@ class Lead(NamedTuple):
     depth: int = 0
     backlog: bool = False  # it was there when a sync began
     since: datetime | None = None  # its cut-off until it has been read
+    site: str | None = None  # the one that it speaks for, if an index keeps it on another's host
 
 
 class Read(NamedTuple):

@@ -198,13 +198,13 @@ class _Walk:
             self.listings.append(lead.url)
 
     def _take(self, lead: Lead, sitemap: Sitemap) -> tuple[Lead, ...]:
-        listed = self._own(lead, sitemap)
         if sitemap.warning:
             self.warnings.append(f"{lead.url}: {sitemap.warning}")
         if sitemap.title and not self.channel:
             self.channel = Channel(title=sitemap.title, language=sitemap.language)
         if sitemap.is_index:
-            return children_of(lead, self._read.get(lead.url), listed)
+            return self._children(lead, sitemap.listed)
+        listed = self._own(lead, sitemap)
         self._undated |= bool(listed) and not any(each.modified or each.published for each in listed)
         now, guess, since = self._ctx.clock.now(), self._guess(lead, listed), self._cut_off(lead)
         for each in listed:
@@ -220,7 +220,16 @@ class _Walk:
                 since=since,
             )
             self.addresses.append(address)
-        return ()
+        return self._children(lead, sitemap.nested)
+
+    def _children(self, lead: Lead, listed: tuple[Listed, ...]) -> tuple[Lead, ...]:
+        """An index may keep them anywhere, as in a storage bucket, but they speak only for the index's site."""
+        children = children_of(lead, self._read.get(lead.url), list(listed))
+        if lead.url.endswith("/robots.txt") and not lead.site:
+            return children
+        final_url = self.response.url if self.response and not lead.depth else lead.url
+        site = lead.site or urls.host_key(final_url)
+        return tuple(child._replace(site=None if urls.host_key(child.url) == site else site) for child in children)
 
     def _guess(self, lead: Lead, listed: list[Listed]) -> Guess:
         if not lead.backlog or self._read.get(lead.url, Read()).at:
@@ -231,14 +240,14 @@ class _Walk:
 
     def _own(self, lead: Lead, sitemap: Sitemap) -> list[Listed]:
         """A sitemap speaks for its own site, and for one whose robots.txt names it (sitemaps.org, "Cross Submits")."""
-        if sitemap.is_index and lead.url.endswith("/robots.txt"):
-            return list(sitemap.listed)
-        sites = self._sites | {urls.host_key(lead.url)}
+        sites = self._sites | {lead.site or urls.host_key(lead.url)}
         own = [each for each in sitemap.listed if urls.host_key(each.url) in sites]
         if sitemap.listed and not own:
             other = sitemap.listed[0].url
             with suppress(PublisherError):
-                if {lead.url, self._feed.profile.url} & set(self._caller.named(other)):
+                # Any site's robots.txt names its own sitemaps, which is no word for the index that lists them.
+                vouchable = {self._feed.profile.url} if lead.site else {lead.url, self._feed.profile.url}
+                if vouchable & set(self._caller.named(other)):
                     own = [each for each in sitemap.listed if urls.host_key(each.url) == urls.host_key(other)]
         if foreign := len(sitemap.listed) - len(own):
             self.warnings.append(f"{lead.url}: addresses of other sites are ignored: {foreign}")

@@ -58,6 +58,15 @@ def header_text(text: str) -> str:
     return text
 
 
+def encoding(text: str) -> str:
+    import webencodings  # few feeds have the setting, and every command reads this module
+
+    found = webencodings.lookup(text) if text.isascii() else None
+    if not found or found.name in ("replacement", "x-user-defined"):
+        raise ValueError("expected a name that browsers know, such as windows-1251, iso-8859-2, gbk or shift_jis")
+    return str(found.name)
+
+
 def one_of(*words: str) -> Callable[[str], str]:
     def read(text: str) -> str:
         if text.lower() not in words:

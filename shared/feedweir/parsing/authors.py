@@ -44,6 +44,12 @@ def _author(name: str | None, email: str | None, uri: str | None, redact: bool) 
     return Author(name, email, uri or None) if name or email or uri else None
 
 
+def without_emails(text: str) -> str:
+    """Any text, for `redact_emails`. One that hides an address in percent-escapes is lost whole."""
+    text = _EMAIL.sub("", text).strip() if "@" in text else text
+    return "" if "%40" in text and _EMAIL.search(unquote(text)) else text
+
+
 def _without_addresses(name: str) -> str | None:
     """The "Jo" of "jo@example.org (Jo)" and of "Jo <jo@example.org>"."""
     name = " ".join(_EMPTY_BRACKETS.sub(" ", _EMAIL.sub(" ", name)).split()).strip(" ,;:-@")

@@ -1,4 +1,4 @@
-"""The names of months and time zones."""
+"""The names of months and weekdays."""
 
 import unicodedata
 from functools import lru_cache
@@ -34,39 +34,21 @@ _MONTHS = (
     "يناير فبراير مارس أبريل مايو يونيو يوليو أغسطس سبتمبر أكتوبر نوفمبر ديسمبر",
 )
 
-# Hours east. Where an abbreviation has several meanings, RFC 822's wins, and then the one with the most feeds.
-_ZONES = {
-    -10: "hst",
-    -9: "akst hdt",
-    -8: "pst akdt",
-    -7: "mst pdt",
-    -6: "cst mdt",
-    -5: "est cdt cot pet",
-    -4: "edt ast clt vet",
-    -3.5: "nst",
-    -3: "adt art brt clst uyt",
-    -2.5: "ndt",
-    -2: "brst",
-    0: "gmt ut utc z wet",
-    1: "bst cet met mez wat west",
-    2: "cest cedt mest mesz eet sast cat",
-    3: "eest msk eat trt idt",
-    3.5: "irst",
-    4: "msd gst",
-    5: "pkt",
-    5.5: "ist",
-    5.75: "npt",
-    7: "ict wib",
-    8: "hkt sgt myt pht awst wita",
-    9: "jst kst wit",
-    9.5: "acst",
-    10: "aest",
-    10.5: "acdt",
-    11: "aedt",
-    12: "nzst",
-    13: "nzdt",
-}
-ZONES = {name: hours for hours, names in _ZONES.items() for name in names.split()}
+_WEEKDAYS = (
+    "monday tuesday wednesday thursday friday saturday sunday",
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
+    "lundi mardi mercredi jeudi vendredi samedi dimanche",
+    "lunes martes miércoles jueves viernes sábado domingo",
+    "lunedì martedì mercoledì giovedì venerdì sabato domenica",
+    "segunda terça quarta quinta sexta sábado domingo",
+    "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag",
+    "måndag tisdag onsdag torsdag fredag lördag söndag",
+    "mandag tirsdag onsdag torsdag fredag lørdag søndag",
+    "pazartesi salı çarşamba perşembe cuma cumartesi pazar",
+    "poniedziałek wtorek środa czwartek piątek sobota niedziela",
+    "pondělí úterý středa čtvrtek pátek sobota neděle",
+    "понедельник вторник среда четверг пятница суббота воскресенье",
+)
 
 
 @lru_cache(maxsize=512)
@@ -80,9 +62,21 @@ def month_named(word: str) -> int | None:
     return fitting.pop() if len(fitting) == 1 else _ENGLISH.get(word)
 
 
+@lru_cache(maxsize=512)
+def weekday_named(word: str) -> int | None:
+    """Monday is 0. From a lower-case name, or three or more of its first letters if they fit only one day."""
+    if len(word := _unaccented(word)) < 3:
+        return None
+    if word in _DAYS:
+        return _DAYS[word]
+    fitting = {number for name, number in _DAYS.items() if name.startswith(word)}
+    return fitting.pop() if len(fitting) == 1 else None
+
+
 def _unaccented(word: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter))
 
 
 _NUMBERS = {_unaccented(name): number for names in _MONTHS for number, name in enumerate(names.split(), 1)}
+_DAYS = {_unaccented(name): number for names in _WEEKDAYS for number, name in enumerate(names.split())}
 _ENGLISH = {name[:3]: number for number, name in enumerate(_MONTHS[0].split(), 1)}

@@ -2,6 +2,9 @@
 
 import codecs
 import re
+from typing import NamedTuple
+
+import webencodings
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16's, which it starts with
@@ -18,55 +21,66 @@ _UNMARKED = (
 _IN_HEADER = re.compile(r"""(?i)charset\s*=[\s"']*([\w:.-]{1,40})""", re.ASCII)
 _IN_DECLARATION = re.compile(rb"""(?i)<\?xml\s[^>]{0,100}?encoding\s*=[\s"']*([\w:.-]{1,40})""")
 _IN_META = re.compile(rb"""(?i)<meta\s[^<>]{0,200}?charset\s*=[\s"']*([\w:.-]{1,40})""")
-_LABELS = {"windows-874": "cp874", "windows-31j": "cp932", "sjis": "cp932", "iso-8859-8-i": "iso8859-8"}
-# Browsers read these labels as the larger encodings that publishers mean by them (WHATWG Encoding §4.2).
-_SUPERSETS = {
-    "ascii": "cp1252",
-    "iso8859-1": "cp1252",
-    "iso8859-9": "cp1254",
-    "iso8859-11": "cp874",
-    "tis-620": "cp874",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "big5": "big5hkscs",
-    "shift_jis": "cp932",
-    "euc_kr": "cp949",
-}
-# Python also knows UTF-7, EBCDIC and the likes of "unicode_escape", which no browser would accept.
-_LEGACY = re.compile(r"cp(?:125\d|866|874|932|949|950)|(?:iso8859|koi8|mac)-\w+|gb18030|big5hkscs|(?:euc|iso2022)_jp")
+# The labels for which the bytes speak, and those that the Encoding Standard keeps only to disarm them.
+_NOT_LEGACY = ("utf-8", "utf-16le", "utf-16be", "replacement", "x-user-defined")
+# What publishers on the web have used. Each further candidate is one more way to misread a short text.
+_GUESSABLE = (
+    *(f"cp{number}" for number in (866, 874, 932, 949, *range(1250, 1259))),
+    *("iso8859-2", "iso8859-5", "iso8859-7", "koi8-r", "koi8-u", "gb18030", "big5hkscs", "euc_jis_2004"),
+)
+_NOT_ASCII = re.compile(rb"[\x80-\xff][^<>]*+")
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}")
 _CHOPPED = re.compile("[\udcc2-\udcf4][\udc80-\udcbf]{1,2}")
 WINDOWS_1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0x100)}
 _STRAYS = {0xDC00 + byte: character for byte, character in WINDOWS_1252.items()}
 _SAMPLE = 1 << 20
 _CHUNK = 1 << 13
+_ENOUGH_TO_GUESS = 1 << 14  # bytes
+
+
+class Decoded(NamedTuple):
+    data: bytes  # valid UTF-8, but for a last character cut in half; the very same object if the body already was
+    guess: str | None = None  # the encoding, if it had to be guessed
+
+    @property
+    def warning(self) -> str | None:
+        return (
+            self.guess
+            and f'no usable encoding is named, so {self.guess} was guessed; the "encoding" setting overrides it'
+        )
+
+
+def decode(body: bytes, content_type: str | None, encoding: str | None = None, *, meta_within: int = 0) -> Decoded:
+    """The body in UTF-8. `encoding` is the feed's setting, which outranks every label."""
+    if wide := _wide_encoding(body):
+        return Decoded(body.decode(wide, "replace").encode())
+    # Text in another encoding is next to never valid UTF-8, so here the bytes overrule any label.
+    valid = _fits(body, "utf-8")
+    if valid and b"\x1b" not in body:
+        return Decoded(body)
+    marked = body.startswith(codecs.BOM_UTF8)
+    named = [] if marked else _legacy_codecs([encoding]) if encoding else _labelled(body, content_type, meta_within)
+    if "iso2022_jp" in named and b"\x1b$" in body:  # seven bits, so it passes for UTF-8
+        return Decoded(body.decode("iso2022_jp", "replace").encode())
+    if valid:
+        return Decoded(body)
+    is_utf8 = not named if encoding else marked or _mostly_utf8(body)
+    if is_utf8:
+        return Decoded(_mended_utf8(body))
+    if named:
+        codec = next((each for each in named if _fits(body, each)), named[0])
+        return Decoded(body.decode(codec, "replace").encode())
+    guess = _guess(body)
+    return Decoded(body.decode(guess, "replace").encode(), guess)
 
 
 def as_utf8(body: bytes, content_type: str | None) -> bytes:
-    """Valid UTF-8, but for a last character cut in half. The very same object if the body already was."""
-    if wide := _wide_encoding(body):
-        return body.decode(wide, "replace").encode()
-    labelled = [] if body.startswith(codecs.BOM_UTF8) else _labelled(body, content_type)
-    if "iso2022_jp" in labelled and b"\x1b$" in body:  # seven bits, so it would pass for UTF-8
-        return body.decode("iso2022_jp", "replace").encode()
-    # Text in another encoding is next to never valid UTF-8, so here the bytes overrule any label.
-    if _fits(body, "utf-8"):
-        return body
-    mostly_utf8 = _mostly_utf8(body)
-    if labelled and not mostly_utf8:
-        encoding = next((each for each in labelled if _fits(body, each)), labelled[0])
-        return body.decode(encoding, "replace").encode()
-    text = body.decode(errors="surrogateescape")
-    if mostly_utf8:  # excerpts are often cut by bytes, through a character
-        text = _CHOPPED.sub("\ufffd", text)
-    return text.translate(_STRAYS).encode()  # the other stray bytes were pasted in from Windows
+    return decode(body, content_type).data
 
 
 def page_as_utf8(body: bytes, content_type: str | None, head: int = 4096) -> bytes:
-    """`as_utf8` for HTML. Where the header names no charset, a <meta> in the first `head` bytes may."""
-    if "charset" not in (content_type or "").lower() and (named := _IN_META.search(body, 0, head)):
-        content_type = f"text/html; charset={named[1].decode()}"
-    return as_utf8(body, content_type)
+    """`as_utf8` for HTML, where a <meta> in the first `head` bytes is a label too."""
+    return decode(body, content_type, meta_within=head).data
 
 
 def _wide_encoding(body: bytes) -> str | None:
@@ -75,25 +89,44 @@ def _wide_encoding(body: bytes) -> str | None:
     return next(marked, None) or next(unmarked, None)
 
 
-def _labelled(body: bytes, content_type: str | None) -> list[str]:
+def _labelled(body: bytes, content_type: str | None, meta_within: int) -> list[str]:
     """The legacy encodings that are claimed, the header's first (RFC 7303 §3.2)."""
-    header, declaration = _IN_HEADER.search(content_type or ""), _IN_DECLARATION.search(body, 0, 65536)
-    labels = (header and header[1], declaration and declaration[1].decode())
-    encodings = [encoding for label in labels if label and (encoding := _legacy_encoding(label.lower()))]
+    in_body = (_IN_META.search(body, 0, meta_within), _IN_DECLARATION.search(body, 0, 65536))
+    labels = [*_IN_HEADER.findall(content_type or "")[:1], *(match[1].decode() for match in in_body if match)]
+    encodings = _legacy_codecs(labels)
     # Servers add "ISO-8859-1" by default, and Western languages have no long runs of accented letters.
     if len(encodings) > 1 and encodings[0] == "cp1252" and _NOT_WESTERN.search(body, 0, _SAMPLE):
         encodings.reverse()
     return encodings
 
 
-def _legacy_encoding(label: str) -> str | None:
-    label = re.sub(r"^(?:win|cp)-?(?=125\d)", "cp", label.removeprefix("x-"))
-    try:
-        name = codecs.lookup(_LABELS.get(label, label)).name
-    except LookupError:
-        return None
-    name = _SUPERSETS.get(name, name)
-    return name if _LEGACY.fullmatch(name) else None
+def _legacy_codecs(labels: list[str]) -> list[str]:
+    """Python's names for what the labels mean in a browser, which decodes GBK as GB18030 (WHATWG Encoding §10.1.1)."""
+    known = [each for each in map(webencodings.lookup, labels) if each and each.name not in _NOT_LEGACY]
+    return ["gb18030" if each.name == "gbk" else each.codec_info.name for each in known]
+
+
+def _guess(body: bytes) -> str:
+    import chardet  # it takes longer to load than most feeds to read
+
+    found = chardet.detect(_prose_in(body), max_bytes=_ENOUGH_TO_GUESS, include_encodings=_GUESSABLE)
+    return (found["encoding"] or "windows-1252").lower()
+
+
+def _prose_in(body: bytes) -> bytes:
+    """The texts that are not all ASCII. Markup would drown them, and they may begin far into the body."""
+    sample = bytearray()
+    for match in _NOT_ASCII.finditer(body):
+        before = body[max(match.start() - 200, 0) : match.start()]
+        sample += before.rpartition(b">")[2].rpartition(b"<")[2] + match[0] + b"\n"
+        if len(sample) > _ENOUGH_TO_GUESS:
+            break
+    return bytes(sample)
+
+
+def _mended_utf8(body: bytes) -> bytes:
+    """Excerpts are often cut by bytes, through a character. The other stray bytes were pasted in from Windows."""
+    return _CHOPPED.sub("\ufffd", body.decode(errors="surrogateescape")).translate(_STRAYS).encode()
 
 
 def _fits(body: bytes, encoding: str) -> bool:

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
-from functools import lru_cache
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
 
-from feedweir.parsing.calendars import ZONES, month_named
+from feedweir.parsing.calendars import month_named, weekday_named
+from feedweir.parsing.locales import Locale
+from feedweir.parsing.zones import zone_named
 
 _LONGEST = 100
 _RFC_822 = re.compile(r"[A-Za-z]{3}, (\d\d) ([A-Za-z]{3}) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|([+-]0\d{3}))")
+_BEGINS_PLAINLY = re.compile(r"(?:[A-Za-z]{3}, \d\d? [A-Za-z]{3} \d{4} |\d{4}-\d\d-\d\dT)\d")
 _EARLIEST = datetime(1000, 1, 1, tzinfo=UTC)
 _EPOCH = datetime(1969, 12, 31, tzinfo=UTC), datetime(1970, 1, 2, tzinfo=UTC)
 _TIME = re.compile(r"(?<![\d+])(\d\d?)[:h](\d\d?)(?::(\d\d?)(?:[.,:]\d+)?)?\s*(?:([ap])\.?m\b\.?)?")
@@ -20,14 +24,51 @@ _EASTERN = str.maketrans(
     {"年": "-", "月": "-", "日": " ", "년": "-", "월": "-", "일": " ", "時": ":", "时": ":", "−": "-"}
 )
 _AFTERNOON = re.compile("下午|午後|오후")
+_NUMERIC = re.compile(r"(?<![\d/.-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 
 
-def parse_date(text: str | None) -> datetime | None:
+class Conventions(NamedTuple):
+    """What a feed shows of how it writes dates. The orders are True for the day first, and None if unknown."""
+
+    locale: Locale = Locale()
+    proven_order: bool | None = None  # by a number over 12
+    likely_order: bool | None = None  # by weekdays, or by the same day in another spelling
+
+
+class _Parts(NamedTuple):
+    day: str  # all but the time and its zone
+    time: tuple[int, int, int]
+    zone: tzinfo
+
+
+class _Readings(NamedTuple):
+    """The two days that "04/05/2026" may be; None for one that no calendar has."""
+
+    day_first: date | None
+    month_first: date | None
+    separator: str
+    weekday: int | None
+
+    @property
+    def proven_order(self) -> bool | None:
+        return _one_of(self.day_first is not None, self.month_first is not None)
+
+    @property
+    def order_by_weekday(self) -> bool | None:
+        return _one_of(
+            *(day is not None and day.weekday() == self.weekday for day in (self.day_first, self.month_first))
+        )
+
+
+_NONE_KNOWN = Conventions()
+
+
+def parse_date(text: str | None, conventions: Conventions = _NONE_KNOWN) -> datetime | None:
     """In UTC, to the second; None if it cannot be read. A time with no zone is taken as UTC."""
     if not text or len(text := text.strip()) > _LONGEST:
         return None
     try:
-        moment = _as_specified(text) or _as_found(text)
+        moment = _as_specified(text) or _as_found(text, conventions)
     except (ValueError, OverflowError):
         return None
     # The year 1, and the first day of 1970, are how some software spells "no date".
@@ -35,10 +76,35 @@ def parse_date(text: str | None) -> datetime | None:
 
 
 def first_date(texts: Iterable[str | None]) -> datetime | None:
-    for text in texts:
-        if moment := parse_date(text):
-            return moment
-    return None
+    return next(filter(None, map(parse_date, texts)), None)
+
+
+def is_ambiguous(text: str) -> bool:
+    """False for the spellings that no conventions can change. It is quick, and errs toward True."""
+    return not (text.endswith(("0", "Z", "GMT")) and _BEGINS_PLAINLY.match(text))
+
+
+def conventions_in(texts: Iterable[str | None], locale: Locale) -> Conventions:
+    """From all the dates of one document."""
+    spellings = {text for text in texts if text and len(text) <= _LONGEST}
+    candidates = filter(_NUMERIC.search, spellings)
+    numeric = {text: readings for text in candidates if (readings := _readings(_parts(text, None).day))}
+    if not numeric:
+        return Conventions(locale)
+    certain = {moment.date() for moment in map(parse_date, spellings - numeric.keys()) if moment}
+    by_weekday = _agreed(each.order_by_weekday for each in numeric.values())
+    by_twin = _agreed(_one_of(each.day_first in certain, each.month_first in certain) for each in numeric.values())
+    proven = _agreed(each.proven_order for each in numeric.values())
+    return Conventions(locale, proven, by_twin if by_weekday is None else by_weekday)
+
+
+def _one_of(day_first: bool, month_first: bool) -> bool | None:
+    return None if day_first == month_first else day_first
+
+
+def _agreed(orders: Iterable[bool | None]) -> bool | None:
+    found = set(orders)
+    return _one_of(True in found, False in found)
 
 
 def _as_specified(text: str) -> datetime | None:
@@ -55,22 +121,73 @@ def _as_specified(text: str) -> datetime | None:
     return moment.replace(microsecond=0) if moment.microsecond else moment  # last, as an offset may have a fraction
 
 
-def _as_found(text: str) -> datetime | None:
+def _as_found(text: str, conventions: Conventions) -> datetime | None:
+    parts = _parts(text, conventions.locale.country)
+    readings = _readings(parts.day)
+    day = _chosen(readings, conventions) if readings else _day(parts.day)
+    hour, minute, second = parts.time
+    if not day or hour > 24 or minute > 59 or second > 60:  # 24:00 and a leap second are real
+        return None
+    midnight = datetime(day.year, day.month, day.day, tzinfo=parts.zone)
+    return (midnight + timedelta(hours=hour, minutes=minute, seconds=min(second, 59))).astimezone(UTC)
+
+
+def _parts(text: str, country: str | None) -> _Parts:
     """Take out the time and its zone; the day is in what is left."""
     text = text.lower().translate(_EASTERN)
-    if not (match := _TIME.search(text) or _BARE_HOUR.search(text) or _DOTTED_TIME.search(text)):
-        day = _day(text)
-        return day and _moment(*day, (0, 0, 0), 0)
+    if not (match := _TIME.search(text) or _BARE_HOUR.search(text) or _dotted_time(text)):
+        return _Parts(text, (0, 0, 0), UTC)
     hour, minute, second = (int(part or 0) for part in match.group(1, 2, 3))
     if (half := "p" if _AFTERNOON.search(text) else match[4]) and hour <= 12:
         hour = hour % 12 + (12 if half == "p" else 0)
-    after = text[match.end() :]
-    zone = _OFFSET.match(after)
-    day = _day(f"{text[: match.start()]} {after[zone.end() :] if zone else after}")
-    return day and _moment(*day, (hour, minute, second), _offset(after))
+    zone, rest = _zone(text[match.end() :], country)
+    return _Parts(f"{text[: match.start()]} {rest}", (hour, minute, second), zone)
 
 
-def _day(text: str) -> tuple[int, int, int] | None:
+def _dotted_time(text: str) -> re.Match[str] | None:
+    """The last that could be one, since in "Mon 04.05.26 10.30" the day could too."""
+    matches = list(_DOTTED_TIME.finditer(text))
+    return matches[-1] if matches else None
+
+
+def _zone(after_time: str, country: str | None) -> tuple[tzinfo, str]:
+    """The zone, and the rest of the text. A number wins over a name; what cannot be read counts as UTC."""
+    if not (match := _OFFSET.match(after_time)):
+        return zone_named(after_time, country)
+    minutes = int(match[2]) * 60 + int(match[3] or 0)
+    offset = timedelta(minutes=minutes if match[1] == "+" else -minutes)
+    return timezone(offset) if minutes <= 15 * 60 else UTC, after_time[match.end() :]
+
+
+def _readings(text: str) -> _Readings | None:
+    """None unless the day is all numbers, with the year last."""
+    if not (match := _NUMERIC.search(text)):
+        return None
+    first, second, year = int(match[1]), int(match[3]), _full_year(match[4])
+    weekday = next((day for day in map(weekday_named, _TOKEN.findall(text)) if day is not None), None)
+    return _Readings(_date(year, second, first), _date(year, first, second), match[2], weekday)
+
+
+def _chosen(readings: _Readings, conventions: Conventions) -> date | None:
+    """By the best evidence that there is. With none, slashes are America's and put the month first."""
+    evidence = (
+        readings.proven_order,
+        conventions.proven_order,
+        readings.order_by_weekday,
+        conventions.likely_order,
+        True if readings.separator == "." else conventions.locale.day_first,
+    )
+    day_first = next((order for order in evidence if order is not None), readings.separator != "/")
+    return readings.day_first if day_first else readings.month_first
+
+
+def _date(year: int, month: int, day: int) -> date | None:
+    with suppress(ValueError, OverflowError):
+        return date(year, month, day)
+    return None
+
+
+def _day(text: str) -> date | None:
     tokens = _TOKEN.findall(text)
     numbers = [token for token in tokens if token.isdecimal()]
     # The last one, since "mar." in front is Tuesday in French, Spanish and Italian.
@@ -80,35 +197,14 @@ def _day(text: str) -> tuple[int, int, int] | None:
     first, second, *rest = numbers
     if month:
         year, day = (first, second) if len(first) == 4 else (second, first)
-        return _full_year(year), month, int(day)
+        return _date(_full_year(year), month, int(day))
     if len(first) == 4:
-        return int(first), int(second), int(rest[0])
-    # With slashes the month comes first, as in America, unless it cannot.
-    month_first = int(second) > 12 or (int(first) <= 12 and "/" in text)
-    return (
-        (_full_year(rest[0]), int(first), int(second))
-        if month_first
-        else (_full_year(rest[0]), int(second), int(first))
-    )
+        return _date(int(first), int(second), int(rest[0]))
+    year_number = _full_year(rest[0])
+    return _date(year_number, int(second), int(first)) or _date(year_number, int(first), int(second))
 
 
 def _full_year(digits: str) -> int:
     """RFC 5322 §4.3."""
     year = int(digits)
     return year if len(digits) > 3 else year + (2000 if year < 50 else 1900)
-
-
-@lru_cache(maxsize=256)
-def _offset(after_time: str) -> int:
-    """Minutes east. A number wins over a name; what cannot be read counts as UTC."""
-    if match := _OFFSET.match(after_time):
-        minutes = int(match[2]) * 60 + int(match[3] or 0)
-        return (minutes if match[1] == "+" else -minutes) if minutes <= 15 * 60 else 0
-    return next((round(ZONES[word] * 60) for word in _TOKEN.findall(after_time) if word in ZONES), 0)
-
-
-def _moment(year: int, month: int, day: int, time: tuple[int, int, int], offset: int) -> datetime | None:
-    hour, minute, second = time
-    if hour > 24 or minute > 59 or second > 60:  # 24:00 and a leap second are real
-        return None
-    return datetime(year, month, day, tzinfo=UTC) + timedelta(0, (hour * 60 + minute - offset) * 60 + min(second, 59))

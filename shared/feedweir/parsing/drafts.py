@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from feedweir.model.documents import Hints
+from feedweir.model.entries import Extension
 
 Span = tuple[int, int]
 
@@ -43,12 +44,15 @@ class ItemDraft:
     authors: Sequence[Person] = ()
     categories: Sequence[str | None] = ()
     attachments: Sequence[Attachment] = ()
-    images: Sequence[str | None] = ()
+    images: Sequence[str | None] = ()  # all are kept
+    embeds: Sequence[str | None] = ()
     comments: Sequence[str | None] = ()
     language: str | None = None
     episode: Episode | None = None
     published: Sequence[str | None] = ()
     updated: Sequence[str | None] = ()
+    extensions: Sequence[Extension] = ()
+    content_source: Attachment | None = None  # content that is given by its address
     base: str | None = None  # from xml:base
     content_base: str | None = None
 
@@ -64,6 +68,7 @@ class ChannelDraft:
     authors: Sequence[Person] = ()
     categories: Sequence[str | None] = ()
     hints: Hints = Hints()
+    dates: Sequence[str] = ()  # they show how the items' dates are to be read
     links: dict[str, str | None] = field(default_factory=dict)  # by the names of Links' fields
     base: str | None = None
 

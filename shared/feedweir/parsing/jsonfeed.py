@@ -1,8 +1,10 @@
 """JSON Feed 1 and 1.1, with the loose types that hand-made templates give."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from feedweir.parsing import jsonwalk
+from feedweir.model.entries import Extension
+from feedweir.parsing import extensions, jsonwalk
 from feedweir.parsing.drafts import Attachment, ChannelDraft, Draft, Episode, ItemDraft, Person
 from feedweir.parsing.sniffing import not_a_feed
 from feedweir.parsing.text import as_html
@@ -63,7 +65,29 @@ def _item(item: Object) -> ItemDraft:
         episode=Episode(duration) if duration else None,
         published=[_text(item, "date_published")],
         updated=[_text(item, "date_modified")],
+        extensions=extensions.bounded(_extensions(item)),
     )
+
+
+def _extensions(item: Object) -> Iterator[Extension]:
+    """An extension's name begins with an underscore, and its "about" says where it is described."""
+    for name, value in item.items():
+        if name.startswith("_"):
+            about = _text(value, "about") if isinstance(value, dict) else None
+            yield from _flattened(_string(name) or "_", about, value, 1)
+
+
+def _flattened(name: str, about: str | None, value: object, depth: int) -> Iterator[Extension]:
+    if depth > extensions.DEEPEST or len(name) > extensions.LONGEST_NAME:
+        return
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from _flattened(f"{name}/{_string(key) or ''}", about, member, depth + 1)
+    elif isinstance(value, list):
+        for member in value:
+            yield from _flattened(name, about, member, depth + 1 if isinstance(member, list) else depth)
+    elif text := str(value).lower() if isinstance(value, bool) else _string(value):
+        yield Extension(name, about, text)
 
 
 def _authors(owner: Object) -> list[Person]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
-from urllib.parse import urljoin
+from urllib.parse import parse_qs, urljoin
+
+from feedweir.parsing.titles import unescape, unwrapped
 
 Resolve = Callable[[str | None, str | None], str | None]  # from an address and its base
 
@@ -18,6 +20,48 @@ SAFE_SCHEMES = frozenset(
 _DANGEROUS = re.compile(r"(?i)\s*(?:javascript|vbscript|data|file):")
 # Browsers drop these before they read the scheme, so "java\nscript:" is a script.
 _IGNORED = re.compile(r"[\x00-\x1f\x7f]")
+_ESCAPED_AMPERSAND = re.compile(r"(?i)&(?:amp;|#0*38;|#x0*26;)++")
+_AUTHORITY = re.compile(r"(?i)((?:[\w-]++\.)++([\w-]++)|localhost)(?::\d++)?(?=(/)|[?#]|$)")
+_NEVER_A_FILE = {"com", "org", "net", "edu", "gov"}
+_OTHER_DOMAINS = re.compile(r"(?!js|py|sh|md|do)[a-z]{2}|info|biz|app|dev|blog|news|site|online|xyz")
+_REDIRECTOR = re.compile(r"https?://(?:www\.|news\.)?(?:google\.com/(?:news/)?url|bing\.com/news/apiclick\.aspx)\?")
+
+
+def mended(address: str, *bases: str | None) -> str:
+    """An address from a feed's own elements, without leftover escaping, and with the scheme that it left out.
+
+    `bases` are addresses on the feed's own hosts.
+    """
+    if ";" in address:
+        address = without_entities(address)
+    if address.startswith(("https://", "http://", "/")):
+        return address
+    address = unwrapped(address).strip()
+    if not (start := _AUTHORITY.match(address)):
+        return address
+    host, domain = start[1].lower(), (start[2] or "").lower()
+    for base in bases:
+        if base and (origin := _ORIGIN.match(base)):
+            scheme, _, own = origin[0].lower().partition("://")
+            if f".{host}".endswith(f".{own.partition(':')[0].removeprefix('www.')}"):
+                return f"{scheme}://{address}"
+    # "notes.md" and "index.php/7" are relative, so another site's name must be unmistakable.
+    is_host = host.startswith("www.") or domain in _NEVER_A_FILE or (start[3] and _OTHER_DOMAINS.fullmatch(domain))
+    return f"https://{address}" if is_host else address
+
+
+def without_entities(address: str) -> str:
+    """Templates often escape an address that was escaped already."""
+    return unescape(_ESCAPED_AMPERSAND.sub("&", address))
+
+
+def behind_redirector(link: str) -> str:
+    """The article's address, where a news search's click counter holds it in its query."""
+    if not (redirector := _REDIRECTOR.match(link)):
+        return link
+    query = parse_qs(link[redirector.end() :])
+    target = (query.get("url") or query.get("q") or [""])[0]
+    return (resolve(target, None) or link) if target.startswith(("https://", "http://")) else link
 
 
 def resolve(address: str | None, base: str | None) -> str | None:

@@ -3,15 +3,19 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
 
 from feedweir import urls
 from feedweir.model.documents import Channel, Item, Links
-from feedweir.model.entries import Author, Enclosure, Podcast, Transcript
+from feedweir.model.entries import Author, Enclosure, Extension, Podcast, Transcript
+from feedweir.parsing import extensions
 from feedweir.parsing.authors import authors
-from feedweir.parsing.dates import first_date
-from feedweir.parsing.drafts import Attachment, ChannelDraft, Episode, ItemDraft, Span
+from feedweir.parsing.dates import Conventions, conventions_in, is_ambiguous, parse_date
+from feedweir.parsing.drafts import Attachment, Draft, Episode, ItemDraft, Span
 from feedweir.parsing.limits import VALUES_A_FIELD
-from feedweir.parsing.links import GROWTH, MAX_LENGTH, Allowance, Resolve, is_dangerous
+from feedweir.parsing.links import GROWTH, MAX_LENGTH, Allowance, Resolve, behind_redirector, is_dangerous, mended
+from feedweir.parsing.locales import locale_of
 from feedweir.parsing.numbers import seconds, whole
 from feedweir.parsing.titles import one_line, plain
 
@@ -21,14 +25,15 @@ _NO_PODCAST = Podcast()
 
 
 class Normaliser:
-    def __init__(self, draft: ChannelDraft, url: str | None, redact_emails: bool, size: int) -> None:
+    def __init__(self, document: Draft, url: str | None, redact_emails: bool, size: int) -> None:
         """`size` is the document's, and limits how much its items can inherit."""
         self._allowance = Allowance(GROWTH * (size + MAX_LENGTH))
-        resolve = self._allowance.resolve
+        self._repeated_names = Allowance(GROWTH * (size + MAX_LENGTH))
+        self._document, self._url = document, url
+        draft, resolve = document.channel, self._resolve
         self._redact = redact_emails
         own_base = draft.base or url or resolve(draft.links.get("self_url"), None)
-        sites = [f"https://{each}" if each and each.startswith("www.") else each for each in draft.site]
-        site = _first_address(sites, own_base, resolve)
+        site = _first_address(draft.site, own_base, resolve)
         self._base = draft.base or (site if site and site.startswith(("http://", "https://")) else own_base)
         self.links = Links(**{name: resolve(address, own_base) for name, address in draft.links.items()})
         self.channel = Channel(
@@ -47,10 +52,15 @@ class Normaliser:
         self._authors_size = sum(len(f"{each.name}{each.email}{each.uri}") for each in self._inherited_authors)
 
     def item(self, draft: ItemDraft, span: Span | None) -> Item:
-        base, resolve = draft.base or self._base, self._allowance.resolve
-        link = _first_address(draft.links, base, resolve)
-        enclosures = _enclosures(draft.attachments, base, resolve) if draft.attachments else ()
-        image, audio = _image_and_audio(enclosures) if enclosures else (None, None)
+        base, resolve = draft.base or self._base, self._resolve
+        link, attachments = _first_address(draft.links, base, resolve), draft.attachments
+        if draft.content_source:
+            link, attachments = _with_content_source(draft.content_source, link, attachments, base, resolve)
+        link = link and behind_redirector(link)
+        enclosures = _enclosures(attachments, base, resolve) if attachments else ()
+        images = (
+            _addresses([*draft.images, *_pictures(enclosures)], base, resolve) if draft.images or enclosures else ()
+        )
         return Item(
             native_id=_native_id(draft.id),
             canonical_link=link and urls.without_tracking(link),
@@ -60,17 +70,51 @@ class Normaliser:
             authors=authors(draft.authors, base, self._redact, resolve) or self._feeds_authors(),
             categories=_categories(draft.categories),
             enclosures=enclosures,
-            image_url=_first_address(draft.images, base, resolve) or image,
-            audio_url=audio,
+            image_url=images[0] if images else None,
+            images=images,
+            embeds=_players(draft.embeds, base, resolve) if draft.embeds else (),
+            audio_url=next((each.url for each in enclosures if _is_audio(each)), None) if enclosures else None,
             comments_url=_comments_url(draft.comments, base, resolve) if draft.comments else None,
             language=_token(draft.language) or self.channel.language,
             podcast=_podcast(draft.episode, base, resolve) if draft.episode else None,
-            published=first_date(draft.published),
-            updated=first_date(draft.updated),
+            published=self._first_date(draft.published, draft.language),
+            updated=self._first_date(draft.updated, draft.language),
+            extensions=self._extensions(draft.extensions) if draft.extensions else (),
             base=self._content_base(draft, link),
             offset=span and span[0],
             length=span and span[1] - span[0],
         )
+
+    def _resolve(self, address: str | None, base: str | None) -> str | None:
+        return self._allowance.resolve(mended(address, base, self._url), base) if address else None
+
+    def _first_date(self, texts: Sequence[str | None], language: str | None) -> datetime | None:
+        for text in texts:
+            if not text:
+                continue
+            moment = parse_date(text, self._conventions_for(language)) if is_ambiguous(text) else parse_date(text)
+            if moment:
+                return moment
+        return None
+
+    def _conventions_for(self, language: str | None) -> Conventions:
+        """An item may have a language of its own."""
+        if not language or language == self.channel.language:
+            return self._conventions
+        return self._conventions._replace(locale=locale_of(language, self._base, ""))
+
+    @cached_property
+    def _conventions(self) -> Conventions:
+        channel, items = self._document.channel, [item for item, _ in self._document.items]
+        titles = "".join((each.title or "")[:100] for each in items[:10]) + (channel.title or "")[:100]
+        dates = [*channel.dates, *(text for each in items for text in (*each.published, *each.updated))]
+        return conventions_in(dates, locale_of(channel.language, self._base, titles))
+
+    def _extensions(self, found: Sequence[Extension]) -> tuple[Extension, ...]:
+        """Each repeats its namespace, which the document spells only once."""
+        if not self._repeated_names.take(sum([len(each.name) + len(each.namespace or "") for each in found])):
+            return ()
+        return tuple(extensions.redacted(found) if self._redact else found)
 
     def _feeds_authors(self) -> tuple[Author, ...]:
         return self._inherited_authors if self._allowance.take(self._authors_size) else ()
@@ -96,6 +140,24 @@ def _first_address(candidates: Sequence[str | None], base: str | None, resolve: 
     return None
 
 
+def _addresses(candidates: Sequence[str | None], base: str | None, resolve: Resolve) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([url for each in candidates[:VALUES_A_FIELD] if (url := resolve(each, base))]))
+
+
+def _players(candidates: Sequence[str | None], base: str | None, resolve: Resolve) -> tuple[str, ...]:
+    return tuple(url for url in _addresses(candidates, base, resolve) if url.startswith(("http://", "https://")))
+
+
+def _with_content_source(
+    source: Attachment, link: str | None, attachments: Sequence[Attachment], base: str | None, resolve: Resolve
+) -> tuple[str | None, Sequence[Attachment]]:
+    """Content that is given by its address is the link of an item that has none, if it is a page, or an enclosure."""
+    address, type = resolve(source.url, base), (source.type or "html").lower()
+    if not link and ("html" in type or type.startswith("text")):
+        link = address
+    return link, attachments if address == link else [*attachments, source]
+
+
 def _comments_url(candidates: Sequence[str | None], base: str | None, resolve: Resolve) -> str | None:
     """Some feeds put the number of comments there."""
     return _first_address([each for each in candidates if each and not each.isdecimal()], base, resolve)
@@ -118,10 +180,8 @@ def _enclosures(attachments: Sequence[Attachment], base: str | None, resolve: Re
     return tuple(found.values())
 
 
-def _image_and_audio(enclosures: Sequence[Enclosure]) -> tuple[str | None, str | None]:
-    images = [each.url for each in enclosures if (each.type or "").startswith("image/")]
-    sounds = [each.url for each in enclosures if _is_audio(each)]
-    return images[0] if images else None, sounds[0] if sounds else None
+def _pictures(enclosures: Sequence[Enclosure]) -> list[str]:
+    return [each.url for each in enclosures if (each.type or "").startswith("image/")]
 
 
 def _is_audio(enclosure: Enclosure) -> bool:

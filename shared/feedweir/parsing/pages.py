@@ -25,7 +25,8 @@ _FEED_PATH = re.compile(
 _FEED_WORDS = re.compile(r"(?i)\b(?:rss|atom|feed)\b")
 _LINK = re.compile(r'<([^<>]*+)>((?:[^,"<]++|"[^"]*+")*+)')
 _PARAMETER = re.compile(r';\s*+(\w++)\s*+=\s*+(?:"([^"]*+)"|([^;\s]*+))')
-_REFRESH = re.compile(r"""(?i)\s*[0-5]\s*[;,]\s*url\s*=\s*["']?([^"']+)""")
+_REFRESH = re.compile(r"""(?i)\s*+(\d{1,6})[\d.]*+[\s;,]++(?:url\s*+=\s*+)?+(?:'([^']+)|"([^"]+)|([^'"].*))""")
+_AT_ONCE = 5  # seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,7 @@ class Outline:
     title: str | None = None
     favicon: str | None = None
     refresh: str | None = None  # where the page sends browsers at once
+    any_refresh: str | None = None  # or after any delay
 
 
 def outline(body: bytes, url: str, content_type: str | None = None) -> Outline:
@@ -50,14 +52,21 @@ def outline(body: bytes, url: str, content_type: str | None = None) -> Outline:
     names = (tag.get("content") for tag in tags.named("meta") if tag.get("property") == "og:site_name")
     titles = (tag.get("") for tag in tags.named("title"))
     refreshes = (tag.get("content", "") for tag in tags.named("meta") if tag.get("http-equiv", "").lower() == "refresh")
-    refresh = _REFRESH.match(next(refreshes, ""))
+    delay, target = _refresh(next(refreshes, ""), base)
     return Outline(
         _leads(base, Source.LINK, [tag for tag in tags.named("link") if _declares_feed(tag)]),
         _leads(base, Source.ANCHOR, [tag for tag in tags.named("a") if _suggests_feed(tag)]),
         _line(next(names, None) or next(titles, None) or "") or None,
         next(filter(None, icons), None),
-        resolved(base, refresh[1]) if refresh else None,
+        target if delay <= _AT_ONCE else None,
+        target,
     )
+
+
+def _refresh(content: str, base: str) -> tuple[int, str | None]:
+    """The delay and the target (HTML, "shared declarative refresh steps")."""
+    match = _REFRESH.match(content)
+    return (int(match[1]), resolved(base, match[2] or match[3] or match[4])) if match else (0, None)
 
 
 def in_header(header: str, url: str) -> tuple[Lead, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from feedweir.errors import Cause, ParseError
 from feedweir.model.documents import Document
 from feedweir.parsing import jsonfeed
-from feedweir.parsing.charsets import as_utf8
+from feedweir.parsing.charsets import decode
 from feedweir.parsing.compressed import inflated
 from feedweir.parsing.drafts import Draft, Span
 from feedweir.parsing.normalising import Normaliser
@@ -19,7 +19,8 @@ def parse(
 ) -> Document:
     """`cut` says that the body is known to be only the start of what the server had."""
     plain, too_large = inflated(body, settings.max_body_bytes)
-    data = as_utf8(plain, content_type)
+    decoded = decode(plain, content_type, settings.encoding)
+    data = decoded.data
     root = find_root(data)
     draft = (
         jsonfeed.read(data, root.start, settings) if root.type == "json" else reading.read(data, root, url, settings)
@@ -32,7 +33,9 @@ def parse(
         warnings.append(f"truncated: only the first {settings.max_items} items were read (max_items)")
     elif cut:
         warnings.append("truncated: the feed is cut off, so only its whole items were read")
-    normaliser = Normaliser(draft.channel, url, settings.redact_emails, len(data))
+    if decoded.warning:
+        warnings.append(decoded.warning)
+    normaliser = Normaliser(draft, url, settings.redact_emails, len(data))
     places = _places(draft, data, body) if plain is body else [None] * len(draft.items)
     return Document(
         normaliser.channel,

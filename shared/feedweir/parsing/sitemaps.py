@@ -13,9 +13,11 @@ from typing import NamedTuple
 
 from feedweir import urls
 from feedweir.errors import Cause, ParseError
-from feedweir.parsing.charsets import as_utf8
+from feedweir.model.documents import Document
+from feedweir.parsing.charsets import as_utf8, decode
 from feedweir.parsing.compressed import inflated
 from feedweir.parsing.dates import parse_date
+from feedweir.parsing.links import mended
 from feedweir.parsing.pages import resolved
 from feedweir.parsing.sniffing import is_challenge
 from feedweir.parsing.text import clip
@@ -47,15 +49,19 @@ class Listed(NamedTuple):
 class Sitemap:
     listed: tuple[Listed, ...]
     is_index: bool = False
+    nested: tuple[Listed, ...] = ()  # sitemaps that a urlset lists among its pages
     title: str | None = None  # the publication's
     language: str | None = None
     warning: str | None = None
 
 
-def parse_sitemap(body: bytes, url: str, most_bytes: int, content_type: str | None = None) -> Sitemap:
+def parse_sitemap(
+    body: bytes, url: str, most_bytes: int, content_type: str | None = None, encoding: str | None = None
+) -> Sitemap:
     """The Sitemap lines of a robots.txt are read as an index. Raises ParseError."""
     data, capped = inflated(body, most_bytes)
-    data = as_utf8(data, content_type)
+    decoded = decode(data, content_type, encoding)
+    data = decoded.data
     first = next((match for match in _FIRST.finditer(data, 0, _HEAD) if match[2]), None)
     if first and first[2].lower() in _ROOTS:
         is_index, rows = first[2].lower() == b"sitemapindex", _rows(data, first.start(), first[1])
@@ -70,21 +76,34 @@ def parse_sitemap(body: bytes, url: str, most_bytes: int, content_type: str | No
         raise ParseError(Cause.NOT_A_FEED, f"got {what}, not a sitemap")
 
     listed: list[Listed] = []
+    nested: list[Listed] = []
     unusable, title, language = 0, None, None
     warning = "it is larger than max_body_bytes, and the rest is not read" if capped else None
     for row in rows:
         if "cut" in row:
             warning = warning or "it ends early"
-        elif len(listed) + unusable == MOST_ADDRESSES:
+        elif len(listed) + len(nested) + unusable == MOST_ADDRESSES:
             warning = f"only its first {MOST_ADDRESSES:,} addresses are read"
             break
         elif each := _listed(row, url):
-            listed.append(each)
+            (nested if row.get("element") == "sitemap" and not is_index else listed).append(each)
             title, language = title or row.get("name"), language or row.get("language")
         else:
             unusable += 1
-    warning = warning or (f"addresses that cannot be used: {unusable}" if unusable else None)
-    return Sitemap(listed=tuple(listed), is_index=is_index, title=title, language=language, warning=warning)
+    warning = warning or (f"addresses that cannot be used: {unusable}" if unusable else decoded.warning)
+    return Sitemap(
+        listed=tuple(listed), is_index=is_index, nested=tuple(nested), title=title, language=language, warning=warning
+    )
+
+
+def as_sitemap(feed: Document, url: str) -> Sitemap:
+    """A feed may serve as a sitemap (sitemaps.org, "Syndication feed")."""
+    listed = (
+        Listed(address, item.updated, item.published, item.title and clip(item.title, 300))
+        for item in feed.items[:MOST_ADDRESSES]
+        if (address := resolved(url, item.canonical_link))
+    )
+    return Sitemap(listed=tuple(listed), warning="; ".join(feed.warnings) or None)
 
 
 def is_sitemap(body: bytes, url: str) -> bool:
@@ -102,25 +121,44 @@ def is_sitemap(body: bytes, url: str) -> bool:
 
 
 def _rows(data: bytes, start: int, prefix: bytes) -> Iterator[dict[str, str]]:
+    """Each address is a row, whether its <url> or <sitemap> holds several, holds it bare, or is missing."""
     row: dict[str, str] = {}
+    element = ""  # the row's
     inside = None  # an extension's element, whose loc or title is not the page's
     for tag in islice(_TAG.finditer(data, start), _MOST_TAGS):
         if not tag[3]:
             continue
         name, closing, empty = tag[3].lower().decode(), bool(tag[1]), tag[4].endswith(b"/")
-        if name in ("url", "sitemap", "urlset", "sitemapindex") and tag[2] == prefix:
+        is_own = tag[2] in (prefix, b"")
+        if name in ("url", "sitemap", "urlset", "sitemapindex") and is_own:
             if row:
-                yield row
-            row, inside = {}, None
+                yield row | {"element": element}
+            row, inside, element = {}, None, "" if closing or empty else name
             if name in ("urlset", "sitemapindex") and (closing or empty):
                 return
+            if element in ("url", "sitemap") and (bare := _value_after(data, tag)):
+                row["loc"] = bare
         elif name in ("news", "image", "video"):
             inside = None if closing or empty else name
         elif not (closing or empty):
-            wanted = (tag[2] == prefix and not inside) if name in ("loc", "lastmod") else inside == "news"
-            if wanted and (value := _VALUE.match(data, tag.end(), tag.end() + _LONGEST_VALUE)):
-                row.setdefault(name, _PIECE.sub(_plain, value[1].decode(errors="replace")).strip())
+            wanted = (is_own and not inside) if name in ("loc", "lastmod") else inside == "news"
+            if not wanted or (value := _value_after(data, tag)) is None:
+                continue
+            if _begins_another(row, name):
+                yield row | {"element": element}
+                row = {}
+            row.setdefault(name, value)
     yield {"cut": ""}  # the last row may have lost its date, and would pass for new
+
+
+def _begins_another(row: dict[str, str], name: str) -> bool:
+    """A date belongs to the address before it, unless the row began with its date."""
+    return "loc" in row and (name == "loc" or name == "lastmod" == next(iter(row)))
+
+
+def _value_after(data: bytes, tag: re.Match[bytes]) -> str | None:
+    value = _VALUE.match(data, tag.end(), tag.end() + _LONGEST_VALUE)
+    return _PIECE.sub(_plain, value[1].decode(errors="replace")).strip() if value else None
 
 
 def _plain(piece: re.Match[str]) -> str:
@@ -133,7 +171,7 @@ def _plain(piece: re.Match[str]) -> str:
 
 
 def _listed(row: dict[str, str], base: str) -> Listed | None:
-    given = row.get("loc", "")
+    given = mended(row.get("loc", ""), base)
     if not re.match(r"(?i)https?://|/", given) or _ENTITY.search(given) or not (url := resolved(base, given)):
         return None
     title = clip(" ".join(row.get("title", "").split()), 300) or None

@@ -32,13 +32,21 @@ def one_line(text: str | None) -> str | None:
 
 def plain(text: str | None) -> str | None:
     """Text, in which entities are often escaped once too often."""
-    return one_line(text and unescape(text))
+    return one_line(text and unwrapped(unescape(text)))
+
+
+def unwrapped(text: str) -> str:
+    """Without the CDATA marks around it, which some generators escape along with the text."""
+    if "<![CDATA[" not in text:
+        return text
+    wrapped = _CDATA.fullmatch(text.strip())
+    return wrapped[1] if wrapped else text
 
 
 def from_html(text: str | None) -> str | None:
     """What may be HTML. Its tags are removed only if all are surely markup, so "Vec<T>" and "the <b> tag" stay."""
     if text and "<" in text:
-        text = _SCRIPT.sub("", escaped[1] if (escaped := _CDATA.fullmatch(text)) else text)
+        text = _SCRIPT.sub("", unwrapped(text))
         if _is_markup(text):
             text = _TAG.sub(lambda tag: _REPLACEMENTS.get(tag[2].lower(), ""), text)
     return plain(text)

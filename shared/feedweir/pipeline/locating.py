@@ -9,7 +9,8 @@ from feedweir.jobs.hosts import Manners
 from feedweir.model.feeds import Credentials
 from feedweir.model.web import Request, Response
 from feedweir.parsing.pages import resolved
-from feedweir.parsing.sitemaps import Sitemap, parse_sitemap
+from feedweir.parsing.parse import parse
+from feedweir.parsing.sitemaps import Sitemap, as_sitemap, parse_sitemap
 from feedweir.pipeline.fetch import conditional_on, failure, heed_rate_limit, secrets_for
 from feedweir.ports import Context
 
@@ -36,7 +37,15 @@ class Caller:
         body, content_type = response.body, response.headers.get("content-type")
         if response.cut and body.lstrip()[:4].lower() == b"http":  # half an address would be another address
             body = body.rpartition(b"\n")[0]
-        return parse_sitemap(body, response.url, self.ctx.settings.max_body_bytes, content_type)
+        settings, url = self.ctx.settings, response.url
+        try:
+            return parse_sitemap(body, url, settings.max_body_bytes, content_type, settings.encoding)
+        except ParseError as no_sitemap:
+            try:
+                feed = parse(body, settings, url=url, content_type=content_type, cut=response.cut is not None)
+            except ParseError:
+                raise no_sitemap from None
+        return as_sitemap(feed, url)
 
     def named(self, url: str) -> list[str]:
         """The sitemaps in the robots.txt of the address's origin."""

@@ -24,6 +24,8 @@ def track(ctx: Context, feed: StoredFeed, findings: Findings) -> Move | None:
     links = findings.document.links if findings.document else feed.profile.links
     empty = not findings.document.items if findings.document else feed.state.empty  # as a parked domain's feed is
     redirected = None if findings.error or empty else _address(_permanent_target(findings.response))
+    if redirected and findings.response and _address(findings.response.url) == feed.profile.url:
+        redirected = None  # a detour that sets a cookie and leads back
     announced = _address(links.moved_to)
     if redirected and redirected != feed.profile.url:
         move = _once_more(feed.state.move, redirected)

@@ -16,9 +16,10 @@ from feedweir.model.web import Response
 from feedweir.parsing.sitemaps import is_sitemap
 from feedweir.pipeline import documents, followups, ingest, moves, report, superseding
 from feedweir.pipeline.conclude import body_hash, concluded
-from feedweir.pipeline.fetch import explained, failure, fetch, refusal
+from feedweir.pipeline.fetch import explained, failure, refusal
 from feedweir.pipeline.findings import Findings
 from feedweir.pipeline.recover import Recovered, recover
+from feedweir.pipeline.refreshes import fetch_feed
 from feedweir.pipeline.reschedule import asked_to_wait_until, quarantined
 from feedweir.pipeline.salvage import salvage
 from feedweir.pipeline.superseding import Superseded
@@ -138,7 +139,7 @@ def _fetch(ctx: Context, feed: StoredFeed, manners: Manners, lane: Lane | None) 
         feed = replace(feed, state=replace(feed.state, etag=None, modified=None, hash=None))
     small = lane not in (None, Lane.LARGE, Lane.PAGES)
     try:
-        response = fetch(ctx, profile.url, profile.credentials, feed.state, manners, small=small)
+        response = fetch_feed(ctx, profile.url, profile.credentials, feed.state, manners, small=small)
     except FetchError as problem:
         return Findings(error=problem)
     is_open = was_a_source or not feed.state.successes

@@ -6,7 +6,8 @@ from feedweir.model.documents import Document
 from feedweir.model.feeds import Credentials, State
 from feedweir.model.web import Response
 from feedweir.parsing.parse import parse
-from feedweir.pipeline.fetch import explained, failure, fetch
+from feedweir.pipeline.fetch import explained, failure
+from feedweir.pipeline.refreshes import fetch_feed
 from feedweir.ports import Context
 from feedweir.settings import Settings
 
@@ -14,7 +15,7 @@ from feedweir.settings import Settings
 def probe(ctx: Context, url: str, credentials: Credentials | None, manners: Manners) -> tuple[Response, Document]:
     """Raises PublisherError."""
     try:
-        response = fetch(ctx, url, credentials, State(), manners)
+        response = fetch_feed(ctx, url, credentials, State(), manners)
         return response, document_in(response, ctx.settings)
     except PublisherError as problem:
         raise PublisherError(problem.cause, f"{url}: {problem}") from None

@@ -7,6 +7,7 @@ from feedweir.errors import Cause, FetchError
 from feedweir.model.values import Network
 from feedweir.model.web import Permit, Redirect, Request, Response, permit_all
 from feedweir.web.body import read_body, stream_body
+from feedweir.web.cookies import Cookies
 from feedweir.web.deadline import Deadline
 from feedweir.web.dialer import Connect, Dialer, system_connect
 from feedweir.web.exchange import Exchange
@@ -39,13 +40,16 @@ class WebClient:
         proxy = proxy_of(request.proxy) if request.proxy else None
         url, target, secrets = request.url, target_of(request.url), request.secret_headers
         redirects: list[Redirect] = []
+        cookies = Cookies()
         while True:
-            headers = headers_for(request, target.origin, secrets)
+            headers = headers_for(request, target.origin, secrets, cookies.header_for(target))
             with permit(url), self._exchange(request, target, proxy, headers.sent, deadline) as answer:
                 location = answer.location if answer.status in _REDIRECTS and request.method in _REPEATABLE else None
                 if not location:
                     body, cut = _body(answer, request, deadline)
                     return Response(url, answer.status, answer.headers, headers.recorded, body, tuple(redirects), cut)
+            if answer.set_cookies:
+                cookies.keep(target, answer.set_cookies)
             source, target = target, redirected(target, location)
             if not source.origin.shares_secrets_with(target.origin):
                 secrets = {}  # for good, or a stranger could send us back to a page of its choosing with them

@@ -44,6 +44,11 @@ class Exchange:
         return next(iter(self._response.headers.getlist("location")), None)
 
     @property
+    def set_cookies(self) -> list[str]:
+        """Apart, since an expiry date has a comma in it."""
+        return self._response.headers.getlist("set-cookie")
+
+    @property
     def leaves_wire_clean(self) -> bool:
         return self._kept_alive and self._read_to_end
 

@@ -24,7 +24,11 @@ class Headers(NamedTuple):
     recorded: dict[str, str]  # names in lower case, secrets left out
 
 
-def headers_for(request: Request, origin: Origin, secrets: Mapping[str, str]) -> Headers:
+def headers_for(request: Request, origin: Origin, secrets: Mapping[str, str], cookie: str | None = None) -> Headers:
+    """`cookie` is what earlier hops have set. It is as secret as the feed's own Cookie header, which it joins."""
+    if cookie:
+        name = next((name for name in secrets if name.lower() == "cookie"), "Cookie")
+        secrets = {**secrets, name: _joined(secrets.get(name, ""), cookie)}
     defaults = {
         "Host": origin.authority,
         "User-Agent": request.user_agent or USER_AGENT,
@@ -39,6 +43,12 @@ def headers_for(request: Request, origin: Origin, secrets: Mapping[str, str]) ->
         _check(name, value)
     hidden = {name.lower() for name in secrets}
     return Headers(dict(chosen.values()), {key: value for key, (_, value) in chosen.items() if key not in hidden})
+
+
+def _joined(given: str, newer: str) -> str:
+    renewed = {pair.partition("=")[0] for pair in newer.split("; ")}
+    kept = [pair for pair in map(str.strip, given.split(";")) if pair and pair.partition("=")[0] not in renewed]
+    return "; ".join([*kept, newer])
 
 
 def _check(name: str, value: str) -> None:

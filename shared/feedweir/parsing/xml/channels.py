@@ -4,7 +4,15 @@ from feedweir.model.documents import Hints
 from feedweir.parsing.drafts import ChannelDraft
 from feedweir.parsing.numbers import whole
 from feedweir.parsing.xml import constructs
-from feedweir.parsing.xml.elements import RDF, XML_LANG, Children, categories, links_by_relation, people
+from feedweir.parsing.xml.elements import (
+    RDF,
+    XML_LANG,
+    Children,
+    categories,
+    links_by_relation,
+    media_categories,
+    people,
+)
 from feedweir.parsing.xml.trees import Element
 
 _RELATIONS = {"hub": "hub", "self": "self_url", "next": "next", "prev-archive": "prev_archive"}
@@ -17,7 +25,11 @@ def channel_draft(channel: Element, type: str, base: str | None) -> ChannelDraft
     links = links_by_relation(children.all("link"), base)
     root = channel.getroottree().getroot()
     description = children.first("description", "subtitle", "tagline", "dc:description", "itunes:summary")
-    authors = children.all("author", "dc:creator") or children.all("itunes:author") or children.all("managingeditor")
+    authors = (
+        children.all("author", "dc:creator", "dc:author")
+        or children.all("itunes:author")
+        or children.all("managingeditor")
+    )
     return ChannelDraft(
         type=type,
         title=constructs.title(children.first("title", "dc:title", "itunes:title"), atom),
@@ -32,9 +44,11 @@ def channel_draft(channel: Element, type: str, base: str | None) -> ChannelDraft
         authors=people(authors),
         categories=[
             *categories(children),
+            *media_categories(children),
             *(each.get("text") for top in children.all("itunes:category") for each in top.iter("*")),
         ],
         hints=_hints(children),
+        dates=children.texts("lastbuilddate", "pubdate", "updated", "modified", "dc:date"),
         links={name: links[relation][0][0] for relation, name in _RELATIONS.items() if relation in links}
         | {"moved_to": children.text("itunes:new-feed-url")},
         base=base,

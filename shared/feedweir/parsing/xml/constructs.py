@@ -14,6 +14,12 @@ _VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "so
 _VOID_END = re.compile(f"</(?:{'|'.join(sorted(_VOID))})>")
 _PREFIXED = re.compile(r"<[\w.-]+:")
 _SURELY_HTML = re.compile(r"<(?:/(?:p|a|div|li|strong|em|span)>|img [^<>]*src=|br ?/>|(?<=\S<)br>)")
+_ANY_TAG = re.compile(
+    r"(?i)<(?:/[a-z]|!--|[a-z][\w:-]*+(?:\s++[\w:-]++\s*+=|\s*+/>)|(?:p|br|hr|li|div|pre|tr|td)\s*+>)"
+)
+_NOT_TEXT = ("image/", "audio/", "video/", "application/pdf")
+_CONTROL = re.compile("[\0-\x08\x0e-\x1f]")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
 _PLAIN = ("text", "text/plain", "plain")
 
 
@@ -24,9 +30,9 @@ def title(element: Element | None, atom: bool) -> str | None:
         return titles.from_html(_inline(element))
     if not element.attrib:
         return titles.plain(element.text) if atom else titles.from_html(element.text)
-    type = element.get("type", "").lower()
+    type = _type(element)
     if type in _PLAIN:
-        return titles.one_line(_text(element))
+        return titles.one_line(titles.unwrapped(_text(element)))
     return titles.plain(_text(element)) if atom and not type else titles.from_html(_text(element))
 
 
@@ -37,13 +43,33 @@ def body(element: Element | None, atom: bool) -> str | None:
     if len(element):
         return _inline(element).strip() or None
     if not atom and not element.attrib:
-        return (element.text or "").strip() or None
-    type, text = element.get("type", "").lower().partition(";")[0], _text(element)
-    if "html" in type or (not type and (not atom or _SURELY_HTML.search(text))):
-        return text or None
-    if type.startswith(("image/", "audio/", "video/", "application/")):  # Base64 (RFC 4287 §4.1.3.3)
+        return html_or_text((element.text or "").strip())
+    type = _type(element)
+    if type.startswith(_NOT_TEXT):
         return None
-    return escape(text, quote=False) or None
+    text = _text(element)
+    if "html" in type:
+        return _without_cdata(text) or None
+    if not type and not atom:
+        return html_or_text(text)
+    if (not type or _is_base64(type)) and _SURELY_HTML.search(text):
+        return _without_cdata(text)
+    return as_html(titles.unwrapped(text).strip())
+
+
+def html_or_text(text: str) -> str | None:
+    """RSS does not say which a body is. One without tags is text, whose lines matter; its entities stay HTML's."""
+    text = _without_cdata(text)
+    if "\n" in text and not _ANY_TAG.search(text):
+        return "<br>".join(line.strip() for line in _LINE_BREAK.split(text))
+    return text or None
+
+
+def _without_cdata(html: str) -> str:
+    """Some generators escape their own CDATA marks, and HTML would take all between them for a comment."""
+    if html.startswith("&lt;![CDATA[") and html.endswith("]]&gt;"):
+        html = titles.unescape(html)
+    return html.replace("<![CDATA[", "").replace("]]>", "").strip() if "<![CDATA[" in html else html
 
 
 def notes(element: Element | None) -> str | None:
@@ -52,18 +78,33 @@ def notes(element: Element | None) -> str | None:
         return None
     if len(element):
         return _inline(element).strip() or None
-    text = _text(element)
+    text = titles.unwrapped(_text(element))
     return text if element.get("type") == "html" or _SURELY_HTML.search(text) else as_html(titles.unescape(text))
 
 
+def _type(element: Element) -> str:
+    return element.get("type", "").lower().partition(";")[0].strip()
+
+
+def _is_base64(type: str) -> bool:
+    """Any media type that is neither text nor XML (RFC 4287 §4.1.3.3)."""
+    return "/" in type and not type.startswith("text/") and not type.endswith(("/xml", "+xml"))
+
+
 def _text(element: Element) -> str:
+    """Decoded, if it is Base64. Binary data is no text."""
     text = (element.text or "").strip()
-    if element.get("mode") != "base64":  # Atom 0.3
+    declared = element.get("mode", "").lower() == "base64"  # Atom 0.3
+    if not declared and not _is_base64(_type(element)):
         return text
     try:
-        return base64.b64decode(text).decode(errors="replace").replace("\0", "")
+        data = base64.b64decode("".join(text.split()), validate=True)
     except ValueError:
         return text
+    decoded = data.decode(errors="replace")
+    if declared:
+        return decoded.replace("\0", "").strip()
+    return "" if "\ufffd" in decoded or _CONTROL.search(decoded) else decoded.strip()
 
 
 def _inline(element: Element) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from feedweir.parsing.drafts import Person
 from feedweir.parsing.limits import VALUES_A_FIELD
-from feedweir.parsing.links import resolve
+from feedweir.parsing.links import mended, resolve
 from feedweir.parsing.xml.names import NAMES, name_of
 from feedweir.parsing.xml.trees import Element
 
@@ -13,6 +13,7 @@ Relations = dict[str, list[tuple[str | None, Element]]]  # each link with its ad
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_OF_A_PERSON = {"name", "email", "uri", "url", "homepage", "itunes:name"}
 _MOST_INHERITED = 500  # characters that a relative xml:base takes from the one outside it, since each is a copy
 
 
@@ -83,7 +84,7 @@ def address(element: Element, spelled: str | None, base: str | None) -> str | No
     """An address in an element that may have an xml:base of its own."""
     own = element.get(_XML_BASE)
     nested = _nested(own, base) if own else None
-    return resolve(spelled, nested) if nested else spelled
+    return resolve(mended(spelled, nested), nested) if nested and spelled else spelled
 
 
 def _nested(own: str, outer: str | None) -> str | None:
@@ -108,9 +109,10 @@ def links_by_relation(elements: Sequence[Element], base: str | None) -> Relation
 def people(elements: Sequence[Element]) -> list[Person]:
     found = []
     for element in elements:
-        if len(element) and (parts := Children(element)).keys() & {"name", "email", "uri", "itunes:name"}:
+        if len(element) and (parts := Children(element)).keys() & _OF_A_PERSON:
             name, email = parts.text("name", "itunes:name"), parts.text("email", "itunes:email")
-            found.append(Person(name, email, parts.text("uri", "url")))
+            loose_name = (element.text or "").strip() or None
+            found.append(Person(name or loose_name, email, parts.text("uri", "url", "homepage")))
         elif text := text_in(element):
             found.append(Person(text))
     return found
@@ -118,6 +120,10 @@ def people(elements: Sequence[Element]) -> list[Person]:
 
 def categories(children: Children) -> list[str | None]:
     return [_term(each) if each.attrib else each.text for each in children.all("category", "dc:subject")]
+
+
+def media_categories(children: Children) -> list[str | None]:
+    return [text_in(each) or each.get("label") for each in children.all("media:category")]
 
 
 def _term(category: Element) -> str | None:

@@ -3,13 +3,14 @@
 import io
 import re
 from collections.abc import Mapping
-from html import escape
 from typing import Any
 
 import feedparser
 
 from feedweir.parsing import titles
 from feedweir.parsing.drafts import Attachment, Episode, ItemDraft, Person
+from feedweir.parsing.text import as_html
+from feedweir.parsing.xml.constructs import html_or_text
 
 Node = Mapping[str, Any]
 
@@ -37,9 +38,10 @@ def _draft(entry: Node, base: str | None) -> ItemDraft | None:
     # It takes any guid for a link.
     link = None if entry.get("guidislink") and "://" not in (native_id or "") else _text(entry, "link")
     images = [entry.get("image", {}), *entry.get("media_thumbnail", ())]
+    images += [each for each in entry.get("media_content", ()) if "image" in f"{each.get('medium')}{each.get('type')}"]
     draft = ItemDraft(
         id=native_id,
-        links=[link],
+        links=[_text(entry, "feedburner_origlink"), link],
         title=titles.from_html(_text(entry, "title")),
         summary=_markup(entry.get("summary_detail", {})),
         content=_markup((entry.get("content") or [{}])[0]),
@@ -63,7 +65,7 @@ def _draft(entry: Node, base: str | None) -> ItemDraft | None:
 
 def _markup(detail: Node) -> str | None:
     value = _text(detail, "value")
-    return value if not value or "html" in detail.get("type", "") else escape(value, quote=False)
+    return html_or_text(value or "") if "html" in detail.get("type", "") else as_html(value)
 
 
 def _text(node: Node, key: str) -> str | None:

@@ -1,8 +1,9 @@
 """What Media RSS, iTunes and the podcast namespace add to an item."""
 
 from feedweir.parsing.drafts import Attachment, Episode, ItemDraft
+from feedweir.parsing.numbers import whole
 from feedweir.parsing.xml import constructs
-from feedweir.parsing.xml.elements import Children, people
+from feedweir.parsing.xml.elements import Children, media_categories, people
 from feedweir.parsing.xml.trees import Element
 
 _OF_EPISODES = {
@@ -12,9 +13,13 @@ _OF_EPISODES = {
 NAMES = {
     *_OF_EPISODES,
     *(f"itunes:{name}" for name in ("title", "subtitle", "summary", "author", "image")),
-    *(f"media:{name}" for name in ("group", "content", "title", "description", "thumbnail")),
+    *(
+        f"media:{name}"
+        for name in ("group", "content", "title", "description", "thumbnail", "category", "player", "embed")
+    ),
     "image",  # no part of RSS's items, but many have one
 }
+_FLASH = "application/x-shockwave-flash"
 _PLAYABLE = (".mp3", ".m4a", ".ogg", ".opus", ".mp4", ".webm", ".m3u8")
 
 
@@ -23,12 +28,22 @@ def add_to(draft: ItemDraft, children: Children) -> None:
     children.lift("media:group", "media:")  # where YouTube has its description and thumbnail
     children.lift("media:content", "media:")
     pictures, files = [], []
+    players = [each.get("url") for each in children.all("media:player", "media:embed")]
     for each in children.all("media:content"):
+        url, type = each.get("url"), each.get("type")
+        if type in (_FLASH, "text/html") and each.get("medium") != "document":
+            players.append(url)
         if _is_picture(each):
-            pictures.append(each.get("url"))
-        elif each.get("type") != "application/x-shockwave-flash":  # YouTube's player, long gone
-            files.append(Attachment(each.get("url"), each.get("type"), each.get("fileSize")))
-    draft.attachments = draft.attachments or files
+            pictures.append(url)
+        elif type != _FLASH:
+            files.append(Attachment(url, type, each.get("fileSize")))
+    if files:
+        # Podcast hosts repeat the enclosure here, behind another counter's address.
+        enclosed = {(each.type, each.length) for each in draft.attachments if whole(each.length)}
+        draft.attachments = [*draft.attachments, *(each for each in files if (each.type, each.length) not in enclosed)]
+    draft.embeds = players
+    if "media:category" in children:
+        draft.categories = [*draft.categories, *media_categories(children)]
     draft.images = [*map(_image, children.all("itunes:image", "media:thumbnail", "image")), *pictures]
     draft.title = draft.title or constructs.title(children.first("itunes:title", "media:title"), atom=False)
     draft.authors = draft.authors or people(children.all("itunes:author"))

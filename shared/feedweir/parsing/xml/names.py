@@ -1,6 +1,7 @@
 """One name for each element, however the publisher spelled its namespace, prefix and case."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 
 from feedweir.parsing.xml.trees import Element
@@ -12,6 +13,11 @@ _PREFIXES = {
     "purl.org/atom/ns": "",
     "purl.org/rss/1.0": "",
     "my.netscape.com/rdf/simple/0.9": "",
+    "backend.userland.com/rss": "",
+    "backend.userland.com/rss2": "",
+    "blogs.law.harvard.edu/tech/rss": "",
+    "rssnamespace.org/feedburner/ext/1.0": "feedburner",
+    "pheedo.com/namespace/pheedo": "pheedo",
     "purl.org/dc/elements/1.0": "dc",
     "purl.org/dc/elements/1.1": "dc",
     "purl.org/dc/terms": "dcterms",
@@ -49,6 +55,21 @@ def name_of(element: Element) -> str:
             NAMES.clear()
         NAMES[tag] = name
     return name
+
+
+def is_foreign(element: Element, item: Element) -> bool:
+    """Whether an element with no prefix has declared a namespace of its own."""
+    namespace = str(element.tag).rpartition("}")[0]
+    return _prefix_for(namespace.lower()) != "" and namespace != str(item.tag).rpartition("}")[0]
+
+
+def drop_prefix(tree: Element, prefix: str) -> None:
+    """Make the elements that share the root's prefix the format's own, whatever namespace it stands for."""
+    for element in tree.iter("*"):
+        tag = str(element.tag)
+        if element.prefix == prefix or tag.startswith(f"{prefix}:"):  # the latter if it was never declared
+            with suppress(ValueError):  # libxml2 recovers names that lxml will not set
+                element.tag = tag.rpartition("}")[2].removeprefix(f"{prefix}:")
 
 
 @lru_cache(maxsize=256)

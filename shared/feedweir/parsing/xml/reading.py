@@ -12,6 +12,7 @@ from feedweir.parsing.sniffing import Root, not_a_feed
 from feedweir.parsing.xml.channels import channel_draft
 from feedweir.parsing.xml.elements import Children, base_of
 from feedweir.parsing.xml.items import item_draft
+from feedweir.parsing.xml.names import drop_prefix
 from feedweir.parsing.xml.outline import Outline, outline
 from feedweir.parsing.xml.trees import Element, Trees
 from feedweir.settings import Settings
@@ -27,13 +28,16 @@ def read(data: bytes, root: Root, url: str | None, settings: Settings) -> Draft:
         trees.salvaged(data[root.start : root.start + _BATCH_BYTES])  # refuses if it is endless nesting
         return Draft(ChannelDraft(root.type), [], ended=False, capped=False)
     frame = _frame(data, root, shape, trees)
+    prefix = root.name.rpartition(b":")[0].decode() if root.type == "rss" else ""
+    if prefix:
+        drop_prefix(frame, prefix)
     channel = Children(frame).first("channel")
     if root.type == "rdf" and channel is None and not shape.items:
         raise not_a_feed("RDF without a channel")
     channel = frame if channel is None else channel
     base = base_of(frame, None, url)
     about = channel_draft(channel, root.type, base if channel is frame else base_of(channel, base, url))
-    reader = _ItemReader(data, trees, channel, about, url)
+    reader = _ItemReader(data, trees, channel, about, url, prefix)
     items = [(item, span) for batch in _batches(shape.items) for item, span in reader.read(batch)]
     warnings = [f"{reader.damaged} of the items had broken markup, and may lack parts"] if reader.damaged else []
     return Draft(about, items, shape.ended, shape.capped, warnings)
@@ -43,8 +47,10 @@ def _frame(data: bytes, root: Root, shape: Outline, trees: Trees) -> Element:
     edges = [root.start, *(edge for span in shape.items for edge in span), shape.end]
     markup = b"".join(data[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)) or b"<feed/>"
     if not shape.ended:
-        unclosed_channel = b"<channel" in markup and b"</channel>" not in markup
-        markup += b"</channel>" * unclosed_channel + b"</%s>" % root.name
+        prefix = b"".join(root.name.rpartition(b":")[:2]) if root.type == "rss" else b""
+        if b"<%schannel" % prefix in markup and (closing := b"</%schannel>" % prefix) not in markup:
+            markup += closing
+        markup += b"</%s>" % root.name
     trees.count(markup)
     if (tree := trees.sound(markup)) is None:
         tree, markup = trees.mended(markup)
@@ -65,8 +71,11 @@ def _batches(spans: list[Span]) -> Iterator[list[Span]]:
 
 
 class _ItemReader:
-    def __init__(self, data: bytes, trees: Trees, channel: Element, about: ChannelDraft, url: str | None) -> None:
+    def __init__(
+        self, data: bytes, trees: Trees, channel: Element, about: ChannelDraft, url: str | None, root_prefix: str
+    ) -> None:
         self.damaged = 0
+        self._root_prefix = root_prefix
         self._data, self._trees, self._about, self._url = memoryview(data), trees, about, url
         self._lenient_bytes = 0
         # Items are parsed at the depth, and with the namespaces, that they have in the document.
@@ -109,4 +118,6 @@ class _ItemReader:
         return list(tree[0] if self._in_channel else tree)
 
     def _draft(self, element: Element) -> ItemDraft:
+        if self._root_prefix:
+            drop_prefix(element, self._root_prefix)
         return item_draft(element, self._about.type == "atom", self._about.base, self._url)

@@ -1,0 +1,63 @@
+"""Following a meta refresh, which is the only redirect that a static host can give for a feed that has moved."""
+
+import re
+from dataclasses import replace
+
+from feedweir import urls
+from feedweir.errors import ParseError
+from feedweir.jobs.hosts import Manners
+from feedweir.model.feeds import Credentials, State
+from feedweir.model.web import Redirect, Response
+from feedweir.parsing import pages
+from feedweir.parsing.sniffing import find_root
+from feedweir.pipeline.fetch import fetch
+from feedweir.ports import Context
+
+_HEAD = 1 << 16
+_HTTP_EQUIV = re.compile(rb"(?i)http-equiv")
+_VALIDATORS = ("etag", "last-modified")
+
+
+def fetch_feed(
+    ctx: Context, url: str, credentials: Credentials | None, state: State, manners: Manners, *, small: bool = False
+) -> Response:
+    """`fetch`, with a refresh that leads to a feed counted as a permanent redirect. Any other page is the answer."""
+    first = response = fetch(ctx, url, credentials, state, manners, small=small)
+    while target := _refresh_in(response):
+        visited = [url, *(hop.target for hop in response.redirects)]
+        redirects_left = ctx.settings.max_redirects - len(visited)
+        seconds_left = ctx.settings.poll_timeout - response.seconds
+        if target in visited or redirects_left < 0 or seconds_left <= 0:
+            return first
+        if credentials and not all(urls.trusts(credentials.origin, each) for each in visited):
+            credentials = None  # or a stranger could send us back to a page of its choosing with them
+        if response.redirects:  # the dispatcher allows for one further request to the host
+            manners = replace(manners, alone_at=None)
+        rest = replace(ctx, settings=replace(ctx.settings, max_redirects=redirects_left, poll_timeout=seconds_left))
+        response = _joined(response, target, fetch(rest, target, credentials, State(), manners, small=small))
+    is_passing_trouble = response.status == 429 or response.status >= 500
+    return response if response is first or is_passing_trouble or _is_feed(response) else first
+
+
+def _refresh_in(response: Response) -> str | None:
+    if response.status != 200 or not _HTTP_EQUIV.search(response.body, 0, _HEAD) or _is_feed(response):
+        return None
+    return pages.outline(response.body[:_HEAD], response.url, response.headers.get("content-type")).any_refresh
+
+
+def _is_feed(response: Response) -> bool:
+    try:
+        find_root(response.body[:_HEAD].replace(b"\0", b""))  # without its zeros, UTF-16 markup is ASCII
+    except ParseError:
+        return False
+    return response.status == 200
+
+
+def _joined(page: Response, target: str, answer: Response) -> Response:
+    """Without the feed's validators: the next poll would offer them to the page, which never changes."""
+    return replace(
+        answer,
+        headers={name: value for name, value in answer.headers.items() if name not in _VALIDATORS},
+        redirects=(*page.redirects, Redirect(301, target), *answer.redirects),
+        seconds=page.seconds + answer.seconds,
+    )
