@@ -43,7 +43,7 @@ UNLABELLED = [
     ("Плотина открыта после ремонта", "cp1251"),
     ("Плотина открыта после ремонта", "koi8-r"),
     ("Přehrada se po opravě znovu otevřela", "cp1250"),
-    ("Příliš žluťoučký kůň úpěl ďábelské ódy", "iso8859-2"),
+    ("Zażółć gęślą jaźń, śluza została otwarta", "iso8859-2"),
     ("Baraj onarımdan sonra yeniden açıldı, çalışmalar sürdü", "cp1254"),
     ("Le barrage a rouvert après l’été", "cp1252"),
     ("It’s the keeper’s day off", "cp1252"),

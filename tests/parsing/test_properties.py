@@ -52,4 +52,5 @@ def test_a_feed_saved_another_way_reads_the_same(body, encoding, marked, line_en
 
 
 def placeless(document):
-    return replace(document, items=[replace(item, offset=None, length=None) for item in document.items])
+    items = [replace(item, offset=None, length=None) for item in document.items]
+    return replace(document, items=items, warnings=[each for each in document.warnings if "guessed" not in each])

@@ -36,6 +36,7 @@ _STRAYS = {0xDC00 + byte: character for byte, character in WINDOWS_1252.items()}
 _SAMPLE = 1 << 20
 _CHUNK = 1 << 13
 _ENOUGH_TO_GUESS = 1 << 14  # bytes
+_LEAD_IN = 100  # bytes of ASCII before a text, whose words hint at the language
 
 
 class Decoded(NamedTuple):
@@ -109,16 +110,16 @@ def _legacy_codecs(labels: list[str]) -> list[str]:
 def _guess(body: bytes) -> str:
     import chardet  # it takes longer to load than most feeds to read
 
-    found = chardet.detect(_prose_in(body), max_bytes=_ENOUGH_TO_GUESS, include_encodings=_GUESSABLE)
+    found = chardet.detect(_telling_parts(body), max_bytes=_ENOUGH_TO_GUESS, include_encodings=_GUESSABLE)
     return (found["encoding"] or "windows-1252").lower()
 
 
-def _prose_in(body: bytes) -> bytes:
+def _telling_parts(body: bytes) -> bytes:
     """The texts that are not all ASCII. Markup would drown them, and they may begin far into the body."""
-    sample = bytearray()
+    sample, end = bytearray(), 0
     for match in _NOT_ASCII.finditer(body):
-        before = body[max(match.start() - 200, 0) : match.start()]
-        sample += before.rpartition(b">")[2].rpartition(b"<")[2] + match[0] + b"\n"
+        sample += body[max(match.start() - _LEAD_IN, end) : match.end()]
+        end = match.end()
         if len(sample) > _ENOUGH_TO_GUESS:
             break
     return bytes(sample)

@@ -15,6 +15,7 @@ from feedweir.parsing.dates import Conventions, conventions_in, is_ambiguous, pa
 from feedweir.parsing.drafts import Attachment, Draft, Episode, ItemDraft, Span
 from feedweir.parsing.limits import VALUES_A_FIELD
 from feedweir.parsing.links import GROWTH, MAX_LENGTH, Allowance, Resolve, behind_redirector, is_dangerous, mended
+from feedweir.parsing.links import resolve as resolve_address
 from feedweir.parsing.locales import locale_of
 from feedweir.parsing.numbers import seconds, whole
 from feedweir.parsing.titles import one_line, plain
@@ -86,7 +87,11 @@ class Normaliser:
         )
 
     def _resolve(self, address: str | None, base: str | None) -> str | None:
-        return self._allowance.resolve(mended(address, base, self._url), base) if address else None
+        if not address:
+            return None
+        if address.startswith(("https://", "http://")) and ";" not in address:  # nearly all, and nothing to mend
+            return resolve_address(address, None)
+        return self._allowance.resolve(mended(address, base, self._url), base)
 
     def _first_date(self, texts: Sequence[str | None], language: str | None) -> datetime | None:
         for text in texts:
