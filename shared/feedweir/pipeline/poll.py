@@ -186,8 +186,9 @@ def _take_in(ctx: Context, feed: StoredFeed, response: Response, *, queued: bool
         document=document,
         added=done.added,
         seen_version=done.seen_version,
-        skipped=done.skipped,
-        unsettled=done.unsettled,
+        skipped=done.seen.skipped,
+        filtered=done.seen.filtered,
+        unsettled=done.seen.unsettled,
         turned_over=done.turned_over,
     )
 
