@@ -116,7 +116,7 @@ class Settings:
         "auto",
         values.unless("auto", values.encoding),
         Scope.FEED,
-        "The encoding of a feed that is not in UTF-8, in place of its labels or a guess.",
+        "The encoding of a feed and its pages, if not UTF-8, in place of their labels or a guess.",
     )
     first_sync_limit: int | None = _setting(
         "20",

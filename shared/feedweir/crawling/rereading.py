@@ -13,6 +13,7 @@ from feedweir.model.frontier import Origin
 from feedweir.model.scrapers import Scraper, article_test
 from feedweir.parsing.articles.extract import extract
 from feedweir.pipeline.pages import ingest_page
+from feedweir.parsing.charsets import page_label
 from feedweir.ports import Context
 from feedweir.store import listings
 from feedweir.store.entries import StoredEntry
@@ -39,8 +40,9 @@ def _articles(
     url, selectors = feed.profile.url, (ctx.settings.scraper or Scraper()).article
     for payload in stored:
         fetch, now = payload.fetch, ctx.clock.now()
+        kind = page_label(fetch.content_type, ctx.settings.encoding)
         try:
-            page = extract(payload.body, url=fetch.url, content_type=fetch.content_type, selectors=selectors, now=now)
+            page = extract(payload.body, url=fetch.url, content_type=kind, selectors=selectors, now=now)
         except ParseError:
             continue
         if not page.invalid:

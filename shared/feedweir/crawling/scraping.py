@@ -14,6 +14,7 @@ from feedweir.model.scrapers import Scraper
 from feedweir.parsing.articles.extract import extract
 from feedweir.parsing.sanitising import finish
 from feedweir.pipeline.pages import ingest_page, last_payload
+from feedweir.parsing.charsets import page_label
 from feedweir.ports import Context
 from feedweir.store import listings
 from feedweir.store.entries import content_hash
@@ -59,7 +60,7 @@ def _direct(
     response, kept = visit.response, Listings(recipe=recipe, copies={url: visit.copy})
     if not visit.fetch_id:
         return Looked(response=response, remember=lambda: _save(ctx, feed, stored, kept))
-    kind = response.headers.get("content-type")
+    kind = page_label(response.headers.get("content-type"), ctx.settings.encoding)
     page = extract(response.body, url=response.url, content_type=kind, selectors=scraper.article, now=ctx.clock.now())
     if page.invalid or page.unmatched:  # read again next time: a 304 would hide the trouble, and a date may come true
         kept = Listings(recipe=recipe)
@@ -84,7 +85,7 @@ def _said_the_same(ctx: Context, feed: StoredFeed, scraper: Scraper, item: Item)
     payload = last_payload(ctx, feed, feed.profile.url)
     if payload is None:
         return False
-    url, kind = payload.fetch.url, payload.fetch.content_type
+    url, kind = payload.fetch.url, page_label(payload.fetch.content_type, ctx.settings.encoding)
     try:
         before = extract(payload.body, url=url, content_type=kind, selectors=scraper.article, now=ctx.clock.now())
     except ParseError:

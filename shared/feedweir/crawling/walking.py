@@ -13,6 +13,7 @@ from feedweir.jobs.hosts import HostBusy
 from feedweir.model.frontier import Origin
 from feedweir.model.scrapers import Scraper, article_test
 from feedweir.parsing.pages import Outline, outline
+from feedweir.parsing.charsets import page_label
 from feedweir.ports import Context
 from feedweir.store.listings import Copy, Link, Links, Listings, Stop
 
@@ -70,7 +71,8 @@ class Walk:
             return Copy(stop.url, links=Links((Link(traps.sessionless(to.url)),) if ours else ()))
         if not visit.fetch_id:
             return visit.copy
-        body, url, kind = visit.response.body, visit.response.url, visit.response.headers.get("content-type")
+        body, url = visit.response.body, visit.response.url
+        kind = page_label(visit.response.headers.get("content-type"), self._ctx.settings.encoding)
         page = Page(body, url, kind)
         if not stop.depth:
             self.front = outline(body, url, kind)

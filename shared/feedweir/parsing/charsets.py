@@ -79,6 +79,11 @@ def as_utf8(body: bytes, content_type: str | None) -> bytes:
     return decode(body, content_type).data
 
 
+def page_label(content_type: str | None, encoding: str | None) -> str | None:
+    """The content type to read a page by: the server's, unless the feed's `encoding` setting overrides it."""
+    return f"text/html; charset={encoding}" if encoding else content_type
+
+
 def page_as_utf8(body: bytes, content_type: str | None, head: int = 4096) -> bytes:
     """`as_utf8` for HTML, where a <meta> in the first `head` bytes is a label too."""
     return decode(body, content_type, meta_within=head).data
