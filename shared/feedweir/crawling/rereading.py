@@ -30,7 +30,9 @@ def look_back(ctx: Context, feed: StoredFeed, stored: Iterable[Payload], sync: S
     found: list[Address] = []
     for payload in whole:
         with suppress(ParseError):  # it had nothing to lose
-            found += _addresses(scraper, payload, _stop_at(payload.fetch.url, feed, before), before, sync)
+            kind = page_label(payload.fetch.content_type, ctx.settings.encoding)
+            page = Page(payload.body, payload.fetch.url, kind)
+            found += _addresses(scraper, page, _stop_at(payload.fetch.url, feed, before), before, sync)
     return Looked(addresses=tuple(found))
 
 
@@ -57,8 +59,8 @@ def _stop_at(landed: str, feed: StoredFeed, before: Listings) -> Stop:
     return Stop(url, depth=0 if url == feed.profile.url else 1, initial=is_syncing)
 
 
-def _addresses(scraper: Scraper, payload: Payload, stop: Stop, before: Listings, sync: Sync) -> list[Address]:
-    page, spider = Page(payload.body, payload.fetch.url, payload.fetch.content_type), scraper.mode == "spider"
+def _addresses(scraper: Scraper, page: Page, stop: Stop, before: Listings, sync: Sync) -> list[Address]:
+    spider = scraper.mode == "spider"
     if spider:
         origin, links = Origin.SPIDER, page.spidered(article_test(scraper.spider)).articles
     else:

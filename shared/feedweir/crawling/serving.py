@@ -46,20 +46,19 @@ def serve(
     served, now = Served(), base.clock.now()
 
     @cache
-    def read(selectors: Selectors) -> Extracted:
-        return extract(
-            page.body, url=page.url, content_type=page.headers.get("content-type"), selectors=selectors, now=now
-        )
+    def read(kind: str | None, selectors: Selectors) -> Extracted:
+        return extract(page.body, url=page.url, content_type=kind, selectors=selectors, now=now)
 
     @cache
-    def tree() -> HtmlElement:
-        return tree_of(markup_in(page.body, page.headers.get("content-type")))
+    def tree(kind: str | None) -> HtmlElement:
+        return tree_of(markup_in(page.body, kind))
 
     for want in wants:
         feed, fetch_id = wanting[want.feed_id], fetch_ids[want.feed_id]
         ctx = for_feed(base, feed)
+        kind = page_label(page.headers.get("content-type"), ctx.settings.encoding)
         try:
-            extracted = read(ctx.settings.scraper.article if ctx.settings.scraper else Selectors())
+            extracted = read(kind, ctx.settings.scraper.article if ctx.settings.scraper else Selectors())
         except ParseError as problem:
             served.reason = _skipped(page, want, str(problem))
             full_text.fail(ctx, want, served.reason, fetch_id)
@@ -72,7 +71,7 @@ def serve(
             first = frontier.first_with_text(ctx, row.owner, page.url, text)
             served.duplicate_of = first if key_of(first, ctx.settings) != key_of(page.url, ctx.settings) else None
         if want.entry_uid:
-            full_text.finish(ctx, want.entry_uid, FetchedPage(row.url, fetch_id, tree(), extracted.item))
+            full_text.finish(ctx, want.entry_uid, FetchedPage(row.url, fetch_id, tree(kind), extracted.item))
             continue
         initial = _is_initial(want, extracted.item.published)
         if (extracted := _with_listing(extracted, want, now)).invalid:
