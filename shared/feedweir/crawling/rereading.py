@@ -12,8 +12,8 @@ from feedweir.model.entries import Payload
 from feedweir.model.frontier import Origin
 from feedweir.model.scrapers import Scraper, article_test
 from feedweir.parsing.articles.extract import extract
-from feedweir.pipeline.pages import ingest_page
 from feedweir.parsing.charsets import page_label
+from feedweir.pipeline.pages import ingest_page
 from feedweir.ports import Context
 from feedweir.store import listings
 from feedweir.store.entries import StoredEntry

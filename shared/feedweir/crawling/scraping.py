@@ -12,9 +12,9 @@ from feedweir.jobs.hosts import Manners
 from feedweir.model.documents import Channel, Item
 from feedweir.model.scrapers import Scraper
 from feedweir.parsing.articles.extract import extract
+from feedweir.parsing.charsets import page_label
 from feedweir.parsing.sanitising import finish
 from feedweir.pipeline.pages import ingest_page, last_payload
-from feedweir.parsing.charsets import page_label
 from feedweir.ports import Context
 from feedweir.store import listings
 from feedweir.store.entries import content_hash

@@ -18,9 +18,9 @@ from feedweir.model.scrapers import Selectors
 from feedweir.model.web import Response
 from feedweir.parsing.articles.extract import Extracted, extract
 from feedweir.parsing.articles.markup import markup_in, tree_of
+from feedweir.parsing.charsets import page_label
 from feedweir.pipeline.pages import ingest_page, telling_text
 from feedweir.pipeline.poll import for_feed
-from feedweir.parsing.charsets import page_label
 from feedweir.ports import Context
 from feedweir.store import frontier
 from feedweir.store.feeds import StoredFeed

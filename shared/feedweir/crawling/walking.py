@@ -12,8 +12,8 @@ from feedweir.jobs.frontier import key_of
 from feedweir.jobs.hosts import HostBusy
 from feedweir.model.frontier import Origin
 from feedweir.model.scrapers import Scraper, article_test
-from feedweir.parsing.pages import Outline, outline
 from feedweir.parsing.charsets import page_label
+from feedweir.parsing.pages import Outline, outline
 from feedweir.ports import Context
 from feedweir.store.listings import Copy, Link, Links, Listings, Stop
 
