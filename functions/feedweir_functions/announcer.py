@@ -12,13 +12,14 @@ from feedweir.model.events import Event
 from feedweir.model.metrics import Metric
 from feedweir.ports import Context
 from feedweir.store.events import events_for
+from feedweir.store.masks import Masks
 from feedweir_functions.runtime import flush, logger, stack
 
 _CHUNK = 100  # records announced together; a failure repeats no more than these
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    ctx = stack().base  # this function may read nothing but the log
+    ctx = stack().base  # this function may read nothing but the log and the feeds
     records = list(DynamoDBStreamEvent(event).records)
     done = 0
     try:
@@ -44,6 +45,7 @@ def _announce(ctx: Context, records: Sequence[DynamoDBRecord]) -> int:
                 raise
             break
         count += 1
+    events = Masks(ctx.table).events(events)
     # The bus goes first: its consumers must expect repeats anyway, and the log then has fewer.
     with _in_their_traces(ctx, records[:count]):
         ctx.bus.publish(events)

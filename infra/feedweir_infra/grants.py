@@ -69,10 +69,12 @@ class Grants:
         table, failures = self.storage.table, self.storage.failures
         assert table.table_stream_arn
         log_only = {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": ["log"]}}
+        feeds_only = {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["feed#*"]}}
         own_account = {"StringEquals": {"s3:ResourceAccount": Stack.of(function).account}}
         _log(function)
         _allow(function, "dynamodb", "DescribeStream GetRecords GetShardIterator ListStreams", [table.table_stream_arn])
         _allow(function, "dynamodb", "GetItem PutItem Query", [table.table_arn], log_only)
+        _allow(function, "dynamodb", "GetItem BatchGetItem", [table.table_arn], feeds_only)  # for the tokens to mask
         _allow(function, "events", "PutEvents", [self.bus.event_bus_arn])
         _allow(function, "s3", "ListBucket", [failures.bucket_arn], own_account)
         _allow(function, "s3", "PutObject", [failures.arn_for_objects("*")], own_account)

@@ -2,9 +2,14 @@
 
 from enum import StrEnum
 
+from feedweir import tokens
+
 
 class FeedweirError(Exception):
-    """Its message says what went wrong, where, and what to do."""
+    """Its message says what went wrong, where, and what to do. The tokens of addresses in it are masked."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(tokens.masked(message))
 
 
 class InvalidInput(FeedweirError):
@@ -12,7 +17,7 @@ class InvalidInput(FeedweirError):
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(f"{field}: {message}" if field else message)
-        self.field, self.reason = field, message
+        self.field, self.reason = field, tokens.masked(message)
 
 
 class NotFound(FeedweirError):

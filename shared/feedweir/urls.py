@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlsplit, urlunsplit
 
+from feedweir import tokens
 from feedweir.errors import InvalidInput
 
 MAX_LENGTH = 2048
@@ -33,7 +34,8 @@ _UNRESERVED = {f"%{ord(character):02X}": character for character in string.ascii
 def feed_address(typed: str) -> str:
     """The address to fetch, from one as a person would type or paste it."""
     text = _FEED_SCHEME.sub("", typed.strip())
-    typed = without_password(typed) if re.search(r":[^/].*@", typed[:MAX_LENGTH]) else typed[:200]  # for messages
+    typed = without_password(typed) if re.search(r":[^/].*@", typed[:MAX_LENGTH]) else typed  # for messages
+    typed = tokens.masked(typed[:MAX_LENGTH])[:200]
     text = re.sub(r"(?i)^feed://", "http://", text)
     if not _HAS_SCHEME.match(text):
         text = f"https://{text.removeprefix('//')}"
@@ -110,6 +112,17 @@ def origin(url: str) -> str:
 def trusts(given_for: str, url: str) -> bool:
     """Whether secrets given for an origin may go to `url`: the same one, or its upgrade to https."""
     return origin(url) in (given_for, given_for.replace("http://", "https://", 1))
+
+
+def is_confidential(url: str) -> bool:
+    """Whether nobody on the network can read a request to it: it is https, or stays on this machine."""
+    host = hostname(url)
+    if url.lower().startswith("https://") or host == "localhost":
+        return True
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
 
 
 def host_key(url: str) -> str:

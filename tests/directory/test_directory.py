@@ -4,6 +4,7 @@ import pytest
 
 from feedweir.client import Login
 from feedweir.directory import privacy, reindex
+from feedweir.model.directory import DirectoryFeed
 from feedweir.model.jobs import REINDEX, Job
 from feedweir.store import directory, feeds
 from tests.support.api import Api
@@ -153,3 +154,25 @@ def test_the_commands_need_no_daemon(weir, site, tmp_path):
     weir("directory", "seed", path, tmp_path / "absent", status=1)
     weir("add", site.serve("/feed", rss(1, title="Motor")))
     assert [row["title"] for row in weir.json("directory", "search", "motor")] == ["Motor", "Motor & Co"]
+
+
+def test_a_seed_with_a_token_is_refused_and_one_stored_earlier_is_not_shown(embedded, tmp_path):
+    private = "https://members.example/feeds/k3Xv9QpL7mZr2TbW8nYc4HdJ"
+    assert seed(embedded, tmp_path, [{"url": private, "title": "Gardening"}]) == ["error"]
+    directory.put_seeds(embedded.ctx.blobs, [DirectoryFeed(url=private, title="Gardening", seeded=True)])
+    assert titles(embedded, "gardening") == []
+    assert [result.status for result in embedded.client.directory.remove(private)] == ["removed"]
+
+
+def test_a_removed_seed_stays_away_when_the_file_is_made_again_and_can_be_seeded_again(world, tmp_path):
+    seed(world, tmp_path)
+    world.feeds.add("https://cafe.example/rss", check=False, tenant_id="0", tags=["coffee"])
+    run(world)
+    results = world.client.directory.remove("http://cafe.example/rss/", "https://other.example/rss")
+    assert [result.status for result in results] == ["removed", "error"]
+    assert titles(world, "cars", tenant_id="0") == ["Motor & Co", "東京ニュース速報"]
+    assert [titles(world, "coffee", tenant_id=tenant) for tenant in ("0", "1", None)] == [[None], [], []]
+    world.ctx.blobs.delete(list(world.ctx.blobs.list("directory/index/")))
+    run(world)
+    assert titles(world, "cars") == ["Motor & Co", "東京ニュース速報"]
+    assert seed(world, tmp_path) == ["exists", "added", "exists"]

@@ -86,18 +86,22 @@ def test_chores_may_also_delete_and_use_the_indexes(template):
     assert template.allowed("ChoresRole") == expected
 
 
-def test_the_announcer_touches_only_the_stream_the_log_the_bus_and_its_failures(template):
+def test_the_announcer_touches_only_the_stream_the_log_the_feeds_the_bus_and_its_failures(template):
     assert template.allowed("AnnouncerRole") == {
         **logs("Announcer"),
         "<StorageTable.StreamArn>": may("dynamodb", "DescribeStream GetRecords GetShardIterator ListStreams"),
-        "<StorageTable.Arn>": may("dynamodb", "GetItem PutItem Query"),
+        "<StorageTable.Arn>": may("dynamodb", "GetItem BatchGetItem PutItem Query"),
         "<Bus.Arn>": {"events:PutEvents"},
         "<StorageFailures.Arn>": {"s3:ListBucket"},
         "<StorageFailures.Arn>/*": {"s3:PutObject"},
     }
     statements = template["AnnouncerRoleDefaultPolicy"]["PolicyDocument"]["Statement"]
-    (on_table,) = [each for each in statements if each["Resource"] == "<StorageTable.Arn>"]
-    assert on_table["Condition"] == {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": ["log"]}}
+    on_table = [each for each in statements if each["Resource"] == "<StorageTable.Arn>"]
+    assert {"dynamodb:PutItem" in each["Action"]: each["Condition"] for each in on_table} == {
+        True: {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": ["log"]}},
+        False: {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": ["feed#*"]}},
+    }
+    assert len(on_table) == 2
 
 
 def test_the_api_takes_messages_from_the_dead_letter_queues_alone(template):

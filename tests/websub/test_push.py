@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from feedweir import urls
 from feedweir.errors import BackendError
 from feedweir.model.documents import Links
 from feedweir.model.jobs import WEBSUB, Job
@@ -246,3 +247,55 @@ def test_a_round_subscribes_and_does_not_stay_to_renew(embedded, site):
     embedded.feeds.add(site.serve("/feed", Page(rss(1), headers={"Link": hub.link(TOPIC)})), check=False)
     list(embedded.client.run(once=True))
     assert (len(hub.subscribers), len(hub.requests)) == (1, 1)
+
+
+def as_if_remote(monkeypatch, *remote):
+    """Tests can reach only loopback, so some of its addresses stand for plain http elsewhere."""
+    monkeypatch.setattr(urls, "is_confidential", lambda url: not url.endswith(remote))
+
+
+@pytest.mark.parametrize(
+    ("hub", "is_confidential"),
+    [
+        ("https://hub.example/", True),
+        ("http://localhost:8080/", True),
+        ("http://[::1]/", True),
+        ("http://127.0.0.1.example/", False),
+        ("http://hub.example/?https://", False),
+    ],
+)
+def test_only_https_and_loopback_are_confidential(hub, is_confidential):
+    assert urls.is_confidential(hub) is is_confidential
+
+
+def test_a_plain_http_hub_gets_no_secret_and_its_push_only_brings_a_poll(world, site, monkeypatch):
+    as_if_remote(monkeypatch, "/hub")
+    it = follow(world, site)
+    (form,) = it.hub.requests
+    assert ("hub.secret" in form, form["hub.verify"], it.get().push.state) == (False, "async", "active")
+    it.serve(2, 1)
+    assert it.hub.publish(rss(9), secret="none") == [202]
+    world.advance(100)
+    assert world.titles() == ["Post 1", "Post 2"]
+
+
+def test_the_secret_does_not_follow_a_redirect_to_plain_http(embedded, site, monkeypatch):
+    as_if_remote(monkeypatch, "/plain")
+    embedded.client.config.set("public_url", site.origin)
+    hub = site.serve("/hub", Page(status=307, headers={"Location": "/plain"}))
+    feed = embedded.feeds.add(site.serve("/feed", Page(rss(1), headers={"Link": f'<{hub}>; rel="hub"'})))
+    embedded.work()
+    embedded.advance(100)
+    assert "not https" in embedded.feeds.get(feed.id).push.detail
+    assert site.visits_to("/plain") == []
+
+
+def test_a_rotated_secret_replaces_the_old_one_at_the_same_endpoint(world, site):
+    api, old = Api(world.client), world.client.push.add("alerts")
+    new = api("POST", f"/push-feeds/{old.feed_id}/rotate").json
+    assert new["url"].endswith(old.url)
+    for secret, status in ((old.secret, 403), (new["secret"], 202)):
+        signature = "sha256=" + hmac.new(secret.encode(), rss(1).encode(), "sha256").hexdigest()
+        api("POST", old.url, rss(1).encode(), headers={"x-hub-signature": signature}, status=status)
+    assert world.titles() == ["Post 1"]
+    api("POST", f"/push-feeds/{world.feeds.add(site.origin, check=False).id}/rotate", status=422)

@@ -27,6 +27,17 @@ def seed(session: Session, paths: tuple[str, ...]) -> None:
     note(f"{counts['added']} added, {counts['updated']} updated, {counts['exists']} known, {counts['error']} failed")
 
 
+@command("remove", directory)
+@click.argument("addresses", metavar="URL...", nargs=-1, required=True)
+def remove(session: Session, addresses: tuple[str, ...]) -> None:
+    """Take seeds out of the directory. It unsubscribes from nothing."""
+    for result in session.writer.directory.remove(*addresses):
+        if result.error:
+            session.fail(result.error, url=result.url, title=result.title, status=result.status)
+        else:
+            session.out.line(result, result.status, result.url, result.title)
+
+
 @command("search", directory)
 @click.argument("words", nargs=-1, required=True)
 @click.option("--tenant", "tenant_id", metavar="ID", help="Whose feeds to add. By default, those with no tenant.")

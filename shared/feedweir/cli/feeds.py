@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from feedweir import urls
+from feedweir import tokens, urls
 from feedweir.cli import lists, options
-from feedweir.cli.discovery import saying_if_slow
+from feedweir.cli.discovery import RSSHUB_WARNING, saying_if_slow, warn_of_rsshub
 from feedweir.cli.output import note
 from feedweir.cli.session import Session, command
 from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError
@@ -33,6 +33,7 @@ def add(
 
     login = options.take_login(settings)
     wanted = options.given(settings)
+    warned = not no_check and warn_of_rsshub(session.writer, url, login, wanted)
     try:
         with saying_if_slow():
             added = session.writer.feeds.subscribe(
@@ -46,6 +47,8 @@ def add(
     if added.found and (best := added.found.best):
         others = sum(each.valid for each in added.found.candidates) - 1
         note(f"Found {best.url}" + (f', and {others} more that "feedweir discover" lists.' if others else ""))
+    if not warned and session.client.discovery.is_on_public_rsshub(feed.url):
+        note(RSSHUB_WARNING)
     _print(session, feed)
     _warn_of_surprises(feed)
     has_settings = all(shown(name, text.strip()) == feed.settings.get(name) for name, text in wanted.items())
@@ -137,10 +140,10 @@ def remove(session: Session, purge: bool, yes: bool, **selection: Any) -> None:
     """Unsubscribe from feeds."""
     names, feeds = options.selected(session, **selection), session.writer.feeds
     if names and not yes:
-        what = f"Remove {names[0] if len(names) == 1 else f'{len(names)} feeds'}"
+        what = f"Remove {tokens.masked(names[0]) if len(names) == 1 else f'{len(names)} feeds'}"
         options.confirm(f"{what} and delete the entries and payloads?" if purge else f"{what}?")
     for feed in _each(session, names, lambda name: feeds.remove(name, purge=purge)):
-        session.out.line(feed, feed.id, "purged" if purge else "removed", feed.title, feed.url)
+        session.out.line(feed, feed.id, "purged" if purge else "removed", *_named(feed))
 
 
 @command()
@@ -151,9 +154,10 @@ def poll(session: Session, force: bool, **selection: Any) -> None:
     names, feeds = options.selected(session, **selection), session.writer.feeds
     for result in _each(session, names, lambda name: feeds.poll(name, force=force), outcome="error", new_entries=[]):
         session.failed |= result.error is not None
-        session.out.line(result, result.outcome, result.feed.url, f"{len(result.new_entries)} new")
+        session.out.line(result, result.outcome, tokens.masked(result.feed.url), f"{len(result.new_entries)} new")
         for entry in () if session.out.as_json else result.new_entries:
-            session.out.line(entry, f"  {entry.entry_uid}", entry.title, entry.canonical_link)
+            told = tokens.in_strings([entry.title, entry.canonical_link], tokens.Mask([result.feed.url]).hide)
+            session.out.line(entry, f"  {entry.entry_uid}", *told)
 
 
 @command()
@@ -177,7 +181,13 @@ def _each(session: Session, names: Sequence[str], act: Callable[[str], T], **fai
 
 
 def _print(session: Session, feed: "Feed") -> None:
-    session.out.line(feed, feed.id, feed.health, feed.title, feed.url)
+    session.out.line(feed, feed.id, feed.health, *_named(feed))
+
+
+def _named(feed: "Feed") -> list[str | None]:
+    """Its title and address, for a line that may end up in a script's log."""
+    mask = tokens.Mask([feed.url])
+    return [feed.title and mask.hide(feed.title), mask.message(feed.url)]
 
 
 def _warn_of_surprises(feed: "Feed") -> None:

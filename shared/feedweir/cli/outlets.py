@@ -27,6 +27,8 @@ def add_outlet(session: Session, **given: str | None) -> None:
     added = session.writer.outlets.add(**given)
     session.out.record(added, {"Id": added.id, "Atom": added.atom_url, "JSON Feed": added.json_url})
     note("Whoever has these addresses can read the entries. They are not shown again.")
+    for feed in added.private_feeds:
+        note(f"It publishes a private feed: {feed.id[:8]} {feed.title or 'with no title'}, at {feed.url}")
     if (added.atom_url or "").startswith("/"):
         note('Put the address of "feedweir serve" before them, or set public_url. A stack needs public_routes.')
 

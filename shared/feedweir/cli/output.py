@@ -5,12 +5,12 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from feedweir import tokens
 from feedweir.model.time import rfc3339
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def cell(value: object) -> str:
 
 
 def note(message: str, *, error: bool = False) -> None:
-    click.echo((click.style("error: ", fg="red") if error else "") + cell(message), err=True)
+    click.echo((click.style("error: ", fg="red") if error else "") + cell(tokens.masked(message)), err=True)
 
 
 def start_logging(verbose: bool, *, as_json: bool = False) -> None:
@@ -55,7 +55,7 @@ def start_logging(verbose: bool, *, as_json: bool = False) -> None:
             problem = record.exc_info and record.exc_info[1]
             note(f"{record.levelname.lower()}: {record.getMessage()}" + (f": {problem!r}" if problem else ""))
             if verbose and record.exc_info:
-                click.echo(harmless(logging.Formatter().formatException(record.exc_info)), err=True)
+                click.echo(harmless(tokens.masked(logging.Formatter().formatException(record.exc_info))), err=True)
 
     logging.getLogger().handlers = [logging.NullHandler()]  # libraries' complaints reach us as errors anyway
     logger = logging.getLogger("feedweir")
@@ -64,14 +64,15 @@ def start_logging(verbose: bool, *, as_json: bool = False) -> None:
 
 
 def _json_lines() -> "logging.Handler":
-    """The lines that Lambda writes, with the time that CloudWatch would add. ASCII, so no control character passes."""
+    """The lines that Lambda writes, with the time that CloudWatch would add."""
     import logging
 
     from aws_lambda_powertools.logging.formatter import LambdaPowertoolsFormatter
 
+    from feedweir.logs import json_line
+
     handler = logging.StreamHandler()
-    serialise = partial(json.dumps, default=str, separators=(",", ":"))
-    handler.setFormatter(LambdaPowertoolsFormatter(serialise, utc=True, use_rfc3339=True, location=None))
+    handler.setFormatter(LambdaPowertoolsFormatter(json_line, utc=True, use_rfc3339=True, location=None))
     return handler
 
 

@@ -24,4 +24,13 @@ def add_push(session: Session, name: str, tags: tuple[str, ...], tenant_id: str 
         note('Put the address of "feedweir serve" before it, or set public_url. A stack needs public_routes.')
 
 
+@command("rotate", push)
+@click.argument("name", metavar="FEED")
+def rotate(session: Session, name: str) -> None:
+    """Give a push-only feed a new secret. Its endpoint and its entries stay."""
+    rotated = session.writer.push.rotate(name)
+    session.out.record(rotated, {"Id": rotated.feed_id, "Endpoint": rotated.url, "Secret": rotated.secret})
+    note("The old secret no longer works. The new one is not shown again.")
+
+
 COMMANDS = [push]

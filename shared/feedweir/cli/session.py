@@ -3,6 +3,7 @@
 import functools
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 import feedweir
-from feedweir.cli.output import Output, note, start_logging
+from feedweir import tokens
+from feedweir.cli.output import Output, harmless, note, start_logging
 from feedweir.errors import FeedweirError, InvalidInput
 
 if TYPE_CHECKING:
@@ -46,7 +48,7 @@ class Session:
         self.failed = True
         note(message, error=True)
         if self.out.as_json:
-            self.out.json({**result, "error": message})
+            self.out.json(tokens.in_strings({**result, "error": message}, tokens.masked))
 
     def close(self) -> None:
         if "client" in vars(self):
@@ -104,6 +106,7 @@ def perform(work: Callable[[Session], None], as_json: bool) -> None:
         context.exit(2 if isinstance(problem, InvalidInput) else 1)
     except Exception as problem:
         if context.obj.verbose:
-            raise
-        session.fail(f"unexpected {type(problem).__name__}: {problem} (--verbose shows where)")
+            click.echo(harmless(tokens.masked(traceback.format_exc())), err=True)
+        hint = "" if context.obj.verbose else " (--verbose shows where)"
+        session.fail(f"unexpected {type(problem).__name__}: {problem}{hint}")
     context.exit(int(session.failed))

@@ -11,6 +11,7 @@ from feedweir.model.jobs import BACKFILL, Again, Job
 from feedweir.model.reports import Feed
 from feedweir.roster import naming
 from feedweir.store import jobs, records, seen, walks
+from feedweir.store.masks import mask_of
 from feedweir.store.walks import Walk
 from feedweir.wiring.backend import Backend
 
@@ -62,7 +63,8 @@ class Archives:
     def progress(self, feed: str) -> Backfill:
         """The counts are of all the feed's backfills together."""
         ctx = self._backend.context()
-        feed_id = naming.find(ctx.table, feed).id
+        stored = naming.find(ctx.table, feed)
+        feed_id = stored.id
         walk = walks.read(ctx.table, feed_id)
         asked = walk or records.read(ctx.table, jobs.key_of(BACKFILL, feed_id))
         walk = walk or Walk()
@@ -72,5 +74,5 @@ class Archives:
             pages=walk.pages,
             entries=seen.archived_count(ctx, feed_id),
             ended=walk.ended,
-            error=walk.error,
+            error=walk.error and mask_of(stored.profile).message(walk.error),
         )

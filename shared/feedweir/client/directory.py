@@ -4,6 +4,7 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from feedweir import urls
 from feedweir.client import files, paging
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.model.directory import DirectoryFeed, Seeded, Seeding
@@ -32,6 +33,12 @@ class Directory:
                 error = str(problem) if isinstance(problem, NotFound) else f"{path}: {problem}"
                 given.append(Seeded(url=None, status=Seeding.ERROR, error=error))
         return seeding.seed(self._backend.context(), given)
+
+    def remove(self, *addresses: str) -> list[Seeded]:
+        """Take seeds out, for all tenants. An address that is no seed has a result with an `error`."""
+        from feedweir.directory import seeding
+
+        return seeding.remove(self._backend.context(), [urls.feed_address(each) for each in addresses])
 
     def is_seeded(self) -> bool:
         return bool(seed_keys(self._backend.context().blobs))

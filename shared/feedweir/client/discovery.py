@@ -1,7 +1,9 @@
 """client.discovery"""
 
 import re
+from collections.abc import Mapping
 
+from feedweir import urls
 from feedweir.client import subscribing
 from feedweir.errors import NotFound
 from feedweir.model.discovery import Found
@@ -9,6 +11,8 @@ from feedweir.roster.access import Login
 from feedweir.roster.orders import Wishes, order_for
 from feedweir.store import secrets, sites
 from feedweir.wiring.backend import Backend
+
+_PUBLIC_RSSHUB = "rsshub.app"
 
 
 class Discovery:
@@ -29,6 +33,23 @@ class Discovery:
             return background.hand_over(ctx, errand, searched.report())
         secrets.discard_unused(ctx.secrets, errand.profile, None)
         return background.keep(ctx, errand, searched.report())
+
+    def will_ask_public_rsshub(
+        self, url: str, *, login: Login | None = None, settings: Mapping[str, object] | None = None
+    ) -> bool:
+        """Whether adding `url` with those settings names it to that third party. No request is made."""
+        from feedweir.discovery import platforms
+
+        ctx = self._backend.context()
+        order = order_for(ctx, Wishes(url=url, login=login, settings=settings or {}), None, {})
+        chosen = ctx.settings.given(order.settings)
+        if order.login or chosen.source or not chosen.autodiscover:
+            return False
+        leads = platforms.known(order.url, platforms.RULES, chosen.rsshub_url).leads
+        return any(self.is_on_public_rsshub(lead.url) for lead in leads)
+
+    def is_on_public_rsshub(self, url: str) -> bool:
+        return urls.hostname(url) == _PUBLIC_RSSHUB
 
     def get(self, search_id: str) -> Found:
         if re.fullmatch("[0-9a-f]{32}", search_id) and (site := sites.read(self._backend.context().table, search_id)):

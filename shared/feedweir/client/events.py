@@ -15,6 +15,7 @@ from feedweir.model.time import rfc3339
 from feedweir.model.webhooks import Filter
 from feedweir.ports import Context
 from feedweir.store import cursors, reading
+from feedweir.store.masks import Masks
 from feedweir.wiring.backend import Backend
 
 _PAGE = 500
@@ -34,7 +35,7 @@ class Events:
         """The log from the cursor `after`, or from its start, to its present end."""
         while True:
             page = self._ctx.log.read(after, _PAGE)
-            yield from page
+            yield from Masks(self._ctx.table).events(page)
             if len(page) < _PAGE:
                 return
             after = page[-1].cursor
@@ -98,4 +99,5 @@ class Events:
 
 def _with_entry(ctx: Context, event: Event) -> Event:
     uid = event.detail.get("entry_uid")
-    return EventWithEntry(event.type, event.detail, event.cursor, next(reading.read(ctx, [uid]), None) if uid else None)
+    entry = next(reading.read(ctx, [uid]), None) if uid else None
+    return EventWithEntry(event.type, event.detail, event.cursor, entry and Masks(ctx.table).entry(entry))

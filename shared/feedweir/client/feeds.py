@@ -10,7 +10,7 @@ from feedweir.client.exporting import Exported, exported
 from feedweir.client.importing import Import, Imported
 from feedweir.client.searching import search_for
 from feedweir.client.selecting import Selection
-from feedweir.client.views import feed_view
+from feedweir.client.views import feed_view, revival_view
 from feedweir.errors import FeedweirError, InvalidInput, NotFound, PublisherError
 from feedweir.jobs import changes, tickets, timing
 from feedweir.jobs.standing import reindex_feed
@@ -27,6 +27,7 @@ from feedweir.roster.orders import Pace, Wishes
 from feedweir.store import feeds, revivals, secrets, subscriptions
 from feedweir.store.catalogue import Catalogue
 from feedweir.store.feeds import StoredFeed
+from feedweir.store.masks import mask_of
 from feedweir.store.reading import entry_view
 from feedweir.wiring.backend import Backend
 
@@ -181,11 +182,13 @@ class Feeds:
 
             polled = with_pages(self._backend.context(), polled)
         new_entries = tuple(entry_view(entry, None, polled.feed.state) for entry in polled.added)
-        return Poll(outcome=polled.outcome, error=polled.error, feed=self._view(polled.feed), new_entries=new_entries)
+        error = polled.error and mask_of(polled.feed.profile).message(polled.error)
+        return Poll(outcome=polled.outcome, error=error, feed=self._view(polled.feed), new_entries=new_entries)
 
     def revival(self, feed: str) -> Revival:
         """The addresses that were swapped in for lost ones, and those that are only suggested."""
-        return revivals.read(self._backend.base.table, self._find(feed).id)
+        stored = self._find(feed)
+        return revival_view(revivals.read(self._backend.base.table, stored.id), stored.profile)
 
     def reparse(self, feed: str) -> Reparsed:
         """Put the stored payloads through today's parser: mend the entries, and add any that were missed."""

@@ -6,6 +6,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 
+from feedweir import tokens
 from feedweir.client.due import due_jobs
 from feedweir.client.follow_ups import FOLLOW_UPS, finish_pages, follow_up, mend_plans, run_here
 from feedweir.errors import FeedweirError
@@ -14,6 +15,7 @@ from feedweir.model.feeds import Health
 from feedweir.model.jobs import CRAWL, DELIVER, MEDIA, POLL, Job
 from feedweir.ports import Context
 from feedweir.store import feeds
+from feedweir.store.masks import mask_of
 from feedweir.wiring.backend import Backend
 
 log = logging.getLogger(__name__)
@@ -72,10 +74,10 @@ class Round:
             polled = poll_here(ctx, feed, patience=math.inf)
             self.added.update(entry.uid for entry in polled.added)
             if polled.error:
-                self.failures[job.key] = polled.error
+                self.failures[job.key] = mask_of(polled.feed.profile).message(polled.error)
         except Exception as problem:  # one feed's trouble must not end the round
             log.error("feed %s: %s", job.key, problem, exc_info=not isinstance(problem, FeedweirError))
-            self.failures[job.key] = str(problem)
+            self.failures[job.key] = tokens.masked(str(problem))
 
 
 def _hosts_in_turn(polls: Iterable[Job]) -> list[Job]:

@@ -8,13 +8,15 @@ from dataclasses import replace
 from itertools import islice
 
 from feedweir import urls
-from feedweir.delivery.outlets import paging
+from feedweir.delivery.outlets import choosing, paging
+from feedweir.directory import privacy
 from feedweir.errors import InvalidInput, NotFound
-from feedweir.model.outlets import Form, Outlet, OutletPage
+from feedweir.model.outlets import Form, Outlet, OutletPage, PrivateFeed
 from feedweir.ports import Table
 from feedweir.roster import naming
 from feedweir.store import feeds, outlets
 from feedweir.store.feeds import StoredFeed
+from feedweir.store.masks import mask_of
 from feedweir.store.outlets import StoredOutlet
 from feedweir.wiring.backend import Backend
 
@@ -43,10 +45,12 @@ class Outlets:
             tenant_id=source.profile.tenant_id if source else tenant_id,
             title=None if title is None else naming.label(title, "title"),
         )
+        published = choosing.published_feeds(ctx.table, outlet)
+        private = tuple(_named(it) for it in published if privacy.is_private(it.profile, ctx.settings))
         outlets.write(ctx.table, outlet)
         base = ctx.settings.public_url or ""
         atom_url, json_url = paging.address(base, token, "atom"), paging.address(base, token, "json")
-        return replace(_view(outlet), token=token, atom_url=atom_url, json_url=json_url)
+        return replace(_view(outlet), token=token, atom_url=atom_url, json_url=json_url, private_feeds=private)
 
     def list(self) -> Iterator[Outlet]:
         return map(_view, outlets.every(self._backend.base.table))
@@ -82,6 +86,11 @@ def _feed_of(table: Table, name: str, tenant_id: str | None) -> StoredFeed:
     if (found := naming.find(table, name)).profile.tenant_id != tenant_id:
         raise InvalidInput(f"feed {found.id} does not belong to {tenant_id!r}", "tenant_id")
     return found
+
+
+def _named(feed: StoredFeed) -> PrivateFeed:
+    mask, title = mask_of(feed.profile), feed.profile.channel.title
+    return PrivateFeed(id=feed.id, title=title and mask.hide(title), url=mask.message(feed.profile.url))
 
 
 def _view(it: StoredOutlet) -> Outlet:

@@ -15,6 +15,7 @@ from feedweir.model.time import HOUR, MINUTE, instant
 from feedweir.ports import Context
 from feedweir.store import census, feeds
 from feedweir.store.feeds import StoredFeed
+from feedweir.store.masks import mask_of
 
 MOST_EVENTS = 3000
 MOST_FAILING = 200  # feeds of each health
@@ -79,12 +80,21 @@ def _top_feeds(ctx: Context, points: Sequence[Point]) -> tuple[tuple[TopFeed, ..
     # The log may repeat an event.
     owners = {event.detail["entry_uid"]: event.detail["feed_id"] for event in events if event.type == "NewEntry"}
     counts = dict(Counter(owners.values()).most_common(5 * _TOP))  # some may have been removed
-    top = (
-        TopFeed(id=feed.id, title=feed.profile.channel.title, url=feed.profile.url, new_entries=counts[feed.id])
-        for feed in feeds.read_many(ctx.table, counts)
-        if not feed.removed
-    )
+    top = (_top_feed(feed, counts[feed.id]) for feed in feeds.read_many(ctx.table, counts) if not feed.removed)
     return tuple(islice(top, _TOP)), since > points[0].at or len(events) == MOST_EVENTS
+
+
+def _top_feed(feed: StoredFeed, new_entries: int) -> TopFeed:
+    mask, title = mask_of(feed.profile), feed.profile.channel.title
+    return TopFeed(
+        id=feed.id, title=title and mask.hide(title), url=mask.message(feed.profile.url), new_entries=new_entries
+    )
+
+
+def _top_error(cause: Cause, failing: Sequence[StoredFeed]) -> TopError:
+    first, mask = failing[0], mask_of(failing[0].profile)
+    error = first.state.error and mask.message(first.state.error)
+    return TopError(cause=cause, feeds=len(failing), feed_id=first.id, url=mask.message(first.profile.url), error=error)
 
 
 def _top_errors(failing: Sequence[StoredFeed]) -> tuple[TopError, ...]:
@@ -92,10 +102,7 @@ def _top_errors(failing: Sequence[StoredFeed]) -> tuple[TopError, ...]:
     for feed in failing:
         if feed.state.cause:
             by_cause[feed.state.cause].append(feed)
-    errors = (
-        TopError(cause=cause, feeds=1 + len(rest), feed_id=first.id, url=first.profile.url, error=first.state.error)
-        for cause, (first, *rest) in by_cause.items()
-    )
+    errors = (_top_error(cause, sharing) for cause, sharing in by_cause.items())
     return tuple(sorted(errors, key=lambda error: (-error.feeds, error.cause))[:_TOP])
 
 

@@ -1,6 +1,7 @@
 """client.push"""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from feedweir.model.documents import Channel
 from feedweir.model.feeds import Profile
 from feedweir.model.jobs import POLL, Job
 from feedweir.model.push import PUSH_SCHEME, PushEndpoint, Subscription
+from feedweir.ports import Context
 from feedweir.roster import naming
 from feedweir.store import feeds, subscriptions
 from feedweir.websub import signing
@@ -40,8 +42,21 @@ class Push:
         start_for_feed(ctx, feed.id)
         if not subscriptions.change(ctx.table, feed.id, lambda rival: None if rival else held):
             raise InvalidInput(f"the push-only feed {feed.id} has that name already", "name")
-        url = (ctx.settings.public_url or "").rstrip("/") + signing.path_of(root, feed.id, held)
-        return PushEndpoint(feed_id=feed.id, url=url, secret=signing.secret_of(root, feed.id, held))
+        return _endpoint(ctx, root, feed.id, held)
+
+    def rotate(self, feed: str) -> PushEndpoint:
+        """Give a push-only feed a new secret. The old one stops working at once, and the endpoint stays."""
+        ctx = self._backend.context()
+        stored, nonce = naming.find(ctx.table, feed), signing.new_nonce()
+        if not stored.profile.push_only:
+            raise InvalidInput(f"feed {stored.id} is not push-only, so it has no secret of yours", "feed")
+        root = subscriptions.root_key(ctx, create=True)
+        held = subscriptions.change(
+            ctx.table, stored.id, lambda old: replace(old or Subscription(signing.new_nonce()), secret_nonce=nonce)
+        )
+        assert root
+        assert held
+        return _endpoint(ctx, root, stored.id, held)
 
     def verify(self, feed_id: str, token: str, query: Mapping[str, str]) -> str:
         """Answer a hub's GET to a callback."""
@@ -56,3 +71,8 @@ class Push:
             return receive(ctx, feed_id, token, {name.lower(): value for name, value in headers.items()}, body)
         finally:
             ctx.metrics.flush()  # no worker's batch ends here to do it
+
+
+def _endpoint(ctx: Context, root: bytes, feed_id: str, held: Subscription) -> PushEndpoint:
+    url = (ctx.settings.public_url or "").rstrip("/") + signing.path_of(root, feed_id, held)
+    return PushEndpoint(feed_id=feed_id, url=url, secret=signing.secret_of(root, feed_id, held))

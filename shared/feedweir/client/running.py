@@ -11,6 +11,7 @@ from feedweir.client.executing import EventCommand
 from feedweir.client.once import Round
 from feedweir.delivery.following import events_after, has_events_after
 from feedweir.model.events import Event
+from feedweir.store.masks import Masks
 from feedweir.wiring.backend import Backend
 
 _GRACE = 59  # seconds from `stop` to the end, whatever is still in flight
@@ -99,8 +100,8 @@ class Run:
             log.warning("some events expired before any run had given them")
             bookmark.move(cursor)
 
-        ends = time.monotonic() + HOLD
-        for event in events_after(self._backend.base.log, bookmark.cursor, note_gap):
+        ends, masks = time.monotonic() + HOLD, Masks(self._backend.base.table)
+        for event in map(masks.event, events_after(self._backend.base.log, bookmark.cursor, note_gap)):
             if self._command and not self._command.takes(event, self._is_out_of_time):
                 return
             yield event

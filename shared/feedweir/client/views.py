@@ -1,26 +1,32 @@
 """From what is stored to the Feed that users get."""
 
+from dataclasses import asdict, replace
 from datetime import datetime
 
-from feedweir import urls
+from feedweir import tokens, urls
+from feedweir.model.documents import Links
 from feedweir.model.feeds import Profile
+from feedweir.model.push import PushReport
 from feedweir.model.recent import polls_in
 from feedweir.model.reports import Feed, Schedule, Stats, Validators
+from feedweir.model.revival import Revival, Suggestion, Swap
 from feedweir.pipeline import pushing
 from feedweir.pipeline.reschedule import paced
 from feedweir.scheduling.decide import mean_gap, weekly_pattern
 from feedweir.scheduling.health import is_stale
 from feedweir.settings import Settings, shown
 from feedweir.store.feeds import StoredFeed
+from feedweir.store.masks import mask_of
 
 
 def feed_view(feed: StoredFeed, defaults: Settings, now: datetime) -> Feed:
     profile, channel, state = feed.profile, feed.profile.channel, feed.state
     settings, pattern = paced(defaults.given(profile.settings), feed), weekly_pattern(state.memory)
+    mask = mask_of(profile)
     return Feed(
         id=feed.id,
         url=profile.url,
-        former_urls=profile.former_urls,
+        former_urls=tuple(map(mask.message, profile.former_urls)),
         type=settings.source or channel.type,
         title=channel.title,
         description=channel.description,
@@ -44,19 +50,19 @@ def feed_view(feed: StoredFeed, defaults: Settings, now: datetime) -> Feed:
             min_interval_sec=round(settings.min_interval),
             max_interval_sec=round(settings.max_interval),
             last_decision_at=state.fetched,
-            reason=state.reason,
+            reason=state.reason and mask.message(state.reason),
             retry_after_sec=state.retry_after,
         ),
         publisher_hints=channel.hints,
-        links=profile.links,
-        push=pushing.report(feed, now),
+        links=Links(**tokens.in_strings(asdict(profile.links), mask.message)),
+        push=_push(pushing.report(feed, now), mask),
         stats=Stats(
             last_fetch_at=state.fetched,
             last_success_at=state.succeeded,
             last_http_status=state.status,
-            last_error=state.error,
+            last_error=state.error and mask.message(state.error),
             last_error_cause=state.cause,
-            last_warning=state.warning,
+            last_warning=state.warning and mask.message(state.warning),
             truncated=state.truncated,
             consecutive_failures=state.failures,
             ewma_interarrival_sec=mean_gap(state.memory),
@@ -68,6 +74,18 @@ def feed_view(feed: StoredFeed, defaults: Settings, now: datetime) -> Feed:
         recent_polls=polls_in(state.recent),
         weekly_pattern=pattern and tuple(tuple(round(rate, 3) for rate in day) for day in pattern),
     )
+
+
+def revival_view(revival: Revival, profile: Profile) -> Revival:
+    """A suggested address has to stay fit for `edit --url`, so only the feed's own tokens are hidden in it."""
+    mask = mask_of(profile)
+    swaps = (Swap(it.at, *map(mask.message, (it.old_url, it.new_url, it.reason))) for it in revival.swaps)
+    suggestions = (Suggestion(**tokens.in_strings(asdict(it), mask.hide)) for it in revival.suggestions)
+    return replace(revival, swaps=tuple(swaps), suggestions=tuple(suggestions))
+
+
+def _push(report: PushReport | None, mask: tokens.Mask) -> PushReport | None:
+    return report and replace(report, **tokens.in_strings({"hub": report.hub, "detail": report.detail}, mask.message))
 
 
 def _credentials(profile: Profile) -> tuple[str, ...]:

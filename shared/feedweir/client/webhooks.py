@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
-from feedweir import urls
+from feedweir import tokens, urls
 from feedweir.client.events import Events
 from feedweir.delivery import chat, retries, signing
 from feedweir.delivery.catching_up import catch_up, steer
@@ -25,6 +25,7 @@ from feedweir.model.webhooks import EVENT_TYPES, Filter, Format, Progress, SetAs
 from feedweir.ports import Table
 from feedweir.roster import access, naming
 from feedweir.store import set_aside, webhooks
+from feedweir.store.masks import Masks
 from feedweir.store.webhooks import Endpoint, StoredWebhook
 from feedweir.wiring.backend import Backend
 
@@ -147,7 +148,9 @@ class Webhooks:
         """The events that its receiver refused, oldest first, from beyond the cursor `after`."""
         if after and not re.fullmatch(r"[0-9-]{1,20}", after):
             raise InvalidInput("expected the cursor of an event", "cursor")
-        return set_aside.listed(self._backend.base.table, self._find(name).id, after)
+        table = self._backend.base.table
+        masks, refused = Masks(table), set_aside.listed(table, self._find(name).id, after)
+        return (replace(each, event=masks.event(each.event)) for each in refused)
 
     def replay(self, name: str, since: datetime, until: datetime | None = None) -> int:
         """Post a stretch of the log again, from this process, with the original ids. Gives the number of events.
@@ -182,6 +185,7 @@ class Webhooks:
     def _name_the_next(self, webhook: StoredWebhook) -> None:
         waiting = events_after(self._backend.base.log, webhook.progress.cursor)
         if event := next((each for each in waiting if wants(webhook.filter, each)), None):
+            event = Masks(self._backend.base.table).event(event)
             log.warning("giving up %s %s (%s)", event.type, event.detail["event_id"], event.detail.get("title"))
         else:
             log.warning("no event is waiting; --set-aside gives up those that were refused")
@@ -257,8 +261,8 @@ def _paused_reason(webhook: StoredWebhook) -> str | None:
 
 
 def _shown(url: str, form: Format) -> str:
-    """Whoever has a chat's address can post there, whatever format we were told. A query often holds a token."""
-    return urls.origin(url) if is_chat(url, form) else url.partition("?")[0]
+    """Whoever has a chat's address can post there, whatever format we were told."""
+    return urls.origin(url) if is_chat(url, form) else tokens.masked_strictly(url)
 
 
 def _listed(names: Names, field: str) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from feedweir import urls
+from feedweir import tokens, urls
 from feedweir.model.events import Event
 from feedweir.model.webhooks import Format
 from feedweir.parsing.text import clip
@@ -74,6 +74,8 @@ def _plain(text: str, most: int) -> str:
 
 def _link(url: str | None) -> str | None:
     if not url or not url.lower().startswith(("http://", "https://")):
+        return None
+    if tokens.STARS in url:  # With its token masked it leads nowhere.
         return None
     quoted = quote(url, safe="%/:?#@!$&'+,;=")
     return quoted if len(quoted) <= _LINK else None

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import chain, islice
 
+from feedweir import tokens
 from feedweir.delivery.following import events_after
 from feedweir.model.events import Event
 from feedweir.model.feeds import Health, Profile, State
@@ -16,6 +17,7 @@ from feedweir.model.time import rfc3339
 from feedweir.ports import Context, Record
 from feedweir.store import cursors, entries, events, feeds, payloads, records
 from feedweir.store.entries import StoredEntry
+from feedweir.store.masks import Masks, mask_of
 
 _SKEW = timedelta(hours=1)  # between the clock that made a change and the one that logged it
 _ON_ITS_WAY = timedelta(minutes=5)  # so young a change may still be in the stream
@@ -44,7 +46,7 @@ def repair(ctx: Context, since: datetime) -> Iterator[Event]:
         since = logged.whole_since
         log.warning("the log cannot tell what was announced before %s, so the repair starts there", rfc3339(since))
     missing = chain(_missing_of_feeds(ctx, logged), _missing_of_entries(ctx, logged, since))
-    while batch := list(islice(missing, _BATCH)):
+    while batch := Masks(ctx.table).events(list(islice(missing, _BATCH))):
         ctx.bus.publish(batch)
         ctx.log.append(batch)
         yield from batch
@@ -76,10 +78,11 @@ def _missing_of_feeds(ctx: Context, logged: _Logged) -> Iterator[Event]:
 def _untold_changes(feed_id: str, profile: Profile, logged: _Logged) -> list[str]:
     if last := logged.last_update.get(feed_id):
         was_renamed = last.detail["title"] is not None or profile.renamed_after is not None  # a first title is no news
-        untold = {
-            "url": last.detail["url"] != profile.url,
-            "title": was_renamed and last.detail["title"] != profile.channel.title,
-        }
+        # The log may have either with its tokens masked.
+        told, actual = tokens.in_strings(
+            [[last.detail["url"], last.detail["title"]], [profile.url, profile.channel.title]], mask_of(profile).message
+        )
+        untold = {"url": told[0] != actual[0], "title": was_renamed and told[1] != actual[1]}
     else:
         untold = {"url": logged.covers(profile.moved_after), "title": logged.covers(profile.renamed_after)}
     return [name for name in untold if untold[name]]

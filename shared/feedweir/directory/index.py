@@ -90,10 +90,17 @@ class Index:
         for seed in seeds:
             address = rows.address_of(seed.url)
             seed = rows.merged(seed, self.seed_at(address))
-            sharing = self.select("SELECT id FROM places WHERE address = ? AND scope != ?", address, SHARED)
             self._put(self._seed_number(address), Row(seed), address, None)
-            for (number,) in sharing:
-                self._put(number, self.row(number), address, seed)
+            self._reindex_subscribed(address, seed)
+
+    def drop_seed(self, address: str) -> DirectoryFeed | None:
+        """Gives the seed, if there was one."""
+        if not (number := self._seed_number(address)):
+            return None
+        seed = self.row(number).feed
+        self._delete(number)
+        self._reindex_subscribed(address, None)
+        return seed
 
     def put_feed(self, feed_id: str, row: Row | None) -> None:
         """With no row, the feed is known but not listed."""
@@ -109,8 +116,8 @@ class Index:
     def drop_feed(self, feed_id: str) -> None:
         for (number,) in self.select("SELECT id FROM feeds WHERE feed_id = ?", feed_id):
             self._write("DELETE FROM feeds WHERE feed_id = ?", feed_id)
-            for table in ("places", "rows", "terms") if number else ():
-                self._write(f"DELETE FROM {table} WHERE rowid = ?", number)
+            if number:
+                self._delete(number)
 
     def finished(self) -> bytes:
         """The draft, whole."""
@@ -120,6 +127,15 @@ class Index:
     def _seed_number(self, address: str) -> int | None:
         found = self.select("SELECT id FROM places WHERE address = ? AND scope = ?", address, SHARED)
         return found[0][0] if found else None
+
+    def _reindex_subscribed(self, address: str, seed: DirectoryFeed | None) -> None:
+        """A subscribed feed is also found by its seed's words."""
+        for (number,) in self.select("SELECT id FROM places WHERE address = ? AND scope != ?", address, SHARED):
+            self._put(number, self.row(number), address, seed)
+
+    def _delete(self, number: int) -> None:
+        for table in ("places", "rows", "terms"):
+            self._write(f"DELETE FROM {table} WHERE rowid = ?", number)
 
     def _put(self, number: int | None, row: Row, address: str, seed: DirectoryFeed | None) -> int:
         scope = (row.tenant_id or "") if row.feed.feed_id else SHARED

@@ -49,11 +49,11 @@ class Searcher:
 
 
 def _withdrawn(ctx: Context, found: dict[int, DirectoryFeed]) -> set[int]:
-    """The file may be older than a feed's removal, or its turning private."""
+    """The file may be older than a feed's removal, or its turning private, or than the refusal of seeds with tokens."""
     numbers = {feed.feed_id: number for number, feed in found.items() if feed.feed_id}
     for feed in feeds.read_many(ctx.table, list(numbers)):
         if privacy.is_listed(feed, ctx.settings):
             del numbers[feed.id]
     for feed_id in list(numbers)[:20]:  # a search stays quick; the daily run finds the rest
         standing.reindex_feed(ctx, feed_id)
-    return set(numbers.values())
+    return {*numbers.values(), *(number for number, feed in found.items() if privacy.may_hold_a_token(feed.url))}

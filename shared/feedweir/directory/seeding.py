@@ -1,14 +1,15 @@
-"""Loading curated lists. It makes no request and no subscription."""
+"""Loading curated lists, and removing their feeds again. It makes no request and no subscription."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
-from feedweir import urls
+from feedweir import tokens, urls
 from feedweir.directory import editions, privacy, reindex, rows
+from feedweir.directory.index import Index
 from feedweir.errors import InvalidInput
 from feedweir.model.directory import DirectoryFeed, Seeded, Seeding
 from feedweir.parsing.lists import opml
@@ -17,6 +18,7 @@ from feedweir.parsing.lists.reading import rows_in
 from feedweir.parsing.lists.rows import Listed, row_from
 from feedweir.ports import Context
 from feedweir.store import directory
+from feedweir.store.directory import Head
 
 
 def seeds_in(body: bytes, name: str) -> Iterator[DirectoryFeed | Seeded]:
@@ -27,7 +29,8 @@ def seeds_in(body: bytes, name: str) -> Iterator[DirectoryFeed | Seeded]:
             yield _seed(row, extras.get(row.url, {}))
         except InvalidInput as problem:
             error = rows.short(f"{name}, {row.where}: {problem}", 1000)
-            yield Seeded(url=None, title=rows.short(row.title, 200), status=Seeding.ERROR, error=error)
+            title = rows.short(tokens.masked(row.title or ""), 200)  # a list may name a feed by its address
+            yield Seeded(url=None, title=title, status=Seeding.ERROR, error=error)
 
 
 def seed(ctx: Context, given: Iterable[DirectoryFeed | Seeded]) -> list[Seeded]:
@@ -52,19 +55,44 @@ def seed(ctx: Context, given: Iterable[DirectoryFeed | Seeded]) -> list[Seeded]:
     return results
 
 
+def remove(ctx: Context, addresses: Sequence[str]) -> list[Seeded]:
+    """Take seeds out of the stored lists, from which the file can be made again, and then out of the file."""
+    reindex.take_seeds(ctx)
+    wanted = {rows.address_of(url): url for url in addresses}
+    for key in directory.seed_keys(ctx.blobs):
+        seeds = directory.seeds_at(ctx.blobs, key)
+        kept = [each for each in seeds if rows.address_of(each.url) not in wanted]
+        if len(kept) < len(seeds):
+            directory.replace_seeds(ctx.blobs, key, kept)
+    removed: dict[str, DirectoryFeed | None] = {}
+
+    def drop(index: Index, head: Head) -> Head:
+        removed.update({address: index.drop_seed(address) for address in wanted})
+        return head
+
+    editions.revise(ctx, drop)
+    return [_removal(tokens.masked(url), removed[address]) for address, url in wanted.items()]
+
+
+def _removal(url: str, seed: DirectoryFeed | None) -> Seeded:
+    if seed is None:
+        return Seeded(url=url, status=Seeding.ERROR, error=f"{url} is not a seed")
+    return Seeded(url=url, title=seed.title and tokens.masked(seed.title), topics=seed.topics, status=Seeding.REMOVED)
+
+
 def _seed(row: Listed, extra: Mapping[str, Any]) -> DirectoryFeed:
     if row.error or not row.url:
         raise InvalidInput(row.error or "it has no address")
     typed, login = urls.split_login(row.url)
     url = urls.feed_address(typed)
-    if login or privacy.names_a_secret(url) or row.tenant_id or row.settings.get("private") in (True, "on", "true"):
+    if login or privacy.may_hold_a_token(url) or row.tenant_id or row.settings.get("private") in (True, "on", "true"):
         raise InvalidInput("it is private, a tenant's or has a secret in its address, and seeds are shown to all")
     texts = {name: value for name, value in extra.items() if isinstance(value, str)}
     site = urls.split_login(rows.short(row.site_url or texts.get("site"), urls.MAX_LENGTH) or "")[0]
     return DirectoryFeed(
         url=url,
         title=rows.short(row.title, 200),
-        site_url=site if site.startswith(("http://", "https://")) else None,
+        site_url=site if site.startswith(("http://", "https://")) and not tokens.holds_token(site) else None,
         description=rows.short(texts.get("description"), 300),
         language=rows.short(texts.get("language"), 35),
         topics=rows.topics_of(row.tags + row_from([("tags", extra.get("topics") or extra.get("topic"))], "").tags),

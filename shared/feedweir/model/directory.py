@@ -27,6 +27,7 @@ class Seeding(StrEnum):
     ADDED = "added"
     UPDATED = "updated"
     EXISTS = "exists"
+    REMOVED = "removed"
     ERROR = "error"
 
 

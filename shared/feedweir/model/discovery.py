@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from enum import StrEnum
 
+from feedweir import tokens
 from feedweir.errors import Cause, FeedweirError, PublisherError
 from feedweir.model.documents import Document
 
@@ -57,6 +58,10 @@ class Found:
     cause: Cause | None = None
     checked_at: datetime | None = None
     feed_id: str | None = None  # of the subscription that waited for this search
+
+    def __post_init__(self) -> None:
+        """The addresses are the answer to whoever asked, and stay whole. The error may go to a log."""
+        object.__setattr__(self, "error", self.error and tokens.Mask([self.url]).message(self.error))
 
     @property
     def best(self) -> Candidate | None:

@@ -8,8 +8,17 @@ Form = Literal["atom", "json"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class PrivateFeed:
+    """A feed with credentials, a token in its address, or `private` on."""
+
+    id: str
+    title: str | None
+    url: str  # with its tokens masked
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Outlet:
-    """Only the result of adding it has the token and the addresses."""
+    """Only the result of adding it has the token, the addresses, and the private feeds that it publishes."""
 
     id: str
     token: str | None = field(default=None, repr=False)
@@ -20,6 +29,7 @@ class Outlet:
     tenant_id: str | None
     title: str | None
     added_at: datetime
+    private_feeds: tuple[PrivateFeed, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

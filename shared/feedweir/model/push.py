@@ -45,6 +45,7 @@ class Subscription:
     ask_at: datetime | None = None  # None: at once
     tries: int = 0  # requests since the hub last verified one
     leaving: bool = False
+    secret_nonce: str | None = None  # once the secret has been rotated, it is derived from this instead
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

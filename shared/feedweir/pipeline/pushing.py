@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from hashlib import sha256
 
+from feedweir import urls
 from feedweir.jobs import timing
 from feedweir.model.documents import Links
 from feedweir.model.feeds import State
@@ -16,6 +17,7 @@ from feedweir.parsing.links import resolve
 from feedweir.pipeline.findings import Findings
 from feedweir.settings import Settings
 from feedweir.store.feeds import StoredFeed
+from feedweir.store.masks import mask_of
 
 SAFETY_CHECK = "a safety check, as its hub pushes"
 _RACE = timedelta(minutes=15)  # a push this near to a poll was only racing it
@@ -39,7 +41,11 @@ def wish(feed: StoredFeed, settings: Settings) -> Wish | None:
     links = feed.profile.links
     if feed.removed or not (links.hub and settings.websub and settings.public_url):
         return None
-    return Wish(links.hub, links.self_url or feed.profile.url, settings.public_url)
+    topic = links.self_url or feed.profile.url
+    # A hub is told a token only if the publisher has named that address to it, and nobody can listen in.
+    if mask_of(feed.profile).hide(topic) != topic and not (links.self_url and urls.is_confidential(links.hub)):
+        return None
+    return Wish(links.hub, topic, settings.public_url)
 
 
 def mark(wanted: Wish | None) -> str | None:

@@ -12,6 +12,7 @@ from feedweir.pipeline.findings import Findings
 from feedweir.ports import Context
 from feedweir.store.entries import StoredEntry
 from feedweir.store.feeds import StoredFeed
+from feedweir.store.masks import mask_of
 
 _SLOW_POLL = 30  # seconds for all of it, waiting for the host and storing included
 _LONGEST_DELAY = 7 * DAY  # an older date is a backdated or republished post's, and a few would swamp the mean
@@ -45,7 +46,8 @@ def polled(ctx: Context, before: StoredFeed, after: StoredFeed, findings: Findin
         "slow": slow or None,
     }
     if trouble := findings.error or findings.warning or (slow and f"slow, at {spell_duration(seconds)}"):
-        log.warning("%s: %s", before.profile.url, trouble, extra=line)
+        # A publisher's error page may quote the token alone, where no address shows what it is.
+        log.warning("%s: %s", before.profile.url, mask_of(after.profile).hide(str(trouble)), extra=line)
     else:
         log.info("polled %s", before.profile.url, extra=line)
 

@@ -34,6 +34,12 @@ def add_push_feed(body: NewPushFeed) -> PushEndpoint:
     return replace(added, url=routes.absolute(added.url))
 
 
+@routes.post("/push-feeds/<id>/rotate", summary="Give a push-only feed a new secret; only this reply has it")
+def rotate_secret(id: str) -> PushEndpoint:
+    rotated = routes.client.push.rotate(id)
+    return replace(rotated, url=routes.absolute(rotated.url))
+
+
 @public.get(
     "/push/<id>/<token>",
     summary="A WebSub hub verifies or denies a subscription",

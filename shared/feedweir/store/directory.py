@@ -57,6 +57,11 @@ def put_seeds(blobs: Blobs, seeds: Sequence[DirectoryFeed]) -> None:
         blobs.put(f"{_SEEDS}{number:08}-{uuid.uuid4().hex}.json", msgspec.json.encode(seeds[at : at + _SEEDS_A_BLOB]))
 
 
+def replace_seeds(blobs: Blobs, key: str, seeds: Sequence[DirectoryFeed]) -> None:
+    """An emptied list stays, since new lists are numbered by how many there are."""
+    blobs.put(key, msgspec.json.encode(seeds))
+
+
 def seeds_at(blobs: Blobs, key: str) -> list[DirectoryFeed]:
     with blobs.open(key) as body:
         return msgspec.json.decode(body.read(), type=list[DirectoryFeed])

@@ -1,4 +1,7 @@
-"""Every event comes from a stored change, so none is lost between a write and its announcement."""
+"""Every event comes from a stored change, so none is lost between a write and its announcement.
+
+An entry's record does not say what its feed's tokens are, so an event passes through `store.masks` before it leaves.
+"""
 
 from collections.abc import Mapping, Sequence
 from hashlib import sha256

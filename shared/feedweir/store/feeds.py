@@ -47,6 +47,12 @@ def read_many(table: Table, feed_ids: Iterable[str]) -> Iterator[StoredFeed]:
         yield from filter(None, map(_feed, batch, found[::2], found[1::2]))
 
 
+def profiles(table: Table, feed_ids: Sequence[str]) -> list[Profile | None]:
+    """In the order asked, with None for a feed that has been purged."""
+    found = table.get([_profile_key(feed_id) for feed_id in feed_ids])
+    return [records.decode(Profile, record) if record else None for record in found]
+
+
 def ids(table: Table, prefix: str = "", after: str | None = None) -> Iterator[str]:
     span = Span(_beyond(after) or prefix or None, prefix + _LAST)
     return (listing.sort for listing in table.lookup(Index.A, ALL, span))

@@ -17,6 +17,7 @@ from hashlib import sha256
 
 import msgspec
 
+from feedweir import tokens
 from feedweir.errors import NotFound
 from feedweir.model.entries import BodyRef, Payload, RawFetch
 from feedweir.model.web import Response
@@ -87,11 +88,28 @@ def copy(blobs: Blobs, payload: Payload, fetch_id: str) -> Payload:
 
 def _write(blobs: Blobs, fetch: RawFetch, body: bytes) -> Payload:
     packed = gzip.compress(body, compresslevel=1, mtime=0)
-    header = bytearray(packed[:_HEADER_BYTES])
+    blobs.put(fetch.body_ref.key, _file(packed[:_HEADER_BYTES], fetch, packed[_HEADER_BYTES:]))
+    return Payload(fetch, body)
+
+
+def exported(blobs: Blobs, fetch_id: str) -> bytes:
+    """The payload's file, with the tokens in its comment masked. The body stays as it was served."""
+    fetch, packed = _read(blobs, fetch_id)
+    rest = packed[packed.index(b"\0", _HEADER_BYTES) + 1 :]
+    return _file(packed[:_HEADER_BYTES], shown(fetch), rest)
+
+
+def shown(fetch: RawFetch) -> RawFetch:
+    """As users get it. The stored one has the true address, against which its links are resolved."""
+    texts = {"url": fetch.url, "request_headers": fetch.request_headers, "response_headers": fetch.response_headers}
+    return replace(fetch, **tokens.in_strings(texts, tokens.Mask([fetch.url]).message))
+
+
+def _file(gzip_header: bytes, fetch: RawFetch, rest: bytes) -> bytes:
+    header = bytearray(gzip_header)
     header[_FLAGS] |= _HAS_COMMENT
     comment = json.dumps({"format": FORMAT, **msgspec.to_builtins(fetch)}).encode("ascii")
-    blobs.put(fetch.body_ref.key, b"".join([header, comment, b"\0", packed[_HEADER_BYTES:]]))
-    return Payload(fetch, body)
+    return b"".join([header, comment, b"\0", rest])
 
 
 def get(blobs: Blobs, fetch_id: str) -> Payload:

@@ -7,6 +7,7 @@ from datetime import datetime
 
 import msgspec
 
+from feedweir import tokens
 from feedweir.errors import InvalidInput
 from feedweir.model.webhooks import Filter, Format, Progress
 from feedweir.ports import Key, Record, Secrets, Table
@@ -98,4 +99,6 @@ def _secret_name(webhook_id: str) -> str:
 
 
 def _webhook(record: Record) -> StoredWebhook:
-    return replace(records.decode(StoredWebhook, record), version=record.version)
+    webhook = records.decode(StoredWebhook, record)
+    # An older record has the whole path.
+    return replace(webhook, shown_url=tokens.masked_strictly(webhook.shown_url), version=record.version)

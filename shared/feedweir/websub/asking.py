@@ -2,6 +2,7 @@
 
 from urllib.parse import urlencode
 
+from feedweir import urls
 from feedweir.errors import FetchError
 from feedweir.jobs import hosts
 from feedweir.model.push import Subscription
@@ -26,9 +27,11 @@ def ask(ctx: Context, feed_id: str, subscription: Subscription) -> str | None:
     assert wish
     callback = wish.public_url.rstrip("/") + signing.path_of(root, feed_id, subscription)
     form = {"hub.mode": "unsubscribe", "hub.topic": wish.topic, "hub.callback": callback}
+    form["hub.verify"] = "async"  # PubSubHubbub 0.3 requires it, and WordPress's hub answers 400 without it.
     if not subscription.leaving:
-        secret = signing.secret_of(root, feed_id, subscription)
-        form |= {"hub.mode": "subscribe", "hub.secret": secret, "hub.lease_seconds": str(LEASE)}
+        form |= {"hub.mode": "subscribe", "hub.lease_seconds": str(LEASE)}
+        if urls.is_confidential(wish.hub):  # WebSub §8.2
+            form["hub.secret"] = signing.secret_of(root, feed_id, subscription)
     try:
         return _post(ctx, wish.hub, urlencode(form).encode())
     except FetchError as problem:
@@ -46,5 +49,7 @@ def _post(ctx: Context, url: str, body: bytes) -> str | None:
         response = hosts.request(ctx, request, hosts.Manners())
         if response.status not in (307, 308) or not (target := resolve(response.headers.get("location"), url)):
             return None if 200 <= response.status < 300 else f"the hub answered HTTP {response.status}"
+        if urls.is_confidential(url) and not urls.is_confidential(target):
+            return "the hub redirects to an address that is not https, where its secret must not go"
         url = target
     return "the hub redirects too often"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
+from feedweir import urls
 from feedweir.errors import InvalidInput, ParseError
 from feedweir.jobs import changes
 from feedweir.model.documents import Document
@@ -46,13 +47,15 @@ def receive(ctx: Context, feed_id: str, token: str, headers: Mapping[str, str], 
         return Verdict.GONE
     ctx, direct = for_feed(ctx, feed), feed.profile.push_only
     signature = headers.get("x-hub-signature-256") or headers.get("x-hub-signature", "")
-    if not signing.is_signed(signing.secret_of(root, feed_id, held), body, signature):
+    # Such a hub has no secret, so anyone on the way could have written its body.
+    is_only_a_ping = held.wish is not None and not urls.is_confidential(held.wish.hub)
+    if not is_only_a_ping and not signing.is_signed(signing.secret_of(root, feed_id, held), body, signature):
         log.warning("%s: dropped a push with a wrong signature", feed.profile.url)
         return Verdict.FORGED if direct else Verdict.TAKEN
     if feed.state.health is Health.PAUSED:  # a polled feed catches up when it is resumed
         return Verdict.PAUSED if direct else Verdict.TAKEN
     too_large = len(body) > min(LARGE_BODY, ctx.settings.max_body_bytes)
-    readable = not too_large and (direct or (bool(body.strip()) and _has_been_polled(ctx, feed)))
+    readable = not (too_large or is_only_a_ping) and (direct or (bool(body.strip()) and _has_been_polled(ctx, feed)))
     if not (readable and _take_in(ctx, feed, headers, body)) and not direct:
         now = ctx.clock.now()
         _change(ctx, feed, lambda it: pushing.poll_soon(replace(it, state=pushing.after_push(it.state, now)), now))

@@ -14,7 +14,7 @@ def new_nonce() -> str:
 
 
 def secret_of(root: bytes, feed_id: str, subscription: Subscription) -> str:
-    return _derived(root, "secret", feed_id, subscription.nonce)
+    return _derived(root, "secret", feed_id, subscription.secret_nonce or subscription.nonce)
 
 
 def path_of(root: bytes, feed_id: str, subscription: Subscription) -> str:

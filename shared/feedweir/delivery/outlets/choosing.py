@@ -50,6 +50,13 @@ def steps(ctx: Context, outlet: StoredOutlet, before: str | None) -> Iterator[St
             yield Step(place, (entries.whole(ctx.blobs, record), profile) if record and profile else None)
 
 
+def published_feeds(table: Table, outlet: StoredOutlet) -> Iterator[feeds.StoredFeed]:
+    """Those whose entries it has now."""
+    candidates = _candidates(table, outlet)
+    ids = feeds.ids_labelled(table, "tag", outlet.tag or "") if candidates is None else sorted(candidates)
+    return (feed for feed in feeds.read_many(table, ids) if _belongs(outlet, feed))
+
+
 def _candidates(table: Table, outlet: StoredOutlet) -> set[str] | None:
     """Feeds among which are all of the outlet's. None: too many to ask each, so all entries are sifted instead."""
     if outlet.tag is None:

@@ -2,22 +2,25 @@
 
 import re
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from html import escape
-from typing import Any
+from html import escape, unescape
 
 import msgspec
 
-from feedweir import urls
+from feedweir import tokens, urls
 from feedweir.model.entries import Article
 from feedweir.model.feeds import Profile
 from feedweir.parsing.text import clip
 from feedweir.store.entries import StoredEntry, outline
+from feedweir.store.masks import mask_of
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # XML 1.0 §2.2
 _LOGIN = re.compile(r"(?<=://)[^\s/?#@\"'<>]+@")
 _PLAIN_ADDRESS = re.compile(r"https?://[^/]+(?:/[a-z]{1,12}){1,2}(?:/|\.[a-z]{1,4})?")  # with no room for a secret
+_LINK = re.compile(r'(?i)https?://[^\s"<>]+')
+_TOKEN = "\0"  # It marks where a token was. No text has one of its own, once it is `plain`.
 _MOST_PARTS = 10  # of each list, in an entry that is too large
 
 
@@ -49,7 +52,8 @@ class Head:
 
 
 def post_of(entry: StoredEntry, profile: Profile) -> Post:
-    article = msgspec.convert(_cleaned(msgspec.to_builtins(entry.article), _private(profile)), Article)
+    fields = msgspec.to_builtins(entry.article, builtin_types=[datetime])
+    article = msgspec.convert(tokens.in_strings(fields, _cleaner(profile)), Article)
     article = replace(article, enclosures=tuple(each for each in article.enclosures if each.url))
     post_id = uuid.uuid5(uuid.NAMESPACE_URL, f"feedweir:entry:{entry.uid}").urn
     updated = article.updated or article.published or entry.first_seen
@@ -57,7 +61,7 @@ def post_of(entry: StoredEntry, profile: Profile) -> Post:
 
 
 def source_of(feed_id: str, profile: Profile) -> Source:
-    title, site_url = _cleaned([profile.channel.title, profile.channel.site_url], _private(profile))
+    title, site_url = tokens.in_strings([profile.channel.title, profile.channel.site_url], _cleaner(profile))
     return Source(f"urn:uuid:{feed_id}", clip(title or "Untitled feed", 1000), site_url or None)
 
 
@@ -74,7 +78,27 @@ def plain(text: str) -> str:
     return _NOT_XML.sub("", text)
 
 
-def _private(profile: Profile) -> re.Pattern[str]:
+def _cleaner(profile: Profile) -> Callable[[str], str]:
+    """Cuts out the feed's addresses and every link that holds one of their tokens, and masks a token that is alone."""
+    own, mask = _own_addresses(profile), mask_of(profile)
+    is_secret = mask.has_tokens or profile.credentials is not None
+
+    def kept(link: re.Match[str]) -> str:
+        # A link to `#note` is resolved against a redirect's target, which may have a token that we do not know.
+        address, hash_mark, _ = link[0].partition("#")
+        is_suspect = is_secret and hash_mark and tokens.holds_token(unescape(address))
+        return "" if _TOKEN in link[0] or is_suspect else link[0]
+
+    def cleaned(text: str) -> str:
+        text = _LOGIN.sub("", plain(text))
+        if is_secret:
+            text = _LINK.sub(kept, mask.hide(text, _TOKEN)).replace(_TOKEN, tokens.STARS)
+        return own.sub("", text)
+
+    return cleaned
+
+
+def _own_addresses(profile: Profile) -> re.Pattern[str]:
     """A feed's address may be its password. Publishers repeat it, and a link to `#note` is resolved against it."""
     addresses = {each for each in (profile.url, *profile.former_urls) if each != urls.origin(each) + "/"}
     if not profile.credentials and "private" not in profile.settings:
@@ -83,13 +107,3 @@ def _private(profile: Profile) -> re.Pattern[str]:
     choices = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "(?!)"
     # What merely begins like it, as /feedback does like /feed, is another address.
     return re.compile(rf"(?:https?://|(?<![\w.-]))(?:{choices})/?(?![\w%=-]|[./?]\w)(?:#[^\s\"'<>]*)?")
-
-
-def _cleaned(value: Any, private: re.Pattern[str]) -> Any:
-    if isinstance(value, str):
-        return private.sub("", _LOGIN.sub("", plain(value)))
-    if isinstance(value, dict):
-        return {name: _cleaned(each, private) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_cleaned(each, private) for each in value]
-    return value

@@ -1,0 +1,33 @@
+"""Keeping tokens out of log lines, whichever module writes them and whoever formats them."""
+
+import json
+import logging
+from functools import cache
+from typing import Any
+
+from feedweir import tokens
+
+
+@cache
+def mask_records() -> None:
+    """Mask the message and traceback of each of our records as it is made.
+
+    A filter on the "feedweir" logger would not see its children's records, and the handlers may be another program's.
+    """
+    make = logging.getLogRecordFactory()
+
+    def make_masked(*args: Any, **kwargs: Any) -> logging.LogRecord:
+        record = make(*args, **kwargs)
+        if (record.name or "").partition(".")[0] == "feedweir":
+            record.msg, record.args = tokens.masked(record.getMessage()), ()
+            if record.exc_info:
+                record.exc_text = tokens.masked(logging.Formatter().formatException(record.exc_info))
+        return record
+
+    logging.setLogRecordFactory(make_masked)
+
+
+def json_line(fields: Any) -> str:
+    """A structured line, with every field masked. It is ASCII, so no control character passes."""
+    plain = json.loads(json.dumps(fields, default=str))
+    return json.dumps(tokens.in_strings(plain, tokens.masked), separators=(",", ":"))

@@ -1,0 +1,75 @@
+"""Hiding a feed's tokens in what is told about it. Only the feed's profile says which those are."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from feedweir import tokens
+from feedweir.model.entries import Entry
+from feedweir.model.events import Event
+from feedweir.model.feeds import Profile
+from feedweir.model.frontier import FrontierPage
+from feedweir.ports import Table
+from feedweir.store import feeds
+
+Hide = Callable[[str], str]
+
+# Programs match on these fields, and none of them comes from a publisher.
+_OURS = frozenset(
+    {"event_id", "feed_id", "entry_uid", "tenant_id", "tags", "raw_refs", "duplicate_of", "content_hash", "changed"}
+)
+_ABOUT_THE_FEED = ("url", "reason")
+
+
+def mask_of(profile: Profile) -> tokens.Mask:
+    return tokens.Mask(_addresses(profile))
+
+
+class Masks:
+    """It reads each feed's profile once, so make a new one for each stretch of work."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._profiles: dict[str, Profile | None] = {}
+
+    def events(self, events: Sequence[Event]) -> list[Event]:
+        self._read(event.detail.get("feed_id") for event in events)
+        return [self.event(event) for event in events]
+
+    def event(self, event: Event) -> Event:
+        detail = _fields_hidden(dict(event.detail), self._hider([event.detail.get("feed_id")]))
+        detail |= {name: tokens.masked(detail[name]) for name in _ABOUT_THE_FEED if detail.get(name)}
+        return replace(event, detail=detail)
+
+    def entry(self, entry: Entry) -> Entry:
+        """For an entry that travels with an event."""
+        fields = msgspec.to_builtins(entry, builtin_types=[datetime])
+        return msgspec.convert(_fields_hidden(fields, self._hider([entry.feed_id])), type(entry))
+
+    def page(self, page: FrontierPage) -> FrontierPage:
+        hide = self._hider(page.feed_ids)
+        texts = {name: getattr(page, name) for name in ("url", "parent", "reason", "final_url", "duplicate_of")}
+        return replace(page, **tokens.in_strings(texts, hide))
+
+    def _hider(self, feed_ids: Sequence[str | None]) -> Hide:
+        self._read(feed_ids)
+        profiles = [self._profiles.get(feed_id or "") for feed_id in feed_ids]
+        if not all(profiles):  # A purged feed's tokens are forgotten, so whatever looks like one is hidden.
+            return tokens.masked
+        mask = tokens.Mask(url for profile in profiles if profile for url in _addresses(profile))
+        return lambda text: tokens.without_logins(mask.hide(text))
+
+    def _read(self, feed_ids: Iterable[str | None]) -> None:
+        if new := list({feed_id for feed_id in feed_ids if feed_id and feed_id not in self._profiles}):
+            self._profiles.update(zip(new, feeds.profiles(self._table, new), strict=True))
+
+
+def _addresses(profile: Profile) -> tuple[str, ...]:
+    return profile.url, *profile.former_urls
+
+
+def _fields_hidden(fields: dict[str, Any], hide: Hide) -> dict[str, Any]:
+    return {name: value if name in _OURS else tokens.in_strings(value, hide) for name, value in fields.items()}

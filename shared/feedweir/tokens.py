@@ -1,0 +1,234 @@
+"""Tokens: the parts of an address that may be its password. This finds them and masks them. Pure.
+
+`masked` goes by the look of an address, so it suits a feed's own address, and messages. An article's link often has an
+id that looks the same, so a publisher's links go through a `Mask`, which hides only the tokens of their feed.
+"""
+
+import base64
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+STARS = "***"
+
+_SECRET_NAME = re.compile(
+    r"(?i).*(?:token|secret|passw|credential|signature).*"
+    r"|(?:.*[_.-])?(?:(?:api|access|auth|feed|rss|user|pass|private)?key|auth|authorization|sig|pass|pwd?|jwt)"
+)
+_DOUBTFUL_NAME = re.compile(r"(?i).*session.*|(?:.*[_.-])?(?:code|hash)")  # `code=US` and `session=119` are no secrets
+_NO_SECRETS = ("", STARS, "yes", "no", "true", "false", "none")
+_SECRET_FOLDER = re.compile(r"(?i)private|secret|token|auth|key")
+# Ids that look random and are public: YouTube's channels and playlists, Bluesky's accounts, and some podcast hosts'.
+_PUBLIC_ID = re.compile(r"U[CU][\w-]{22}|(?:PL|UU[A-Z]{2}|OLAK5uy_)[\w-]{16,33}|did:plc:[a-z2-7]{24}")
+_PUBLIC_NAMES = ("channel_id", "playlist_id")
+_PUBLIC_PATH = re.compile(
+    r"(?:\w+://)?(?:(?:feeds|access)\.acast\.com/public/shows/|(?:www\.)?omnycontent\.com/d/playlist/"
+    r"|feeds\.(?:feedburner\.com|megaphone\.fm)/|anchor\.fm/s/)"
+)
+_RUN = re.compile(r"[A-Za-z0-9_+-]{10,}")
+_TURN = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2}|[a-z][A-Z][a-z][A-Z])")
+_UNLIKE_WORDS = re.compile(
+    r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?!\d{16})[0-9a-f]{16}|(?=[a-z]{0,19}\d)[a-z0-9]{20}|[a-z]{32}"
+    r"|[bcdfghjklmnpqrstvwxz]{8}"
+)
+_WORDS = re.compile(r"[a-z]{1,15}\d?(?:[_.-](?:[a-z]{1,15}|\d{1,4}))*|\d{0,4}")
+_EXTENSION = re.compile(r"(?i)\.(?:xml|rss|atom|rdf|json|php|aspx?|html?|ics|gz|mp[34])$")
+
+_WORD = re.compile(r'[^\s"<>]+')
+_ADDRESS_START = re.compile(
+    r"(?i)(?<![a-z])(?!file:|s3:)[a-z]{2,10}://|(?<![\w./-])(?:[\w-]+(?:\.[\w-]+)+(?::\d+)?|localhost:\d+)(?=[/?])|\?(?=\w)"
+)
+_PARTS = re.compile(r"(?s)((?:[A-Za-z]+://)?[^/?#]*)([^?#]*)(.*)")
+_LOGIN = re.compile(r"(?<=://)[^\s/?#\"'<>]+(?=@)")
+_NESTED = re.compile(r"(?i)https?://")
+_TELLING = 8  # characters from which the beginning of a token is told from a word
+_DEEPEST = 3  # addresses within addresses
+
+
+class _Token(NamedTuple):
+    start: int
+    end: int
+    label: str  # what precedes it and marks it as secret, such as "key="
+
+
+def holds_token(url: str) -> bool:
+    return any(_find(url))
+
+
+def masked(text: str) -> str:
+    """The text with stars for the token and the login of every address in it."""
+    if "/" not in text and "?" not in text:
+        return text
+    return _WORD.sub(_masked_word, without_logins(text))
+
+
+def masked_strictly(url: str) -> str:
+    """For an address whose path is as likely as not its password: only plain words are left, and no query."""
+    origin, path, _ = _split(url)
+    return masked(origin + "/".join(each if _WORDS.fullmatch(each) else STARS for each in path.split("/")))
+
+
+def without_logins(text: str) -> str:
+    return _LOGIN.sub(STARS, text) if "@" in text else text
+
+
+def in_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """Plain data, with `change` made to each of its strings."""
+    if type(value) is str:
+        return change(value)
+    if isinstance(value, dict):
+        return {name: in_strings(each, change) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [in_strings(each, change) for each in value]
+    return value
+
+
+class Mask:
+    """Hides the tokens of some addresses wherever they occur: escaped, in another case, or in Base64."""
+
+    def __init__(self, addresses: Iterable[str]) -> None:
+        self._pattern, self._values = _known(tuple(addresses))
+
+    @property
+    def has_tokens(self) -> bool:
+        return self._pattern is not None
+
+    def hide(self, text: str, stars: str = STARS) -> str:
+        if not self._pattern:
+            return text
+        return self._hidden_at_cut(self._pattern.sub(stars, text), stars)
+
+    def message(self, text: str) -> str:
+        """A message may also name addresses that the feed led to, with tokens of their own."""
+        return masked(self.hide(text))
+
+    def _hidden_at_cut(self, text: str, stars: str) -> str:
+        """An excerpt may have been clipped in the middle of a token."""
+        if not text.endswith("…"):
+            return text
+        body = text[:-1]
+        for value in self._values:
+            start = body.rfind(value[:_TELLING], -len(value))
+            if start >= 0 and value.startswith(body[start:]):
+                return f"{body[:start]}{stars}…"
+        return text
+
+
+def _masked_word(match: re.Match[str]) -> str:
+    word = match[0]
+    if not (start := _ADDRESS_START.search(word)):
+        return word
+    address = word[start.start() :].rstrip(".,:;)]}'`\\")  # the sentence's own punctuation
+    pieces, done = [word[: start.start()]], 0
+    for token in _find(address):
+        pieces += [address[done : token.start], STARS]
+        done = token.end
+    return "".join(pieces) + word[start.start() + done :]
+
+
+def _split(url: str) -> tuple[str, str, str]:
+    """Its origin, its path, and its query with its fragment."""
+    match = _PARTS.match(url)
+    assert match  # every group may be empty
+    return match[1], match[2], match[3]
+
+
+def _find(url: str, depth: int = 0) -> Iterator[_Token]:
+    """In the order in which they stand."""
+    origin, path, _ = _split(url)
+    query_at, folder = len(origin) + len(path), ""
+    if not _PUBLIC_PATH.match(url):
+        for segment in re.compile(r"[^/;]+").finditer(url, len(origin), query_at):
+            stem = _EXTENSION.sub("", segment[0])
+            if _SECRET_FOLDER.fullmatch(folder) and stem != STARS and not _WORDS.fullmatch(stem):
+                yield _Token(segment.start(), segment.start() + len(stem), f"{folder}/")
+            else:
+                yield from _in_pair(stem, segment.start(), depth)
+            folder = segment[0]
+    for pair in re.compile(r"[^?&#]+").finditer(url, query_at):
+        yield from _in_pair(pair[0], pair.start(), depth)
+
+
+def _in_pair(text: str, start: int, depth: int) -> Iterator[_Token]:
+    """`text` is `name=value`, or a value alone."""
+    name, _, value = text.partition("=")
+    if not value.strip("=") or _looks_random(unquote(name)):  # Base64 ends with "="
+        name, value = "", text
+    if _is_secret(unquote(name)[-100:], unquote(value), depth):
+        yield _Token(start + len(text) - len(value), start + len(text), f"{name}=" if name else "")
+
+
+def _is_secret(name: str, value: str, depth: int) -> bool:
+    if value in _NO_SECRETS or name in _PUBLIC_NAMES:
+        return False
+    if _SECRET_NAME.fullmatch(name) or (_DOUBTFUL_NAME.fullmatch(name) and not _WORDS.fullmatch(value.lower())):
+        return True
+    if _NESTED.match(value) and depth < _DEEPEST:  # a proxy of feeds takes another's address
+        return any(_find(value, depth + 1))
+    return not _PUBLIC_ID.fullmatch(value) and _looks_random(value)
+
+
+def _looks_random(text: str) -> bool:
+    return any(map(_is_random, _RUN.findall(text)))
+
+
+def _is_random(run: str) -> bool:
+    """Words and dates change between letters, digits and cases far less often than a token does."""
+    if _UNLIKE_WORDS.search(run):
+        return True
+    words = re.split(r"[_+-]", run)
+    turns = [len(_TURN.findall(word)) for word in words]
+    if any(count >= 4 and len(word) >= 10 for word, count in zip(words, turns, strict=True)):
+        return True
+    if len(words) > len(run) / 6:  # a slug
+        return sum(turns) >= max(4, len(run) / 4)
+    capitals = sum(map(str.isupper, run))
+    return sum(turns) >= max(4, len(run) / 6) or (sum(turns) >= 2 and len(run) >= 14 and capitals >= len(run) / 4)
+
+
+@lru_cache(maxsize=4096)
+def _known(addresses: tuple[str, ...]) -> tuple[re.Pattern[str] | None, list[str]]:
+    """One pattern for all the addresses' tokens, and the long ones as they are written."""
+    choices = sorted({choice for url in addresses for choice in _choices(url, 0)}, key=len, reverse=True)
+    values = [url[token.start : token.end] for url in addresses for token in _find(url)]
+    pattern = re.compile("|".join(choices), re.IGNORECASE) if choices else None
+    return pattern, [value for value in values if len(value) > _TELLING]
+
+
+def _choices(url: str, depth: int) -> Iterator[str]:
+    """Patterns for the address's tokens."""
+    for token in _find(url):
+        value = unquote(url[token.start : token.end])
+        if _NESTED.match(value) and depth < _DEEPEST:
+            yield from _choices(value, depth + 1)
+        if len(value) < 6 or (len(value) < 12 and _WORDS.fullmatch(value)):
+            # Alone it would be found in ordinary words and numbers.
+            yield rf"{_any_spelling(token.label + value)}(?![a-z0-9])"
+            continue
+        # A publisher may repeat only the random part of "user-TOKEN".
+        parts = [part for part in re.findall(r"[A-Za-z0-9]{16,}", value) if _is_random(part)]
+        yield from map(_any_spelling, {value, *parts, *filter(_is_random, _RUN.findall(value))})
+        if len(value) >= 12:
+            yield from _in_base64(value)
+
+
+def _any_spelling(text: str) -> str:
+    return "".join(map(_spellings, text))
+
+
+def _spellings(character: str) -> str:
+    """As it is, %-escaped up to three times, or as an HTML entity."""
+    escaped = "".join(f"%(?:25){{0,2}}{byte:02x}" for byte in character.encode(errors="replace"))
+    others = {"&": "&amp;|", "+": " |%20|", " ": r"\+|", "'": "&apos;|", '"': "&quot;|"}.get(character, "")
+    code = ord(character)
+    return f"(?:{others}{escaped}|&(?:amp;)?#(?:{code}|x{code:x});|{re.escape(character)})"
+
+
+def _in_base64(text: str) -> Iterator[str]:
+    """Within a longer text it has three encodings, by where it starts. Each is that of its whole groups of three."""
+    data = text.encode(errors="replace")
+    for skipped in range(3):
+        groups = data[skipped : skipped + (len(data) - skipped) // 3 * 3]
+        yield re.sub(r"[+/]", "(?:[+/_-]|%2b|%2f)", base64.b64encode(groups).decode())
