@@ -39,7 +39,7 @@ IN_AN_ENTRY = {
     "path",
     "redirect",
     "sitemap",
-}  # what the publisher wrote, which its owner must be able to fetch
+}  # the publisher's links, which its owner must be able to fetch
 ALLOWED = {
     **dict.fromkeys(["feeds", "show", "import", "export opml", "discover"], IN_A_RECORD),
     **{f"{name} --json": IN_A_RECORD for name in ["add", "edit", "pause", "resume", "refetch", "remove", "backfill"]},
@@ -95,7 +95,7 @@ class Watch:
             self.look(where, done.stdout, allowed)
             self.look(f"{where} (stderr)", done.stderr)
 
-    def route(self, name, body=None, query="", fails=False, **values):
+    def route(self, name, /, body=None, query="", fails=False, **values):
         self.driven.add(name)
         method, path = name.format(**values).split()
         sent = body.encode() if isinstance(body, str) else json.dumps(body).encode() if body is not None else b""
@@ -117,7 +117,8 @@ def publish(site, hub):
             post(2, guid=f"{name}-2", link=f"{site.origin}/read?t={escaped}", title=f"Your key is {token}"),
         ]
         enclosure = f'<enclosure url="{site.origin}/audio/{token}.mp3" type="audio/mpeg"/></item>'
-        return Page(rss(*items, title="Members").replace("</item>", enclosure), headers={"Link": f'<{hub}>; rel="hub"'})
+        siteless = rss(*items, title="Members").replace("<link>https://blog.example/</link>", "")
+        return Page(siteless.replace("</item>", enclosure), headers={"Link": f'<{hub}>; rel="hub"'})
 
     site.serve(f"/audio/{_.query}.mp3", Page(b"sound", headers={"Content-Type": "audio/mpeg"}))
     site.serve(f"/feed/?token={_.query}&sig={_.redirect}", feed(_.query, "query"))
@@ -186,7 +187,7 @@ def drive_commands(watch, it, folder):
     for name in ("frontier retry", "host list", "block list", "webhook list", "outlet list", "dead-letters list"):
         do(name)
     for name in ("pause", "resume", "refetch", "reparse"):
-        do(name, "--all")
+        do(name, "--tag", "all")
     for feed_id in it.ids:
         do("show", feed_id)
     for name in ("add", "discover", "poll", "backfill"):
@@ -318,7 +319,7 @@ def test_a_secret_shows_only_to_its_owner_and_only_where_it_is_asked_for(watch, 
     drive_routes(watch, it)
     assert "polled" in caplog.text
     watch.look("the log", caplog.text)
-    world.feeds.add(it.urls.failing, check=False)
+    it.ids[2] = world.feeds.add(it.urls.failing, check=False).id  # a route has removed it
     drive_commands(watch, it, tmp_path)
 
     watch.look("the bus", repr(on_the_bus))

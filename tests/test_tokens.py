@@ -54,9 +54,8 @@ def test_ordinary_addresses_and_our_own_ids_stay_readable(text):
 def test_addresses_are_found_in_a_sentence_with_or_without_a_scheme():
     text = f"no feed 'example.org/{TOKEN}' (https://ann:pw@example.org/f?key={TOKEN}): GET /f?token={TOKEN}."
     assert tokens.masked(text) == "no feed 'example.org/***' (https://***@example.org/f?key=***): GET /f?token=***."
-    assert (
-        str(InvalidInput(f"https://example.org/{TOKEN} is paused", "feed")) == "feed: https://example.org/*** is paused"
-    )
+    problem = InvalidInput(f"https://example.org/{TOKEN} is paused", "feed")
+    assert str(problem) == "feed: https://example.org/*** is paused"
 
 
 def test_a_known_token_is_hidden_in_any_spelling():

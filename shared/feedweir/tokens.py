@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 STARS = "***"
 
@@ -205,7 +205,8 @@ def _choices(url: str, depth: int) -> Iterator[str]:
             yield from _choices(value, depth + 1)
         if len(value) < 6 or (len(value) < 12 and _WORDS.fullmatch(value)):
             # Alone it would be found in ordinary words and numbers.
-            yield rf"{_any_spelling(token.label + value)}(?![a-z0-9])"
+            after_label = "|".join(f"(?<={re.escape(label)})" for label in (token.label, quote(token.label, safe="")))
+            yield f"(?:{after_label}){_any_spelling(value)}(?![a-z0-9])"
             continue
         # A publisher may repeat only the random part of "user-TOKEN".
         parts = [part for part in re.findall(r"[A-Za-z0-9]{16,}", value) if _is_random(part)]
