@@ -326,7 +326,7 @@ def test_a_secret_shows_only_to_its_owner_and_only_where_it_is_asked_for(watch, 
     for visit in outside.visits:
         watch.look(f"a request to {visit.path.split('/')[1][:3]}", visit.body.decode())
     assert {re.split("[/?]", visit.path)[1] for visit in outside.visits} >= {"hook", "slack", "discord", "hub"}
-    assert sorted(watch.leaks) == []
+    assert not watch.leaks, "\n".join(sorted(watch.leaks))
     assert watch.seen >= IN_A_RECORD | IN_AN_ENTRY
     assert watch.driven | NOT_DRIVEN.keys() == {*every_command(), *every_route()}
 

@@ -59,7 +59,7 @@ def holds_token(url: str) -> bool:
 
 def masked(text: str) -> str:
     """The text with stars for the token and the login of every address in it."""
-    if "/" not in text and "?" not in text:
+    if "/" not in text and "?" not in text and "%" not in text:
         return text
     return _WORD.sub(_masked_word, without_logins(text))
 
@@ -68,6 +68,11 @@ def masked_strictly(url: str) -> str:
     """For an address whose path is as likely as not its password: only plain words are left, and no query."""
     origin, path, _ = _split(url)
     return masked(origin + "/".join(each if _WORDS.fullmatch(each) else STARS for each in path.split("/")))
+
+
+def without_random_words(text: str) -> str:
+    """For prose that may quote a token that is no longer known."""
+    return _RUN.sub(lambda run: STARS if _is_random(run[0]) else run[0], text)
 
 
 def without_logins(text: str) -> str:
@@ -104,6 +109,19 @@ class Mask:
         """A message may also name addresses that the feed led to, with tokens of their own."""
         return masked(self.hide(text))
 
+    def links(self, text: str) -> str:
+        """For a private feed's entries.
+
+        A link to `#note` is resolved against the target of the feed's redirect, which may have further tokens. So a
+        link that may have come about that way is masked by its looks too.
+        """
+
+        def shown(match: re.Match[str]) -> str:
+            word = match[0]
+            return masked(word) if STARS in word or ("?" in word and "#" in word) else word
+
+        return _WORD.sub(shown, without_logins(self.hide(text)))
+
     def _hidden_at_cut(self, text: str, stars: str) -> str:
         """An excerpt may have been clipped in the middle of a token."""
         if not text.endswith("…"):
@@ -119,7 +137,8 @@ class Mask:
 def _masked_word(match: re.Match[str]) -> str:
     word = match[0]
     if not (start := _ADDRESS_START.search(word)):
-        return word
+        # An address in a request's path is escaped whole.
+        return STARS if "%" in word and _NESTED.search(plain := unquote(word)) and masked(plain) != plain else word
     address = word[start.start() :].rstrip(".,:;)]}'`\\")  # the sentence's own punctuation
     pieces, done = [word[: start.start()]], 0
     for token in _find(address):

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from feedweir import tokens
 from feedweir.cli import options
 from feedweir.cli.output import note
 from feedweir.cli.session import Session, command
@@ -27,7 +28,9 @@ def backfill(session: Session, only_look: bool, **selection: Any) -> None:
             session.fail(str(problem), feed=None)
             continue
         counts = f"{done.pages} pages", f"{done.entries} entries"
-        session.out.line(done if only_look else feed, feed.id, done.ended or done.state, *counts, feed.url, done.error)
+        session.out.line(
+            done if only_look else feed, feed.id, done.ended or done.state, *counts, tokens.masked(feed.url), done.error
+        )
         if here and done.ended == "failed":
             session.failed = True
             note(str(done.error), error=True)

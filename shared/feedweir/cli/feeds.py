@@ -156,7 +156,7 @@ def poll(session: Session, force: bool, **selection: Any) -> None:
         session.failed |= result.error is not None
         session.out.line(result, result.outcome, tokens.masked(result.feed.url), f"{len(result.new_entries)} new")
         for entry in () if session.out.as_json else result.new_entries:
-            told = tokens.in_strings([entry.title, entry.canonical_link], tokens.Mask([result.feed.url]).hide)
+            told = tokens.in_strings([entry.title, entry.canonical_link], tokens.Mask([result.feed.url]).links)
             session.out.line(entry, f"  {entry.entry_uid}", *told)
 
 

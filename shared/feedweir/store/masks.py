@@ -21,6 +21,7 @@ Hide = Callable[[str], str]
 _OURS = frozenset(
     {"event_id", "feed_id", "entry_uid", "tenant_id", "tags", "raw_refs", "duplicate_of", "content_hash", "changed"}
 )
+_PROSE = ("title", "excerpt", "feed_title", "reason")
 _ABOUT_THE_FEED = ("url", "reason")
 
 
@@ -40,7 +41,10 @@ class Masks:
         return [self.event(event) for event in events]
 
     def event(self, event: Event) -> Event:
-        detail = _fields_hidden(dict(event.detail), self._hider([event.detail.get("feed_id")]))
+        feed_id = event.detail.get("feed_id")
+        detail = _fields_hidden(dict(event.detail), self._hider([feed_id]))
+        if feed_id and not self._profiles[feed_id]:
+            detail |= {name: tokens.without_random_words(detail[name]) for name in _PROSE if detail.get(name)}
         detail |= {name: tokens.masked(detail[name]) for name in _ABOUT_THE_FEED if detail.get(name)}
         return replace(event, detail=detail)
 
@@ -60,7 +64,9 @@ class Masks:
         if not all(profiles):  # A purged feed's tokens are forgotten, so whatever looks like one is hidden.
             return tokens.masked
         mask = tokens.Mask(url for profile in profiles if profile for url in _addresses(profile))
-        return lambda text: tokens.without_logins(mask.hide(text))
+        if mask.has_tokens or any(profile and profile.credentials for profile in profiles):
+            return mask.links
+        return tokens.without_logins
 
     def _read(self, feed_ids: Iterable[str | None]) -> None:
         if new := list({feed_id for feed_id in feed_ids if feed_id and feed_id not in self._profiles}):
