@@ -70,7 +70,7 @@ def test_one_new_entry_in_3000_items_costs_nothing_for_the_others(poll):
     calls, units = poll(window(3001, 3001))
     assert calls == {
         "Query": 3,
-        "GetItem": 1,
+        "GetItem": 2,  # the announcer reads the profile, for the tokens to mask
         "GetObject": 1,
         "PutObject": 2,  # the payload, and a seen-set too large for the table
         "DeleteObjects": 1,
@@ -79,6 +79,7 @@ def test_one_new_entry_in_3000_items_costs_nothing_for_the_others(poll):
     }
     assert units == NOTHING_NEW | {
         ("feed", "reads"): 3,
+        ("profile", "reads"): 1,
         ("blob", "s3 gets"): 1,
         ("blob", "s3 puts"): 2,
         ("seen", "reads"): 1,

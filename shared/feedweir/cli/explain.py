@@ -42,6 +42,7 @@ def show(session: Session, name: str) -> None:
         "Latest entry": stats.latest_published,
         "Usual gap": stats.ewma_interarrival_sec and spell_duration(stats.ewma_interarrival_sec),
         "Skipped": f"{stats.skipped_entries} older items (first_sync_limit)" if stats.skipped_entries else None,
+        "Filtered out": f"{stats.filtered_entries} items (keep and drop)" if stats.filtered_entries else None,
         "Possible gaps": f"{stats.possible_gaps}: every item was new" if stats.possible_gaps else None,
         "It asks for": "; ".join(f"{name} {cell(value)}" for name, value in asked.items() if value),
         "Push": feed.push and ": ".join(filter(None, [feed.push.state, feed.push.detail])),

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Self
 
-from feedweir import wiring
+from feedweir import logs, wiring
 from feedweir.client.archives import Archives
 from feedweir.client.config import Config
 from feedweir.client.dead_letters import DeadLetters
@@ -36,6 +36,7 @@ class Client:
     """A store or a stack. Close it, or use it in a `with` block."""
 
     def __init__(self, backend: Backend) -> None:
+        logs.mask_records()
         self._backend = backend
         self.feeds = Feeds(backend)
         self.entries = Entries(backend)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
@@ -97,12 +98,13 @@ class Entries:
 
     def raw(self, fetch_id: str) -> Payload:
         """The payload that one of an entry's `raw_refs` names."""
-        return payloads.get(self._backend.context().blobs, fetch_id)
+        payload = payloads.get(self._backend.context().blobs, fetch_id)
+        return replace(payload, fetch=payloads.shown(payload.fetch))
 
     def fetch(self, fetch_id: str) -> RawFetch:
         """What is known of a payload, without its body."""
         if found := payloads.about(self._backend.base.blobs, fetch_id):
-            return found
+            return payloads.shown(found)
         raise NotFound(f"no payload {fetch_id[:200]!r}")
 
     def raw_link(self, fetch_id: str) -> str | None:
@@ -141,7 +143,7 @@ class Entries:
         if before := paging.place_of(cursor, payloads.ID.pattern):
             ids = tuple(each for each in ids if payloads.key_of(each) < payloads.key_of(before))
         found = ((paging.cursor_for(each), payloads.about(ctx.blobs, each)) for each in reversed(ids))
-        return paging.page_of(found, limit)
+        return paging.page_of(((cursor, fetch and payloads.shown(fetch)) for cursor, fetch in found), limit)
 
 
 def _check(since: object, limit: int | None) -> None:

@@ -24,6 +24,7 @@ from feedweir.model.reports import Page
 from feedweir.ports import Context
 from feedweir.roster import naming
 from feedweir.store import frontier
+from feedweir.store.masks import Masks
 from feedweir.wiring.backend import Backend
 
 MAX_ADDED = 100
@@ -50,13 +51,16 @@ class Frontier:
             if objection := budgets.objection(page, ctx.rules, ctx.settings):
                 raise InvalidInput(objection, "url")
         submissions = [Submission(page, Origin.MANUAL, Want(found.id)) for page in pages]
-        return tuple(map(_view, enter(for_feed(ctx, found), submissions)))
+        masks = Masks(ctx.table)
+        return tuple(_view(row, masks) for row in enter(for_feed(ctx, found), submissions))
 
     def list(
         self, *, status: str | None = None, host: str | None = None, feed: str | None = None
     ) -> Iterator[FrontierPage]:
         """By status, then by host."""
-        return (_view(row) for _, row in _rows(self._backend.context(), _statuses(status), host, feed, None) if row)
+        ctx = self._backend.context()
+        masks = Masks(ctx.table)
+        return (_view(row, masks) for _, row in _rows(ctx, _statuses(status), host, feed, None) if row)
 
     def page(
         self,
@@ -68,7 +72,8 @@ class Frontier:
         cursor: str | None = None,
     ) -> Page[FrontierPage]:
         rows = _rows(self._backend.context(), _statuses(status), host, feed, cursor)
-        return page_of(((after, _view(row) if row else None) for after, row in rows), limit)
+        masks = Masks(self._backend.base.table)
+        return page_of(((after, _view(row, masks) if row else None) for after, row in rows), limit)
 
     def counts(self, *, host: str | None = None) -> FrontierCounts:
         """By status and host, from the index alone. Within a status, the largest come first."""
@@ -109,14 +114,14 @@ def _retriable(ctx: Context, status: str | None, host: str | None, feed: str | N
 
 
 def _retry(ctx: Context, rows: Iterable[Row]) -> list[FrontierPage]:
-    hosts, retried = set(), []
+    hosts, retried, masks = set(), [], Masks(ctx.table)
     try:
         for row in rows:
             if row.host not in hosts:  # before as well as after, should we be cut short
                 wake(ctx, [row.host])
                 hosts.add(row.host)
             if changed := frontier.change(ctx, row.key, lambda latest: latest and page_states.retried(latest)):
-                retried.append(_view(changed))
+                retried.append(_view(changed, masks))
     finally:
         wake(ctx, hosts)
     return retried
@@ -156,8 +161,8 @@ def _host(ctx: Context, typed: str | None) -> str | None:
     return name if ":" in name else budgets.host_of(f"//{name}", ctx.rules)
 
 
-def _view(row: Row) -> FrontierPage:
-    return FrontierPage(
+def _view(row: Row, masks: Masks) -> FrontierPage:
+    page = FrontierPage(
         url=row.url,
         status=row.status,
         priority=row.priority,
@@ -174,3 +179,4 @@ def _view(row: Row) -> FrontierPage:
         final_url=row.final_url,
         duplicate_of=row.duplicate_of,
     )
+    return masks.page(page)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import Self
 
-from feedweir import urls
+from feedweir import tokens, urls
 from feedweir.errors import InvalidInput, PublisherError
 from feedweir.model.documents import Channel
 from feedweir.parsing.lists.rows import Listed
@@ -188,6 +188,6 @@ def failed(row: Listed, tenant_id: str | None, problem: Exception) -> Imported:
     if url and re.search(r":[^/].*@", url[: urls.MAX_LENGTH]):
         url = urls.without_password(url)  # a login so mistyped that it could not be split off
     error = f"{row.where}: {problem}" if row.where else str(problem)
-    return Imported(
-        url=url, title=row.title, tags=row.tags, tenant_id=row.tenant_id or tenant_id, status=Status.ERROR, error=error
-    )
+    url, title, error = tokens.in_strings([url, row.title, error], tokens.masked)
+    tenant_id = row.tenant_id or tenant_id
+    return Imported(url=url, title=title, tags=row.tags, tenant_id=tenant_id, status=Status.ERROR, error=error)

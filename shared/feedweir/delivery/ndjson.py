@@ -41,7 +41,7 @@ def write(entries: Iterable[Entry], source: Blobs, target: Blobs, prefix: str, *
     for batch in _batches(map(_line_of, entries)):
         if raw:  # first, so that no line points to a payload that is not there
             for fetch_id in {fetch_id for line in batch for fetch_id in line.fetch_ids}:
-                _copy(source, target, payloads.key_of(fetch_id), prefix)
+                _copy(source, target, fetch_id, prefix)
         _place(target, prefix, batch, _WINDOW)
         count += len(batch)
     return count
@@ -104,9 +104,8 @@ def _lines_in(blobs: Blobs, key: str) -> dict[str, bytes]:
         raise InvalidInput(f"{blobs.storage}/{key} has a line that is no entry ({problem}); move it away") from None
 
 
-def _copy(source: Blobs, target: Blobs, key: str, prefix: str) -> None:
+def _copy(source: Blobs, target: Blobs, fetch_id: str, prefix: str) -> None:
     try:
-        with source.open(key) as blob:
-            target.put(prefix + key, blob.read())
+        target.put(prefix + payloads.key_of(fetch_id), payloads.exported(source, fetch_id))
     except NotFound:
         pass  # pruned this very moment, with its entry

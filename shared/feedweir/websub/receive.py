@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
+from feedweir import urls
 from feedweir.errors import InvalidInput, ParseError
 from feedweir.jobs import changes
 from feedweir.model.documents import Document
@@ -46,13 +47,15 @@ def receive(ctx: Context, feed_id: str, token: str, headers: Mapping[str, str], 
         return Verdict.GONE
     ctx, direct = for_feed(ctx, feed), feed.profile.push_only
     signature = headers.get("x-hub-signature-256") or headers.get("x-hub-signature", "")
-    if not signing.is_signed(signing.secret_of(root, feed_id, held), body, signature):
+    # Such a hub has no secret, so anyone on the way could have written its body.
+    is_only_a_ping = held.wish is not None and not urls.is_confidential(held.wish.hub)
+    if not is_only_a_ping and not signing.is_signed(signing.secret_of(root, feed_id, held), body, signature):
         log.warning("%s: dropped a push with a wrong signature", feed.profile.url)
         return Verdict.FORGED if direct else Verdict.TAKEN
     if feed.state.health is Health.PAUSED:  # a polled feed catches up when it is resumed
         return Verdict.PAUSED if direct else Verdict.TAKEN
     too_large = len(body) > min(LARGE_BODY, ctx.settings.max_body_bytes)
-    readable = not too_large and (direct or (bool(body.strip()) and _has_been_polled(ctx, feed)))
+    readable = not (too_large or is_only_a_ping) and (direct or (bool(body.strip()) and _has_been_polled(ctx, feed)))
     if not (readable and _take_in(ctx, feed, headers, body)) and not direct:
         now = ctx.clock.now()
         _change(ctx, feed, lambda it: pushing.poll_soon(replace(it, state=pushing.after_push(it.state, now)), now))
@@ -92,15 +95,16 @@ def _take_in(ctx: Context, feed: StoredFeed, headers: Mapping[str, str], body: b
         if direct:
             raise InvalidInput(str(problem), "body") from None
         return False
-    added = ingest.ingest(ctx, feed, payload, document).added
-    _change(ctx, feed, lambda current: _noted(_settled(current, fetch_id), document, ctx.clock.now(), grew=bool(added)))
+    done = ingest.ingest(ctx, feed, payload, document)
+    _change(ctx, feed, lambda current: _noted(_settled(current, fetch_id), document, done, ctx.clock.now()))
     return bool(document.items)
 
 
-def _noted(feed: StoredFeed, document: Document, now: datetime, *, grew: bool) -> StoredFeed:
+def _noted(feed: StoredFeed, document: Document, done: ingest.Ingested, now: datetime) -> StoredFeed:
     state, profile = feed.state, feed.profile
     dates = filter(None, [state.latest, *(item.dated(now) for item in document.items)])
-    state = replace(state, latest=max(dates, default=None), grew=now if grew else state.grew)
+    state = replace(state, latest=max(dates, default=None), grew=now if done.added else state.grew)
+    state = replace(state, filtered=max(state.filtered, done.seen.filtered))
     if profile.push_only:
         profile = replace(profile, channel=replace(bounded(document.channel), title=profile.channel.title))
     return replace(feed, state=state, profile=profile)
