@@ -186,7 +186,7 @@ def drive_commands(watch, it, folder):
         do(name)
     for name in ("frontier retry", "host list", "block list", "webhook list", "outlet list", "dead-letters list"):
         do(name)
-    for name in ("pause", "resume", "refetch", "reparse"):
+    for name in ("pause", "resume", "refetch", "reparse", "full-text"):
         do(name, "--tag", "all")
     for feed_id in it.ids:
         do("show", feed_id)
@@ -200,9 +200,12 @@ def drive_commands(watch, it, folder):
     do("status", fails=True)
     do("edit", urls.query, "--add-tag", "more")
     do("import", listed)
+    do("import", listed, "--sync")
     do("import", bad, fails=True)
+    do("import", bad, "--sync", fails=True)
     do("parse", document, "--base", urls.query)
     do("entry", entry.entry_uid)
+    do("entry", entry.entry_uid, "--markdown")
     do("media", entry.entry_uid)
     do("raw", entry.raw_refs[0].fetch_id)
     do("export ndjson", folder / "export", "--raw")
@@ -256,6 +259,7 @@ def drive_routes(watch, it):
     ask("PATCH /feeds/{id}", {"url": urls.path}, id=it.ids[0], fails=True)
     ask("POST /feeds/{id}/refetch", id=it.ids[0])
     ask("POST /feeds/{id}/backfill", id=it.ids[0])
+    ask("POST /feeds/{id}/full-text", id=it.ids[0])
     ask("POST /opml", f"{urls.query}\nftp://example.org/{_.typed}\n")
     ask("GET /discover/{id}", id=json.loads(ask("POST /discover", {"url": urls.query}))["id"])
     ask("GET /entries/{entry_uid}", entry_uid=entry.entry_uid)

@@ -47,6 +47,14 @@ def test_the_first_sync_counts_only_what_passes_and_nothing_comes_back_later(wor
     assert world.titles() == ["Post 4", "Post 5", "Post 16"]
 
 
+def test_what_filters_left_out_is_counted_once(world, site):
+    feed = world.feeds.add(site.origin + "/feed", check=False, keep="title:2").id
+    for numbers in [(3, 2, 1), (4, 3, 2, 1), (4, 3, 2)]:
+        site.serve("/feed", rss(*numbers))
+        world.feeds.poll(feed)
+    assert (world.titles(), world.feeds.get(feed).stats.filtered_entries) == (["Post 2"], 3)
+
+
 def test_a_pattern_that_would_backtrack_for_ever_is_answered(embedded, site):
     feed = embedded.feeds.add(site.serve("/feed", rss(post(1, title="a" * 5000 + "!"))), check=False, drop="/^(a+)+$/")
     assert len(embedded.feeds.poll(feed.id).new_entries) == 1

@@ -7,6 +7,7 @@ doubles a line. A target takes one writer at a time.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -105,7 +106,5 @@ def _lines_in(blobs: Blobs, key: str) -> dict[str, bytes]:
 
 
 def _copy(source: Blobs, target: Blobs, fetch_id: str, prefix: str) -> None:
-    try:
+    with suppress(NotFound):  # pruned this very moment, with its entry
         target.put(prefix + payloads.key_of(fetch_id), payloads.exported(source, fetch_id))
-    except NotFound:
-        pass  # pruned this very moment, with its entry

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from feedweir.identity import wording
+from feedweir.identity import upgrade, wording
 from feedweir.identity.duplicates import Likeness, likenesses
 from feedweir.identity.seen import Action, Pending, SeenSet, Step, entry_uid
 from feedweir.identity.signals import signals_of
@@ -51,11 +51,12 @@ def carry_out(
     # An item that the seen-set had forgotten finds its entry there already, and may have been edited meanwhile.
     just_added = {entry.uid for entry in added}
     edited, returned, earlier = [], set(uids(Action.RETURN)), EarlierReadings(ctx)
+    seen_is_current = not (feed.profile.push_only or upgrade.is_due(seen))
     for step, item in (*new, *with_items(Action.EDIT, Action.EDIT_OR_RESTORE)):
         uid = entry_uid(feed.id, step.seed)
-        if uid in just_added or (
-            (feed.profile.push_only or uid in returned) and earlier.is_only_read_better(uid, item)
-        ):
+        # The seen-set vouches for an edit only if it held the item as today's parser reads it.
+        is_vouched_for = step.action is Action.EDIT and uid not in returned and seen_is_current
+        if uid in just_added or (not is_vouched_for and earlier.is_only_read_better(uid, item)):
             continue
         changed = revise(ctx, feed, uid, pending.fetch_id, item)
         # An article hides an edit of the item's text, so the entry may not have changed.
