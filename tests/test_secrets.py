@@ -186,7 +186,7 @@ def drive_commands(watch, it, folder):
         do(name)
     for name in ("frontier retry", "host list", "block list", "webhook list", "outlet list", "dead-letters list"):
         do(name)
-    for name in ("pause", "resume", "refetch", "reparse", "full-text"):
+    for name in ("pause", "resume", "refetch", "reparse"):
         do(name, "--tag", "all")
     for feed_id in it.ids:
         do("show", feed_id)
@@ -207,6 +207,7 @@ def drive_commands(watch, it, folder):
     do("entry", entry.entry_uid)
     do("entry", entry.entry_uid, "--markdown")
     do("media", entry.entry_uid)
+    do("full-text", "--tag", "all", "--again", fails=True)  # a sitemap has no use for it
     do("raw", entry.raw_refs[0].fetch_id)
     do("export ndjson", folder / "export", "--raw")
     do("replay", "--since", "2020-01-01")
