@@ -40,6 +40,7 @@ def entries_for(world, site, *items):
         (TEASER, f"<main><p>{CONSENT * 25}</p><form method=post><button>Hyväksy</button></form></main>"),
         (TEASER, f'<div id="consent-page"><p>{CONSENT * 8}</p></div>'),
         (TEASER, f"<p>{NOTICE} {CONSENT}</p>"),
+        (TEASER, f'<p>{"We and our 800 partners use cookies. " * 20}</p><div role="button">Accept all</div>'),
     ],
     ids=lambda value: str(len(value)),
 )

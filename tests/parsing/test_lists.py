@@ -176,6 +176,11 @@ def test_bulleted_lines_give_addresses_and_titles(bullet, form):
     assert read(text) == [(A, "Eggs, ham", ()), (B, None, ())]
 
 
+def test_a_markdown_comment_and_a_full_stop_are_no_part_of_the_list():
+    text = f"- One: {A}.\n<!-- - {B} -->\n<!--\n- {B}?old\n-->\n"
+    assert read(text) == [(A, "One", ())]
+
+
 def test_a_bullet_with_no_address_is_an_error_unless_it_heads_others():
     assert read(f"- News\n  - {A}\n  - oops") == [(A, None, ()), "'oops' is not an address"]
 

@@ -29,6 +29,7 @@ _PAYWALL_NAME = re.compile(
     r"|(?:content|article)[-_]?(?:gate|locked|barrier)\b|(?:locked|gated|restricted)[-_]?(?:content|article)"
 )
 _CONSENT_NAME = re.compile(r"(?i)consent|gdpr|cookie[-_]?(?:wall|banner|notice|law|polic)|\bcmp\b|onetrust|didomi")
+_COOKIES = re.compile(r"(?i)cookie|куки|クッキー|쿠키|çerez|eväste|ciasteczk")  # most languages borrow the word
 _WAY_IN = re.compile(
     r"(?i)(?:^|[/._-])(?:subscri(?:be|ptions?)|abos?|abonn?e\w{0,8}|abbona\w{0,6}|suscri\w{1,9}|assin(?:e|ar|atura)"
     r"|prenumer\w{1,5}|log-?in|sign[-_]?(?:in|up)|register|anmelden|connexion|checkout|paywall|membership|plans)"
@@ -63,7 +64,7 @@ def wall_in(tree: HtmlElement, page: Article, said: Article) -> str | None:
     adds_little = length - length_of(teaser) < _NOTICE
     if (adds_little or not is_about_it) and any(_is_password(each) for each in beside):
         return "a sign-in page"
-    if not is_about_it and (_is_in_consent_box(tree, text) or any(_is_choice(each, text) for each in beside)):
+    if not is_about_it and (_COOKIES.search(text) or _is_in_consent_box(tree, text) or any(map(_is_choice, beside))):
         return "a consent or sign-in page"
     if length > SHORT:
         return None
@@ -126,10 +127,8 @@ def _is_password(element: HtmlElement) -> bool:
     return bool(element.tag == "input" and element.get("type", "").lower() == "password")
 
 
-def _is_choice(element: HtmlElement, text: str) -> bool:
-    """Whether it is a form that only asks to agree, or a button under a text about cookies."""
-    if element.tag == "button":
-        return "cookie" in text.lower()
+def _is_choice(element: HtmlElement) -> bool:
+    """Whether it is a form that only asks to agree."""
     if element.tag != "form" or next(element.iterancestors("form"), None) is not None:
         return False
     kinds = [each.get("type", "text").lower() for each in element.iter("input")]

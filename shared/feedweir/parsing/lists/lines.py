@@ -10,6 +10,7 @@ REMARK = re.compile(r"(?<!\s)\s++#.*")
 # Word's bullets are in the private use area.
 _BULLET = re.compile(r"(?:[-*+•◦▪‣●○■·–—\uf0b7\uf0a7]|\(?\d{1,6}[.)])(?:\s+|(?=https?://))(?:\[[ xX]\]\s+)?")
 _MARKDOWN_LINK = re.compile(r"""\[([^\[\]]*+)\]\(<?((?:[^\s()<>]|\([^\s()]*+\))++)>?(?:\s+"[^"]*+")?\)""")
+_COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 _QUOTED = r'"((?:[^"\\]|\\.)*+)"'
 _WORD = re.compile(rf"{_QUOTED}|(#.*)|(\S+)")
 # An unquoted separator would make the line a row of a table.
@@ -37,12 +38,22 @@ def is_styled(line: str) -> bool:
 
 def rows_in(lines: Sequence[tuple[int, str]]) -> list[Listed]:
     """From lines and their numbers. Newsboat's lines that name no feed are left out, and the first row says so."""
-    lines = [(number, line) for number, line in lines if line.strip() and not line.lstrip().startswith(("#", "// "))]
+    lines = [
+        (number, line)
+        for number, line in _without_comments(lines)
+        if line.strip() and not line.lstrip().startswith(("#", "// "))
+    ]
     left_out = [(number, kind[1]) for number, line in lines if (kind := _NOT_A_FEED.match(line.strip()))]
     rows = list(_rows([(number, line) for number, line in lines if not _NOT_A_FEED.match(line.strip())]))
     if rows and left_out:
         rows[0] = replace(rows[0], left_out=tuple(f"line {number} ({kind}:)" for number, kind in left_out))
     return rows
+
+
+def _without_comments(lines: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """In Markdown, feeds are commented out between <!-- and -->, over any number of lines."""
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), "\n".join(line for _, line in lines))
+    return zip((number for number, _ in lines), text.split("\n"), strict=False)
 
 
 def _rows(lines: Sequence[tuple[int, str]]) -> Iterator[Listed]:
@@ -83,7 +94,8 @@ def _titled(text: str, where: str) -> Listed:
     else:
         at = words.index(found[0])
         title = " ".join(words[:at] or words[at + 1 :])
-    url = found[0].strip(_AROUND_AN_ADDRESS).rstrip(",;")
+    url = found[0].strip(_AROUND_AN_ADDRESS)
+    url = url if links else url.rstrip(",;.")  # the punctuation of a sentence
     row = row_from([("url", url), ("title", title.strip(_AROUND_A_TITLE))], where)
     return replace(row, error=_ONE_A_LINE) if found[1:] else row
 
