@@ -53,7 +53,7 @@ def _note(event: Event) -> _Note:
     detail = event.detail
     title = detail.get("title") or "(no title)"
     # The rest of its address may hold a token, and commands take the start of an id.
-    feed = f"Feed {detail['feed_id'][:8]} at {urls.hostname(detail.get('url') or '')}"
+    feed = f"Feed {detail.get('feed_id', '')[:8]} at {urls.hostname(detail.get('url') or '')}"
     match event.type:
         case "NewEntry":
             source, words = detail.get("feed_title") or "New entry", title
