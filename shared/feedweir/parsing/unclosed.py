@@ -27,8 +27,13 @@ def _closed(names: str, depth: int) -> str:
 
 
 # Most tags are of these kinds, which take a fraction of the time to tell.
-_PLAINLY_HARMLESS = (
-    r'[/pldhm]|t[dhr]|br|ul|im|a href="[^"<]*+">[^<]*+</a>|code>[^<]*+</code>|strong>[^<]*+</strong>|em>[^<]*+</em>'
+_QUOTED_ATTRIBUTES = r'(?: [a-z-]++="[^"<]*+")++'
+_PLAINLY_HARMLESS = "|".join(
+    [
+        "/|[pldhm]|t[abdhr]|br|bl|ul|im|fi|an|s[epu]",  # the starts of other elements' names
+        rf"a{_QUOTED_ATTRIBUTES}>(?:<img{_QUOTED_ATTRIBUTES} ?/?>)?+[^<]*+</a>",
+        *(f"{name}>[^<]*+</{name}>" for name in ("code", "strong", "em", "i", "b")),
+    ]
 )
 _MAYBE_LEFT_OPEN = re.compile(
     rf"<(?!{_PLAINLY_HARMLESS})(?i:(?=(?:{_FORMATTING})[{_SPACE}/>])(?!{_closed(_FORMATTING, 3)})(?P<name>[a-z]++))",
