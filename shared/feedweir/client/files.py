@@ -11,7 +11,7 @@ from feedweir.model.documents import Item
 from feedweir.parsing.lists.reading import rows_in as rows_in
 from feedweir.parsing.lists.rows import Listed
 from feedweir.parsing.parse import parse
-from feedweir.parsing.sanitising import images_and_embeds, sanitised_bodies
+from feedweir.parsing.sanitising import all_sanitised_bodies, images_and_embeds
 from feedweir.parsing.text import text_of
 from feedweir.settings import Settings
 
@@ -34,7 +34,7 @@ def parse_file(path: str | os.PathLike[str], settings: Settings, base: str | Non
     """Every item of a feed file in document order, repeats too, with the fields that need no store."""
     body = read_file(path, settings.max_body_bytes)
     document = parse(body[: settings.max_body_bytes], settings, url=base, cut=len(body) > settings.max_body_bytes)
-    bodies = [sanitised_bodies(item) for item in document.items]  # a step at a time is kinder to the CPU's caches
+    bodies = all_sanitised_bodies(document.items)
     entries = [_entry(item, *both) for item, both in zip(document.items, bodies, strict=True)]
     about = {name: getattr(document.channel, name) for name in (each.name for each in fields(document.channel))}
     return {

@@ -23,6 +23,7 @@ from feedweir.parsing.taming import is_ordinary, tamed
 from feedweir.parsing.unclosed import without_runaway_tags
 
 Addresses = tuple[str, ...]
+Bodies = tuple[str | None, str | None]  # a summary and a content
 
 _ALWAYS_RESOLVED = 3  # relative addresses, however long the base
 _FIELDS = [each.name for each in fields(Article) if each.name not in ("summary", "content", "images", "embeds")]
@@ -61,6 +62,7 @@ _LANGUAGE = re.compile(rf'<code data-language="({code.NAME})">')
 # C1 controls are Windows' quotes and dashes that were once read as ISO-8859-1.
 _WINDOWS = {chr(byte): bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0xA0)}
 _C1 = re.compile("[\x80-\x9f]")
+_C1_LEAD = 0xC2
 _C1_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]")  # found several times faster than in the text itself
 
 
@@ -79,12 +81,10 @@ def images_and_embeds(item: Article, summary: str | None, content: str | None) -
         if body and "=" in body:
             images += pictures_in(body)
             embeds += players.players_in(body)
-    return _distinct(images), _distinct(embeds)
+    return _distinct(images) if images else (), _distinct(embeds) if embeds else ()
 
 
 def _distinct(addresses: Sequence[str]) -> Addresses:
-    if not addresses:
-        return ()
     return tuple([each for each in dict.fromkeys(addresses) if len(each) <= MAX_LENGTH][:VALUES_A_FIELD])
 
 
@@ -94,31 +94,70 @@ def without_emails(item: Item) -> Item:
     return replace(item, authors=authors(people, None, True))
 
 
-def sanitised_bodies(item: Item) -> tuple[str | None, str | None]:
+def sanitised_bodies(item: Item) -> Bodies:
     """The summary and the content, which are often the same."""
     summary = sanitise(item.summary, item.base)
     return summary, summary if item.content == item.summary else sanitise(item.content, item.base)
 
 
+def all_sanitised_bodies(items: Sequence[Item]) -> list[Bodies]:
+    """The same as `sanitised_bodies` for each item, in less time."""
+    summaries = _sanitise_all([(item.summary, item.base) for item in items])
+    contents = _sanitise_all([(None if item.content == item.summary else item.content, item.base) for item in items])
+    return [
+        (summary, summary if item.content == item.summary else content)
+        for item, summary, content in zip(items, summaries, contents, strict=True)
+    ]
+
+
 def sanitise(markup: str | None, base: str | None) -> str | None:
-    if not markup:
-        return None
-    if not markup.isascii() and _C1_IN_UTF8.search(markup.encode(errors="replace")):
-        markup = _C1.sub(lambda control: _WINDOWS[control[0]], markup)
-    if "<" not in markup and ">" not in markup and "&" not in markup and markup.replace("\n", "").isprintable():
-        return markup.strip() or None
-    markup = "".join(filter(None, _MEANINGLESS.split(with_styles_as_elements(markup))))
-    markup = without_runaway_tags(mended(markup))
+    return _sanitise_all([(markup, base)])[0] if markup else None
+
+
+def _sanitise_all(bodies: Sequence[tuple[str | None, str | None]]) -> list[str | None]:
+    """Each body comes with its base. A step at a time for all of them keeps the cleaner in the CPU's caches."""
+    texts = [_with_sound_characters(text) if text else "" for text, _ in bodies]
+    prepared = {place: _prepared(text) for place, text in enumerate(texts) if text and not _is_plain(text)}
+    cleaned = [_cleaned(markup) for markup in prepared.values()]
+    for (place, markup), clean in zip(prepared.items(), cleaned, strict=True):
+        texts[place] = _completed(clean, bodies[place][1], len(markup))
+    return [text.strip() or None for text in texts]
+
+
+def _with_sound_characters(text: str) -> str:
+    """Without lone surrogates and C1 controls."""
+    if text.isascii():
+        return text
     try:
-        clean = _CLEANER.clean(markup) if is_ordinary(markup) else "".join(map(_CLEANER.clean, tamed(markup)))
-    except UnicodeEncodeError:  # a lone surrogate
-        return sanitise(markup.encode(errors="replace").decode(), base)
+        encoded = text.encode()
+    except UnicodeEncodeError:
+        return _with_sound_characters(text.encode(errors="replace").decode())
+    if _C1_LEAD in encoded and _C1_IN_UTF8.search(encoded):
+        return _C1.sub(lambda control: _WINDOWS[control[0]], text)
+    return text
+
+
+def _is_plain(text: str) -> bool:
+    return "<" not in text and ">" not in text and "&" not in text and text.replace("\n", "").isprintable()
+
+
+def _prepared(markup: str) -> str:
+    markup = "".join(filter(None, _MEANINGLESS.split(with_styles_as_elements(markup))))
+    return without_runaway_tags(mended(markup))
+
+
+def _cleaned(markup: str) -> str:
+    return _CLEANER.clean(markup) if is_ordinary(markup) else "".join(map(_CLEANER.clean, tamed(markup)))
+
+
+def _completed(clean: str, base: str | None, size: int) -> str:
+    """With languages as classes, and absolute addresses. `size` is the body's, and limits how much those can add."""
     if "<code data-language" in clean:
         clean = _LANGUAGE.sub(r'<code class="language-\1">', clean)
     if _UNRESOLVED.search(clean):
-        allowance = Allowance(GROWTH * len(markup) + _ALWAYS_RESOLVED * len(base or ""))
+        allowance = Allowance(GROWTH * size + _ALWAYS_RESOLVED * len(base or ""))
         clean = _TAG.sub(lambda tag: _resolved(tag[0], base, allowance), clean)
-    return clean.strip() or None
+    return clean
 
 
 def _resolved(tag: str, base: str | None, allowance: Allowance) -> str:
