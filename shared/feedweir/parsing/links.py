@@ -57,7 +57,7 @@ def without_entities(address: str) -> str:
 
 def behind_redirector(link: str) -> str:
     """The article's address, where a news search's click counter holds it in its query."""
-    if not (redirector := _REDIRECTOR.match(link)):
+    if "?" not in link or not (redirector := _REDIRECTOR.match(link)):
         return link
     query = parse_qs(link[redirector.end() :])
     target = (query.get("url") or query.get("q") or [""])[0]
