@@ -80,6 +80,11 @@ def _prepare(soup: BeautifulSoup) -> None:
                 for part in (row, *row.find_all("td", recursive=False)):
                     part.name = "div"
             table.name = "div"
+        else:
+            _fill_spanned_rows(soup, table)
+    for line in soup.find_all(["div", "p"]):
+        if line.find_parent("pre"):  # as a block, it would lose its indentation
+            line.name = "line_of_code"
     for element in soup.find_all(["b", "i", "del", "a", "video"]):
         if element.find(_BLOCKS):
             element.name = f"{element.name}_around_blocks"
@@ -88,6 +93,26 @@ def _prepare(soup: BeautifulSoup) -> None:
         first = int(start) if start.isdecimal() and len(start) < 9 else 1
         for number, item in enumerate(numbered.find_all("li", recursive=False), first):
             item["number"] = str(number)
+
+
+def _fill_spanned_rows(soup: BeautifulSoup, table: Tag) -> None:
+    """Markdown has no cell of several rows, so empty cells keep the others in their columns."""
+    covered_until: dict[int, int] = {}  # by column, the first row that is free again
+    for number, row in enumerate(table.find_all("tr")):
+        column = 0
+        for cell in row.find_all("td", recursive=False):
+            while covered_until.get(column, 0) > number:
+                cell.insert_before(soup.new_tag("td"))
+                column += 1
+            columns, rows = _span(cell, "colspan"), _span(cell, "rowspan")
+            if rows > 1 and column < _WIDEST_SPAN:
+                covered_until |= dict.fromkeys(range(column, column + columns), number + rows)
+            column += columns
+
+
+def _span(cell: Tag, name: str) -> int:
+    span = str(cell.get(name, ""))
+    return max(min(int(span), _WIDEST_SPAN), 1) if span.isdecimal() and len(span) < 5 else 1
 
 
 def _escaped(text: str) -> str:
@@ -174,9 +199,12 @@ class _Converter(MarkdownConverter):
         fence = _fence(code, 3)
         return f"\n\n{fence}{language}\n{code}\n{fence}\n\n" if code else ""
 
+    def convert_line_of_code(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return text.removesuffix("\n") + "\n"
+
     def convert_div(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        if "pre" in parent_tags:  # some highlighters have one for each line
-            return text.removesuffix("\n") + "\n"
+        if "pre" in parent_tags:
+            return self.convert_line_of_code(el, text, parent_tags)
         return str(super().convert_div(el, text, parent_tags))  # type: ignore[misc]
 
     convert_p = convert_caption = convert_div
@@ -198,9 +226,7 @@ class _Converter(MarkdownConverter):
         return f"\n{item}\n" if is_plain else f"\n\n{item}\n\n"
 
     def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        span = str(el.get("colspan", ""))
-        columns = min(int(span), _WIDEST_SPAN) if span.isdecimal() and len(span) < 5 else 1
-        return f" {' '.join(text.split())}" + " |" * max(columns, 1)
+        return f" {' '.join(text.split())}" + " |" * _span(el, "colspan")
 
     def convert_tr(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return f"\n|{text}\n" if text.strip() else ""

@@ -6,7 +6,7 @@ from itertools import repeat
 from operator import itemgetter
 from string import ascii_lowercase
 
-from feedweir.parsing.bodies.notation import with_plain_formulas, with_plain_scripts
+from feedweir.parsing.bodies.notation import with_plain_formulas, with_plain_scripts, without_readings
 
 _BLOCKS = """
     p div br hr li dd dt tr h1 h2 h3 h4 h5 h6 blockquote pre figure figcaption table caption ul ol dl
@@ -23,7 +23,7 @@ _start_of = itemgetter(slice(3))
 _FOR_CUTTING = bytes.maketrans(b"\n\t\r\f>", b"    <")
 _SPACES = re.compile(rb"   *")
 _AMPERSAND = ord("&")
-_MORE_THAN_WORDS = re.compile(r"<(pre|math|su(?=[pb])|del|s(?=[ >]|trike))")
+_MORE_THAN_WORDS = re.compile(r"<(pre|math|ruby|su(?=[pb])|del|s(?=[ >]|trike))")
 _STRIKE = re.compile(r"<(/?)(?:del|s|strike)(?: [^>]*+)?>")
 _BLOCK_TAG = re.compile(rf"(</?(?:{'|'.join(_BLOCKS.split())}|td|th)(?: [^>]*+)?>)")
 _TAG = re.compile(r"<[^>]*+>")
@@ -43,6 +43,8 @@ def text_of(sanitised: str | None) -> str | None:
     present = _MORE_THAN_WORDS.findall(sanitised)
     if "math" in present:
         sanitised = with_plain_formulas(sanitised)
+    if "ruby" in present:
+        sanitised = without_readings(sanitised)
     if "su" in present:
         sanitised = with_plain_scripts(sanitised)
     if "s" in present or "del" in present:
