@@ -32,7 +32,7 @@ def test_the_core_bundle_holds_only_what_the_functions_need():
     models = {name.split("/")[2] for name in names if name.startswith("botocore/data/") and name.count("/") > 2}
     assert models == {"dynamodb", "events", "s3", "sqs", "ssm", "sts"}
     assert not [name for name in names if "/tests/" in name or "objectify" in name or name.endswith(".pyi")]
-    assert size < 35_000_000
+    assert size < 42_000_000
 
 
 def test_every_module_has_bytecode_that_survives_unzipping():

@@ -39,7 +39,8 @@ class Entries:
         feed_id = naming.find(ctx.table, feed, removed_too=True).id if feed else None
         uids = entries.uids(ctx.table, feed_id, since)
         batches = iter(lambda: tuple(islice(uids, min(limit or _BATCH, _BATCH))), ())
-        return islice((entry for batch in batches for entry in reading.read(ctx, batch, markdown=markdown)), limit)
+        found = islice((entry for batch in batches for entry in reading.read(ctx, batch)), limit)
+        return map(_with_markdown, found) if markdown else found
 
     def page(
         self,
@@ -69,7 +70,7 @@ class Entries:
                 for entry in read:
                     after = paging.cursor_for(batch[entry.entry_uid])
                     if wanted is None or entry.feed_id in wanted:
-                        yield after, reading.with_markdown(entry) if markdown else entry
+                        yield after, _with_markdown(entry) if markdown else entry
                     else:
                         yield after, None
 
@@ -78,8 +79,8 @@ class Entries:
     def get(self, entry_uid: str, *, markdown: bool = False) -> Entry:
         """`markdown` fills the field of that name, here and in `list`, `page` and `export`."""
         uids = [entry_uid] if re.fullmatch(r"[\w-]{1,64}", entry_uid) else []
-        if entry := next(reading.read(self._backend.context(), uids, markdown=markdown), None):
-            return entry
+        if entry := next(reading.read(self._backend.context(), uids), None):
+            return _with_markdown(entry) if markdown else entry
         raise NotFound(f'no entry {entry_uid!r}; "feedweir entries" lists them')
 
     def export(
@@ -151,3 +152,9 @@ def _check(since: object, limit: int | None) -> None:
         raise InvalidInput("expected a datetime", "since")
     if limit is not None and limit < 0:
         raise InvalidInput("it cannot be negative", "limit")
+
+
+def _with_markdown(entry: Entry) -> Entry:
+    from feedweir.parsing.markdown import markdown_of  # its libraries are slow to load
+
+    return replace(entry, markdown=markdown_of(entry.content) or markdown_of(entry.summary))

@@ -1,7 +1,7 @@
 """Entries as users get them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 
 from feedweir.model.entries import Article, Entry, RawRef
 from feedweir.model.feeds import State
@@ -13,21 +13,14 @@ from feedweir.store.entries import StoredEntry
 _ARTICLE = [each.name for each in fields(Article) if each.name != "enclosures"]
 
 
-def read(ctx: Context, uids: Sequence[str], *, markdown: bool = False) -> Iterator[Entry]:
+def read(ctx: Context, uids: Sequence[str]) -> Iterator[Entry]:
     """Those that exist, in the order asked."""
     found = ctx.table.get([key for uid in uids for key in (entries.key_of(uid), presence.key_of(uid))])
     pairs = [(record, absence) for record, absence in zip(found[::2], found[1::2], strict=True) if record]
     states = {feed.id: feed.state for feed in feeds.read_many(ctx.table, {r.data["feed_id"] for r, _ in pairs})}
     for record, absence in pairs:
         entry = entries.whole(ctx.blobs, record)
-        view = entry_view(entry, absence, states.get(entry.feed_id), ctx.blobs.storage)
-        yield with_markdown(view) if markdown else view
-
-
-def with_markdown(entry: Entry) -> Entry:
-    from feedweir.parsing.markdown import markdown_of  # only the API's bundle has its library
-
-    return replace(entry, markdown=markdown_of(entry.content) or markdown_of(entry.summary))
+        yield entry_view(entry, absence, states.get(entry.feed_id), ctx.blobs.storage)
 
 
 def entry_view(entry: StoredEntry, absence: Record | None, feed: State | None, storage: str = "") -> Entry:
