@@ -33,6 +33,9 @@ _UNLIKE_WORDS = re.compile(
     r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?!\d{16})[0-9a-f]{16}|(?=[a-z]{0,19}\d)[a-z0-9]{20}|[a-z]{32}"
     r"|[bcdfghjklmnpqrstvwxz]{8}"
 )
+_CAPITALISED = re.compile(r"[A-Z](?:(?<=[AEIOU])|(?=[a-z]{0,2}[aeiouy]))[a-z]{2,15}(?![a-z])")
+_BETWEEN_WORDS = re.compile(r"(?:[A-Z][a-z]{1,2})?\d{0,4}(?:[A-Z][a-z]|[A-Z]{1,3})?[_-]?")
+_SLUG_AFTER_AN_ID = re.compile(r"[0-9a-f]{6,8}[_-](?![0-9a-f-]{5,}$)(.+)")  # so short an id keeps nobody out
 _WORDS = re.compile(r"[a-z]{1,15}\d?(?:[_.-](?:[a-z]{1,15}|\d{1,4}))*|\d{0,4}")
 _EXTENSION = re.compile(r"(?i)\.(?:xml|rss|atom|rdf|json|php|aspx?|html?|ics|gz|mp[34])$")
 
@@ -195,6 +198,10 @@ def _looks_random(text: str) -> bool:
 
 def _is_random(run: str) -> bool:
     """Words and dates change between letters, digits and cases far less often than a token does."""
+    if _is_in_camel_case(run):
+        return False
+    if slug := _SLUG_AFTER_AN_ID.fullmatch(run):
+        return len(slug[1]) >= 10 and _is_random(slug[1])
     if _UNLIKE_WORDS.search(run):
         return True
     words = re.split(r"[_+-]", run)
@@ -205,6 +212,13 @@ def _is_random(run: str) -> bool:
         return sum(turns) >= max(4, len(run) / 4)
     capitals = sum(map(str.isupper, run))
     return sum(turns) >= max(4, len(run) / 6) or (sum(turns) >= 2 and len(run) >= 14 and capitals >= len(run) / 4)
+
+
+def _is_in_camel_case(run: str) -> bool:
+    """Whether it is mostly words with capitals, as in "NewsOfTheValley2", and has no stretch of anything else."""
+    letters, in_words = sum(map(str.isalpha, run)), sum(map(len, _CAPITALISED.findall(run)))
+    rest = _CAPITALISED.split(run)
+    return letters > 0 and in_words >= 0.6 * letters and all(map(_BETWEEN_WORDS.fullmatch, rest))
 
 
 @lru_cache(maxsize=4096)

@@ -101,4 +101,4 @@ def test_code_with_an_element_for_each_line_keeps_its_indentation():
 
 def test_a_rubys_reading_does_not_cut_its_word_apart():
     ruby = "<ruby>地<rp>(</rp><rt>じ</rt><rp>)</rp>震<rt>しん</rt></ruby>です"
-    assert markdown_of(ruby) == text_of(ruby) == "地震です"
+    assert markdown_of(ruby) == text_of(ruby) == "地震(じしん)です"

@@ -54,7 +54,7 @@ def feed_view(feed: StoredFeed, defaults: Settings, now: datetime) -> Feed:
             retry_after_sec=state.retry_after,
         ),
         publisher_hints=channel.hints,
-        links=Links(**tokens.in_strings(asdict(profile.links), mask.message)),
+        links=_links(profile, mask),
         push=_push(pushing.report(feed, now), mask),
         stats=Stats(
             last_fetch_at=state.fetched,
@@ -83,6 +83,12 @@ def revival_view(revival: Revival, profile: Profile) -> Revival:
     swaps = (Swap(it.at, *map(mask.message, (it.old_url, it.new_url, it.reason))) for it in revival.swaps)
     suggestions = (Suggestion(**tokens.in_strings(asdict(it), mask.hide)) for it in revival.suggestions)
     return replace(revival, swaps=tuple(swaps), suggestions=tuple(suggestions))
+
+
+def _links(profile: Profile, mask: tokens.Mask) -> Links:
+    """They are other addresses of the feed, which its owner may see, but for a former one's token and the hub's."""
+    links = Links(**tokens.in_strings(asdict(profile.links), tokens.Mask(profile.former_urls).hide))
+    return replace(links, hub=links.hub and mask.message(links.hub))
 
 
 def _push(report: PushReport | None, mask: tokens.Mask) -> PushReport | None:

@@ -6,7 +6,7 @@ from itertools import repeat
 from operator import itemgetter
 from string import ascii_lowercase
 
-from feedweir.parsing.bodies.notation import with_plain_formulas, with_plain_scripts, without_readings
+from feedweir.parsing.bodies.notation import with_plain_formulas, with_plain_scripts, with_readings_after
 
 _BLOCKS = """
     p div br hr li dd dt tr h1 h2 h3 h4 h5 h6 blockquote pre figure figcaption table caption ul ol dl
@@ -44,7 +44,7 @@ def text_of(sanitised: str | None) -> str | None:
     if "math" in present:
         sanitised = with_plain_formulas(sanitised)
     if "ruby" in present:
-        sanitised = without_readings(sanitised)
+        sanitised = with_readings_after(sanitised)
     if "su" in present:
         sanitised = with_plain_scripts(sanitised)
     if "s" in present or "del" in present:

@@ -30,18 +30,24 @@ _ONE_SYMBOL = re.compile(
 _ANNOTATION = re.compile(r"<annotation[^>]*+>([^<]*+)</annotation>")
 _LAYOUT = re.compile(r"<m(?:su|frac|sqrt|root|under|over|table|fenced|multi|phantom)")
 _ALTERNATIVE = re.compile(r' alttext="([^"]*+)"')
-_READING = re.compile(r"<(r[tp])(?: [^>]*+)?>[^<]*+</\1>")
+_READING = re.compile(r"<(r[tp])(?: [^>]*+)?>([^<]*+)</\1>")
+_RUBIES = re.compile(r"(?:<ruby\b(?:[^<]++|<(?!/?ruby\b))*+</ruby>)++")
 _INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")
 
 
 def written_out(sanitised: str) -> str:
     """The same HTML, with text in place of its <math>, <sup> and <sub> elements."""
-    return with_plain_scripts(with_plain_formulas(without_readings(sanitised)))
+    return with_plain_scripts(with_plain_formulas(with_readings_after(sanitised)))
 
 
-def without_readings(markup: str) -> str:
-    """A ruby's reading stands above its letters, and in a line of text it would cut their word apart."""
-    return _READING.sub("", markup)
+def with_readings_after(markup: str) -> str:
+    """A ruby's reading stands above its letters. In a line of text it follows their word, which it would cut apart."""
+
+    def written(rubies: re.Match[str]) -> str:
+        reading = "".join(text for name, text in _READING.findall(rubies[0]) if name == "rt").strip()
+        return _READING.sub("", rubies[0]) + (f"({reading})" if reading else "")
+
+    return _RUBIES.sub(written, markup)
 
 
 def with_plain_formulas(markup: str) -> str:
