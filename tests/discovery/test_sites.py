@@ -3,7 +3,8 @@ import pytest
 from feedweir.discovery.search import discover
 from feedweir.jobs.hosts import Manners
 from tests.discovery.sites import CASES
-from tests.support.site import Site
+from tests.support.feeds import rss
+from tests.support.site import Page, Site
 
 
 class Everywhere(dict):
@@ -31,3 +32,9 @@ def test_the_right_feed_is_found_in_the_stated_number_of_requests(embedded, site
     for each in found.candidates:
         assert each.score == sum(int(reason.split()[0]) for reason in each.reasons)
         assert each.valid == (each.error is None)
+
+
+def test_a_feed_that_moved_by_meta_refresh_is_added_at_its_new_address(embedded, site):
+    new = site.serve("/index.xml", rss(1))
+    stub = '<html><meta http-equiv="refresh" content="0;url=/index.xml"></html>'
+    assert embedded.feeds.add(site.serve("/feed", Page(stub, headers={"Content-Type": "text/html"}))).url == new

@@ -95,9 +95,9 @@ class _Search:
             trials.first_of(guesses.at_root(page))  # a host may serve feeds and no home page
         if not response or known.shared:  # what is beside a missing page is not what was asked for
             return
+        self._follow(self._site.refresh)
         if self._site.any_refresh:  # a static host moves a feed in this way
             trials.first_of([Lead(self._site.any_refresh, Source.ANCHOR)])
-        self._follow(self._site.refresh)
         trials.best_of(self._site.anchors)
         trials.first_of(guesses.in_section(page))
         self._follow(f"{urls.origin(page)}/")
