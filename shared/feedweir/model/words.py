@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import pairwise
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han have no spaces, and Korean joins particles to its words.
@@ -22,6 +23,8 @@ _IGNORED = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad]")
 _LETTERS = {"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ي": "ی", "ك": "ک", "’": "'", "й": "й"}
 _ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) not in "+#")
 _ASCII_FOLDING = bytes.maketrans(_ASCII_SEPARATORS, b" " * len(_ASCII_SEPARATORS)).lower()
+_DASH_OR_QUOTE = re.compile(rb"\xe2\x80[\x90-\x9f]")  # U+2010 to U+201F in UTF-8, which end a word.
+_LONGEST_KEPT = 24  # A longer piece is a sentence in a script without spaces, and will not come again.
 _SYLLABLE_IN_PARTS = re.compile("[\u3041-\u30ff][\u3099\u309a]|[\u1100-\u1112][\u1161-\u1175][\u11a8-\u11c2]?")
 
 
@@ -39,17 +42,22 @@ def split_words(text: str) -> list[str]:
 
     `CVE-2026-1234` is three words and `C++` is one. In a script without spaces, each character is a word.
     """
-    encoded = text.encode(errors="replace")
-    if len(encoded) > 1.1 * len(text):
-        return _WORD.findall(fold(text))
-    # Most of its words are plain ASCII, and cutting those out first is several times faster.
+    # Cutting at spaces and common punctuation first is several times faster than folding the whole text.
+    pieces = _DASH_OR_QUOTE.sub(b" ", text.encode(errors="replace")).translate(_ASCII_FOLDING).decode().split()
     words = []
-    for piece in encoded.translate(_ASCII_FOLDING).decode().split():
+    for piece in pieces:
         if piece.isascii() and piece.isalnum():
             words.append(piece)
+        elif len(piece) <= _LONGEST_KEPT:
+            words += _kept_words(piece)
         else:
             words += _WORD.findall(fold(piece))
     return words
+
+
+@lru_cache(maxsize=1 << 14)
+def _kept_words(piece: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(fold(piece)))
 
 
 def phrase_finder(phrase: str) -> Callable[[str], object]:

@@ -6,13 +6,14 @@ anchors the entry has are then put to the matcher, so the index changes the cost
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from feedweir.queries.fields import Words
 from feedweir.queries.matcher import Matcher, wanted_terms
-from feedweir.queries.tree import And, Field, Not, Query, Term
+from feedweir.queries.tree import And, Field, Not, Or, Query, Term
 
-_LONGEST_PREFIX = 6  # Each length of prefix in use costs a pass over an entry's words.
+_LONGEST_PREFIX = 6  # A longer prefix is filed under its first letters.
 
 
 class _Anchor(NamedTuple):
@@ -26,6 +27,7 @@ class QueryIndex:
         self._queries = queries
         self._by_field: defaultdict[Field, _FieldIndex] = defaultdict(_FieldIndex)
         self._unanchored: list[int] = []  # A query such as `-sponsored` needs no word, and is always tried.
+        self._needs_only_anchor = [_needs_only_anchor(query) for query in queries]
         uses = Counter(anchor for query in queries for term in wanted_terms(query) for anchor in _choices(term))
         for position, query in enumerate(queries):
             anchors = _anchors(query, uses)
@@ -41,7 +43,11 @@ class QueryIndex:
         candidates = set(self._unanchored)
         for field, index in self._by_field.items():
             candidates.update(*index.candidates(matcher.vocabulary[field]))
-        return [position for position in sorted(candidates) if matcher.matches(self._queries[position])]
+        return [
+            position
+            for position in sorted(candidates)
+            if self._needs_only_anchor[position] or matcher.matches(self._queries[position])
+        ]
 
 
 class _FieldIndex:
@@ -50,19 +56,36 @@ class _FieldIndex:
     def __init__(self) -> None:
         self._words: defaultdict[str, list[int]] = defaultdict(list)
         self._prefixes: defaultdict[str, list[int]] = defaultdict(list)
-        self._prefix_lengths: set[int] = set()
 
     def add(self, anchor: _Anchor, position: int) -> None:
         if anchor.prefix:
             self._prefixes[anchor.word].append(position)
-            self._prefix_lengths.add(len(anchor.word))
         else:
             self._words[anchor.word].append(position)
 
     def candidates(self, vocabulary: frozenset[str]) -> Iterator[list[int]]:
         yield from filter(None, map(self._words.get, vocabulary))
-        for length in self._prefix_lengths:
-            yield from filter(None, map(self._prefixes.get, [word[:length] for word in vocabulary]))
+        if not self._prefixes:
+            return
+        # One pass finds the few words that begin as some prefix does, and only those are tried at every length.
+        shortest, beginnings = self._beginnings
+        for word in [word for word in vocabulary if word[:shortest] in beginnings]:
+            yield from filter(
+                None, [self._prefixes.get(word[:length]) for length in range(shortest, _LONGEST_PREFIX + 1)]
+            )
+
+    @cached_property
+    def _beginnings(self) -> tuple[int, set[str]]:
+        """The length of the shortest prefix, and every prefix cut to that length."""
+        shortest = min(map(len, self._prefixes))
+        return shortest, {prefix[:shortest] for prefix in self._prefixes}
+
+
+def _needs_only_anchor(query: Query) -> bool:
+    """Tell whether any entry with one of the query's anchors matches it, as with `nginx OR apache`."""
+    if isinstance(query, Term):
+        return len(query.words) == 1 and not (query.prefix and len(query.words[0]) > _LONGEST_PREFIX)
+    return isinstance(query, Or) and all(map(_needs_only_anchor, query.parts))
 
 
 def _anchors(query: Query, uses: Counter[_Anchor]) -> list[_Anchor] | None:
