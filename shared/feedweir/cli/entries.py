@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -28,14 +28,8 @@ def entries(session: Session, markdown: bool, **filters: Any) -> None:
     found = session.client.entries.list(markdown=markdown, **filters)
     if session.out.as_json or not markdown:
         session.out.table(found, ["Entry", "Published", "Title", "Link"], _row, none="No entries.")
-        return
-    count = 0
-    for count, each in enumerate(found, 1):
-        if count > 1:
-            click.echo()
-        show_entry(session, each)
-    if not count:
-        note("No entries.")
+    else:
+        show_entries(session, found, none="No entries.")
 
 
 @command()
@@ -49,6 +43,17 @@ def entry(session: Session, uid: str, markdown: bool) -> None:
 def _row(entry: "Entry") -> list[object]:
     title = f"(removed) {entry.title or ''}" if entry.removed_at else entry.title
     return [entry.entry_uid, entry.published or entry.updated, title, entry.canonical_link]
+
+
+def show_entries(session: Session, found: Iterable["Entry"], *, none: str) -> None:
+    """Show each entry whole, with a blank line between them."""
+    count = 0
+    for count, each in enumerate(found, 1):
+        if count > 1:
+            click.echo()
+        show_entry(session, each)
+    if not count:
+        note(none)
 
 
 def show_entry(session: Session, found: "Entry") -> None:

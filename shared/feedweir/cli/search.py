@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from feedweir.cli import options
-from feedweir.cli.entries import show_entry
+from feedweir.cli.entries import show_entries
 from feedweir.cli.output import note
 from feedweir.cli.session import Session, command
 from feedweir.model.time import rfc3339
@@ -78,14 +78,8 @@ def search(session: Session, words: tuple[str, ...], limit: int, wait: int, **ar
 def _print(session: Session, hits: Iterator["SearchHit"], markdown: bool) -> None:
     if session.out.as_json or not markdown:
         session.out.table(hits, ["Entry", "First seen", "Title", "Snippet", "Link"], _row, none="No entry matches.")
-        return
-    count = 0
-    for count, hit in enumerate(hits, 1):
-        if count > 1:
-            click.echo()
-        show_entry(session, hit)
-    if not count:
-        note("No entry matches.")
+    else:
+        show_entries(session, hits, none="No entry matches.")
 
 
 def _row(hit: "SearchHit") -> list[object]:
