@@ -27,7 +27,7 @@ def _xml(name, value):
         return "".join(_xml(name, each) for each in value)
     if isinstance(value, dict):
         return f"<{name}>{''.join(_xml(*pair) for pair in value.items())}</{name}>"
-    return f"<{name}>{json.dumps(value) if isinstance(value, bool) else escape(value)}</{name}>"
+    return f"<{name}>{escape(value) if isinstance(value, str) else json.dumps(value)}</{name}>"
 
 
 def _response(status, body):
