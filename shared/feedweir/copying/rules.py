@@ -20,6 +20,7 @@ class Group(IntEnum):
     POINTER = auto()  # A label or a duplicate claim, which means nothing without its feed.
     READER = auto()  # It holds a place in the event log, and each log has cursors of its own.
     JOB = auto()
+    ERASURE = auto()  # An order to erase a tenant. Its progress tells of the source, so the target begins it anew.
     RECEIPT = auto()  # A receipt is only read, since it tells of the store that holds it.
     OTHER = auto()
 
@@ -34,6 +35,7 @@ _GROUPS: dict[str, Group | None] = {
     "digest": Group.READER,
     "cursors": Group.READER,
     "job": Group.JOB,
+    "erasure": Group.ERASURE,
     RECEIPTS: Group.RECEIPT,
     "address": None,  # A feed claims its addresses anew, since the target may have given one to another feed.
     "log": None,  # Events are read through the Log port, and the target makes its own pointers to them.
@@ -48,7 +50,6 @@ _GROUPS: dict[str, Group | None] = {
     "search": None,  # The target builds its own index, which has its own entries too.
     "holds": None,  # These keep room in a quota for the source's requests.
     "census": None,  # It says that the source's own feeds have been searched for tenants.
-    "erasure": None,  # It has cursors of the source's log.
     "erased": None,  # It is about events on their way to the source's log.
     "declared": None,  # The target would pause the feeds that its own declared list lacks.
 }
