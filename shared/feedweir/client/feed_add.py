@@ -24,7 +24,7 @@ from feedweir.jobs import tickets
 from feedweir.model.feeds import Profile
 from feedweir.ports import Context
 from feedweir.settings import FEED
-from feedweir.store import feeds, secrets
+from feedweir.store import departures, feeds, secrets
 from feedweir.store.feeds import StoredFeed
 from feedweir.tenants import admission
 
@@ -57,7 +57,9 @@ def search(
     address = new_feed.url.removeprefix("https://") if is_bare else new_feed.url
     pending = PendingDiscovery(address, create_profile(ctx, new_feed), subscribe)
     with _trying_address(ctx, pending.profile):
-        return pending, search_job.run_search(ctx, pending, INTERACTIVE, ctx.clock.time() + (within or math.inf))
+        searched = search_job.run_search(ctx, pending, INTERACTIVE, ctx.clock.time() + (within or math.inf))
+        departures.check_still_here(ctx.table, pending.profile, ctx.clock.now())
+    return pending, searched
 
 
 @contextmanager

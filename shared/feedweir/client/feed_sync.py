@@ -16,6 +16,7 @@ from feedweir.parsing.lists.rows import Listed
 from feedweir.ports import Context
 from feedweir.store import feeds, records
 from feedweir.store.feeds import StoredFeed
+from feedweir.tenants import pace
 
 _DRY_RUN_STATUS = {
     ImportStatus.ADDED: ImportStatus.WOULD_ADD,
@@ -113,7 +114,8 @@ class FeedSync:
 
     def _sync_feed(self, ctx: Context, wanted: _ListedFeed, *, is_new: bool) -> Imported:
         def as_listed(stored: StoredFeed) -> StoredFeed | None:
-            return match_row.as_listed(stored, PAUSE_REASONS, ctx.clock.now(), is_paused=wanted.paused)
+            listed = match_row.as_listed(stored, PAUSE_REASONS, ctx.clock.now(), is_paused=wanted.paused)
+            return listed and pace.rested(ctx, stored, listed)
 
         if (before := wanted.feed) is None:
             return result_for(wanted.new_feed, ImportStatus.WOULD_ADD)

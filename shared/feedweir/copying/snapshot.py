@@ -28,7 +28,8 @@ class Snapshot:
             group = group_of(record, ())
             if group is Group.FEED:
                 self.feed_ids.add(record.key.partition.removeprefix(feeds.partition("")))
-            if group in _READ_FIRST:
+            # An erasure is taken from both scans, since it may end before the second reaches it.
+            if group in _READ_FIRST or group is Group.ERASURE:
                 self._add(record)
 
     def add_the_rest(self, scanned: Iterable[Record], now: float) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from feedweir.copying import entries, feeds, jobs, pages, readers, shared_data
+from feedweir.copying import entries, erasures, feeds, jobs, pages, readers, shared_data
 from feedweir.copying.snapshot import temporary_snapshot
 from feedweir.copying.summary import CopyProgress, CopySummary
 from feedweir.copying.transfer import Transfer
@@ -52,6 +52,7 @@ def copy(source: Backend, target: Backend, report: Callable[[CopyProgress], None
         feeds.copy_feeds(transfer, planned)
         pages.copy_pages(transfer)
         jobs.copy_jobs(transfer)
+        erasures.copy_erasures(transfer)
     return CopySummary(
         source=source.location,
         target=target.location,

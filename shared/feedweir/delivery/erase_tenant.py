@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from feedweir.delivery.digests import outbox
 from feedweir.delivery.outlets import storage as outlets
-from feedweir.delivery.webhooks import set_aside, storage, told
+from feedweir.delivery.webhooks import leftovers, set_aside, storage, told
 from feedweir.delivery.webhooks.storage import StoredWebhook
 from feedweir.ports import Context
+from feedweir.store import departures
 from feedweir.store.departures import Departure
+
+_WEBHOOK = "webhook"
 
 
 def is_owned_by(webhook: StoredWebhook, tenant_id: str) -> bool:
@@ -20,17 +22,21 @@ def stop(ctx: Context, departure: Departure) -> None:
             outlets.delete(ctx.table, outlet.id)
     for webhook in storage.list_all(ctx.table):
         if is_owned_by(webhook, departure.tenant_id):
+            departures.add_to_list(ctx.table, departure.tenant_id, _WEBHOOK, [webhook.id])
             _erase_webhook(ctx, webhook.id)
 
 
 def erase_traces(ctx: Context, departure: Departure) -> Iterator[str]:
-    """Erase what the operator's own outlets and webhooks hold of the tenant's feeds."""
+    """Erase what the operator's own outlets and webhooks hold of the tenant's feeds, and what its own have left."""
+    if departure.is_second_pass and not departure.resume_after:
+        for webhook_id in departures.listed(ctx.table, departure.tenant_id, _WEBHOOK):
+            _erase_webhook(ctx, webhook_id)
     for outlet in outlets.list_all(ctx.table):
         if outlet.feed_id in departure.feed_ids:
             outlets.delete(ctx.table, outlet.id)
     for webhook in storage.list_all(ctx.table):
-        tenant_ids = webhook.filter.tenant_ids
-        if webhook.id <= (departure.resume_after or "") or (tenant_ids and departure.tenant_id not in tenant_ids):
+        # A filter may have been edited since the events were kept, so only an owner rules a webhook out.
+        if webhook.id <= (departure.resume_after or "") or webhook.owner:
             continue
         for refused in set_aside.list_after(ctx.table, webhook.id):
             detail = refused.event.detail
@@ -45,7 +51,5 @@ def erase_traces(ctx: Context, departure: Departure) -> Iterator[str]:
 def _erase_webhook(ctx: Context, webhook_id: str) -> None:
     """Erase a webhook. Nothing is sent without its secret, and its record goes last, since that leads to the rest."""
     storage.delete_endpoint(ctx.secrets, webhook_id)
-    set_aside.clear(ctx.table, webhook_id)
-    outbox.clear(ctx.table, webhook_id)
-    told.forget(ctx.table, webhook_id)
+    leftovers.clear(ctx.table, webhook_id)
     storage.delete(ctx.table, webhook_id)

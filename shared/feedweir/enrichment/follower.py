@@ -126,6 +126,8 @@ class Enricher(Follower):
         # Pruning or a purge may have taken an entry meanwhile, and nothing would come back for its result.
         is_gone = [record is None for record in table.get([entries.key_of(uid) for uid, _ in results])]
         table.delete([record for record in compress(written, is_gone) if record])
+        for uid, _ in compress(results, is_gone):
+            watch_matches.delete(table, uid)
         for (_, record), stored, gone in zip(results, written, is_gone, strict=True):
             if not stored and not gone:  # A worker that outlived its lease got there first, so the batch comes again.
                 raise records.contention_error(record.key)

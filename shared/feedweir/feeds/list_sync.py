@@ -61,7 +61,7 @@ def apply_plan(ctx: Context, feed: StoredFeed, plan: SyncPlan) -> StoredFeed:
     if plan.edits:
         # This is recorded first, so that a later sync can take back whatever one that dies here has given.
         feed = _store_marker(ctx, feed, _union(feed.profile.synced or SyncOwnership(), plan.synced))
-        feed = updates.apply_edits(ctx, feed, plan.edits)
+        feed = updates.apply_edits(ctx, feed, plan.edits, paced=True)
     if plan.title:
         feed = _rename(ctx, feed, plan.title)
         notify_listeners(ctx, feed.id)

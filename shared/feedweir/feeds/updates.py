@@ -17,8 +17,11 @@ from feedweir.store.feeds import StoredFeed
 from feedweir.tenants import pace
 
 
-def apply_edits(ctx: Context, feed: StoredFeed, edits: FeedEdits) -> StoredFeed:
-    """Validate and store the edits, and reschedule the feed's poll if they affect it."""
+def apply_edits(ctx: Context, feed: StoredFeed, edits: FeedEdits, *, paced: bool = False) -> StoredFeed:
+    """Validate and store the edits, and reschedule the feed's poll if they affect it.
+
+    With `paced`, the poll of a tenant's feed waits for its shortest interval, even if the tenant has no quota.
+    """
     url, login = checked_address(ctx, edits) if edits.url is not None else (feed.profile.url, edits.login)
     replaced = None if edits.tags is None else identifiers.checked_tags(edits.tags)
     added, dropped = identifiers.checked_tags(edits.add_tags), identifiers.checked_tags(edits.remove_tags)
@@ -41,7 +44,7 @@ def apply_edits(ctx: Context, feed: StoredFeed, edits: FeedEdits) -> StoredFeed:
             settings=merged_settings(ctx, current.profile.settings, changes),
             credentials=credentials if login else current.profile.credentials,
         )
-        current, now = replace(current, profile=profile), ctx.clock.now()
+        before, current, now = current, replace(current, profile=profile), ctx.clock.now()
         if url != feed.profile.url:
             current = relocate(set_horizon(current), url, ctx.rules, same_server=False)
             current = replace(current, state=replace(health.without_failures(current.state), retry_after=None))
@@ -51,7 +54,7 @@ def apply_edits(ctx: Context, feed: StoredFeed, edits: FeedEdits) -> StoredFeed:
             current = replace(current, job=timing.wake(current.job, now, now)) if current.job.due_at else current
         elif changes or login:
             current = reschedule_after_edit(current, ctx.for_feed(profile).settings, ctx.registry, now)
-        return pace.held_back(current, now)
+        return pace.held_back(pace.rested(ctx, before, current) if paced else current, now)
 
     if not (after := feeds.change(ctx, feed, edited)):
         raise NotFound(f"{feed.profile.url} has just been removed")

@@ -20,6 +20,10 @@ def add(table: Table, results: Iterable[Readiness]) -> None:
         table.put(matches)
 
 
+def delete(table: Table, uid: str) -> None:
+    table.delete(list(table.query(entries.partition(uid), KeyRange("match#", "match#~"))))
+
+
 def keys_of(ready: Readiness) -> list[Key]:
     """Return the keys of all of an entry's matches."""
     return [_key(ready, name) for name in ready.all_watches]

@@ -39,6 +39,11 @@ def record_merges(ctx: Context, merges: Iterable[tuple[str | None, Merge]]) -> N
     ctx.table.put(wanted)
 
 
+def delete_merges(table: Table, tenant_id: str) -> None:
+    keys = [item.key for item in table.lookup(*readiness.timeline(tenant_id)) if item.key.sort == _MERGE]
+    table.delete([record for record in table.get(keys) if record])
+
+
 def resolve(table: Table, story_id: str) -> str:
     """Return the id that the story has now, after any merges."""
     while merge := records.read(table, Key(_partition(story_id), _MERGE)):

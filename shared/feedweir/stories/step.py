@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from feedweir.enrichment.step_seam import Findings, Step, Subject
 from feedweir.ports import Context
-from feedweir.store import readiness
+from feedweir.store import departures, feeds, readiness
 from feedweir.stories import members, state
 from feedweir.stories.clusterer import Clusterer
 from feedweir.stories.merges import Merge
@@ -17,11 +17,12 @@ class StoryStep(Step):
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx)
         self._clusterers: dict[str | None, Clusterer] = {}  # Those of the latest batch's tenants.
-        self._unsaved: set[str | None] = set()
+        self._unsaved: dict[str | None, set[str]] = {}  # Each tenant's feeds that have changed its state.
         self._merges: list[tuple[str | None, Merge]] = []
 
     def examine(self, subjects: Sequence[Subject]) -> list[Findings]:
-        self._unsaved |= {subject.entry.tenant_id for subject in subjects}
+        for subject in subjects:
+            self._unsaved.setdefault(subject.entry.tenant_id, set()).add(subject.entry.feed_id)
         self._clusterers = {tenant_id: self._clusterer_of(tenant_id) for tenant_id in self._unsaved}
         originals = self._stories_of_originals(subjects)
         findings = []
@@ -36,11 +37,22 @@ class StoryStep(Step):
         return findings
 
     def save(self) -> None:
-        for tenant_id in self._unsaved:
+        departed = {tenant_id for tenant_id in self._unsaved if self._has_left(tenant_id)}
+        for tenant_id in self._unsaved.keys() - departed:
             state.save(self.ctx.blobs, tenant_id, self._clusterers[tenant_id].state)
         # Merges follow the state. A retry that had lost the state could otherwise merge the other way, into a loop.
-        members.record_merges(self.ctx, self._merges)
-        self._unsaved, self._merges = set(), []
+        members.record_merges(self.ctx, [each for each in self._merges if each[0] not in departed])
+        for tenant_id in departed:
+            del self._clusterers[tenant_id]
+        self._unsaved, self._merges = {}, []
+
+    def _has_left(self, tenant_id: str | None) -> bool:
+        """Whether the entries came from a tenant that is erased. A later one of its id must not inherit its stories."""
+        left = departures.left_at(self.ctx.table, tenant_id) if tenant_id else None
+        if left is None:
+            return False
+        profiles = feeds.read_profiles(self.ctx.table, sorted(self._unsaved[tenant_id]))
+        return any(profile is None or (profile.removed_at and profile.added_at <= left) for profile in profiles)
 
     def _clusterer_of(self, tenant_id: str | None) -> Clusterer:
         return self._clusterers.get(tenant_id) or Clusterer(state.load(self.ctx.blobs, tenant_id))

@@ -7,10 +7,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from feedweir.errors import NotFound
 from feedweir.model.feeds import Profile
 from feedweir.model.jobs import Job
 from feedweir.ports import Context, Table
-from feedweir.store import feeds, labels, records, secrets
+from feedweir.store import departures, feeds, labels, records, secrets
 from feedweir.store.feeds import StoredFeed
 from feedweir.tenants import pace, quotas, roster
 from feedweir.tenants.values import QuotaExceeded, Quotas
@@ -23,6 +24,11 @@ def create_feed(ctx: Context, profile: Profile, job_for: Callable[[str], Job]) -
     existing = profile.tenant_id and feeds.find_by_address(ctx.table, profile.url, profile.tenant_id)
     if existing:
         return existing, False
+    try:
+        departures.check_still_here(ctx.table, profile, ctx.clock.now())
+    except NotFound:
+        secrets.discard_unused(ctx.secrets, profile, None)
+        raise
     with admit(ctx, {profile.url: profile}) as (admitted, refused):
         if refused:
             raise refused[profile.url]

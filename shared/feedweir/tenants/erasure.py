@@ -1,7 +1,7 @@
 """The job that erases a tenant, as a list of steps whose progress is stored.
 
-The first pass erases everything. A second, once polls in flight have ended, erases what they wrote meanwhile. It goes
-by the feeds that the first pass listed, so a later tenant of the same id is left alone.
+The first pass erases everything. A second, once the work in flight has ended, erases what it wrote meanwhile. It goes
+by the feeds and webhooks that the first pass listed, so a later tenant of the same id is left alone.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from feedweir.jobs import changes
 from feedweir.model.event_log import Event
 from feedweir.model.jobs import Again, Done, Job
-from feedweir.ports import Context, Key, KeyRange, Record, Table
+from feedweir.ports import Context, Key, Record
 from feedweir.store import departures, labels, records
 from feedweir.store.departures import LATE_WRITE_WINDOW, Departure
 from feedweir.tenants import holdings
@@ -19,15 +19,16 @@ from feedweir.tenants.eraser_seam import ERASE_TENANT, Eraser, Stage
 
 SECONDS = 120  # One run must stay within a Lambda's timeout.
 _LOG_STEP = 200
-_FEED = "feed#"
+_FEED, _PROGRESS = "feed", "progress"
 _LIST_FEEDS, _EVENTS = "list feeds", "events"
 
 _Step = Callable[[Context, Departure], Iterable[str] | None]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class _Progress:
+class Progress:
     tenant_id: str
+    begun_at: datetime | None = None
     head: str | None = None  # The end of the log when the tenant left.
     done: tuple[str, ...] = ()  # The steps of this pass, by name, since a release may add one.
     resume_after: str | None = None
@@ -36,10 +37,26 @@ class _Progress:
 
 def begin(ctx: Context, tenant_id: str) -> None:
     """Store the order to erase a tenant. From here on the job finishes it, whatever becomes of this process."""
-    key, now = records.digest(tenant_id), ctx.clock.now()
+    _order(ctx, Progress(tenant_id=tenant_id, begun_at=ctx.clock.now(), head=ctx.log.head()))
+
+
+def begin_second_pass(ctx: Context, tenant_id: str) -> None:
+    """Order the erasure of only what is listed, from the whole log. A first pass that is under way includes that."""
+    present = records.read_value(ctx.table, _progress_key(records.digest(tenant_id)), Progress)
+    if present is None or present.second_pass_at:
+        _order(ctx, Progress(tenant_id=tenant_id, second_pass_at=ctx.clock.now() + LATE_WRITE_WINDOW))
+
+
+def progress_in(record: Record) -> Progress | None:
+    """Decode a record of an erasure's partition, unless it is an item of a list."""
+    return records.decode(Progress, record) if record.key.sort == _PROGRESS else None
+
+
+def _order(ctx: Context, progress: Progress) -> None:
+    key, now = records.digest(progress.tenant_id), ctx.clock.now()
     # The first wake covers a death after the write. The second covers a run that came before it, and found no order.
     changes.wake(ctx, ERASE_TENANT, key, at=now + timedelta(seconds=5))
-    records.overwrite(ctx.table, _progress_key(key), _Progress(tenant_id=tenant_id, head=ctx.log.head()))
+    records.overwrite(ctx.table, _progress_key(key), progress)
     changes.wake(ctx, ERASE_TENANT, key)
 
 
@@ -55,27 +72,27 @@ def run(ctx: Context, job: Job) -> Again | Done:
 def _advance(ctx: Context, key: str, until: float) -> Again | Done | None:
     """Take steps until a pass ends. Return None if the time ends first."""
     while record := records.read(ctx.table, _progress_key(key)):
-        progress = records.decode(_Progress, record)
+        progress = records.decode(Progress, record)
         if progress.second_pass_at and progress.second_pass_at > ctx.clock.now():
             return Again(progress.second_pass_at)
         if ctx.clock.time() > until:
             return None
-        if after := _take_step(ctx, key, progress, until):
+        if after := _take_step(ctx, progress, until):
             # If another worker has moved on, or the order was given again, this write is refused.
             ctx.table.put([replace(record, data=records.encode(after))])
         elif records.read(ctx.table, record.key) == record:
-            ctx.table.delete(_listed_feeds(ctx.table, key))
+            ctx.table.delete([each for each in ctx.table.query(record.key.partition) if each.key != record.key])
             ctx.table.delete([record])
     return Done()
 
 
-def _take_step(ctx: Context, key: str, progress: _Progress, until: float) -> _Progress | None:
+def _take_step(ctx: Context, progress: Progress, until: float) -> Progress | None:
     """Run the next step and return the progress after it, or None if the second pass has none left."""
     name, step = next((each for each in _steps(ctx, progress) if each[0] not in progress.done), ("", None))
     if step is None:
         waiting = replace(progress, done=(), second_pass_at=ctx.clock.now() + LATE_WRITE_WINDOW)
         return None if progress.second_pass_at else waiting
-    feed_ids = frozenset(each.key.sort.removeprefix(_FEED) for each in _listed_feeds(ctx.table, key))
+    feed_ids = departures.listed(ctx.table, progress.tenant_id, _FEED)
     labelled = labels.ids_labelled(ctx.table, "tenant", progress.tenant_id)
     is_second_pass = progress.second_pass_at is not None
     is_listed = is_second_pass or _LIST_FEEDS in progress.done
@@ -87,7 +104,7 @@ def _take_step(ctx: Context, key: str, progress: _Progress, until: float) -> _Pr
     return replace(progress, done=(*progress.done, name), resume_after=None)
 
 
-def _steps(ctx: Context, progress: _Progress) -> Iterator[tuple[str, _Step]]:
+def _steps(ctx: Context, progress: Progress) -> Iterator[tuple[str, _Step]]:
     def of(stage: Stage) -> Iterator[tuple[str, _Step]]:
         return ((each.name, each.erase.load()) for each in ctx.registry.of(Eraser).values() if each.stage is stage)
 
@@ -100,16 +117,15 @@ def _steps(ctx: Context, progress: _Progress) -> Iterator[tuple[str, _Step]]:
 
 
 def _list_feeds(ctx: Context, departure: Departure) -> None:
-    partition = _progress_key(records.digest(departure.tenant_id)).partition
     found = holdings.all_feeds(ctx.table, departure.tenant_id)
     # A label may name a feed whose adding was cut short.
     labelled = labels.ids_labelled(ctx.table, "tenant", departure.tenant_id)
     feed_ids = {feed.id for feed in found}.union(labelled) - departure.feed_ids
-    ctx.table.put([Record(Key(partition, _FEED + feed_id), {}) for feed_id in feed_ids])
+    departures.add_to_list(ctx.table, departure.tenant_id, _FEED, feed_ids)
     departures.mark(ctx.table, departure.tenant_id, ctx.clock.now())
 
 
-def _erase_events(ctx: Context, departure: Departure, progress: _Progress) -> Iterator[str]:
+def _erase_events(ctx: Context, departure: Departure, progress: Progress) -> Iterator[str]:
     def is_theirs(event: Event) -> bool:
         if event.detail.get("feed_id") in departure.feed_ids:
             return True
@@ -123,9 +139,5 @@ def _erase_events(ctx: Context, departure: Departure, progress: _Progress) -> It
         yield after
 
 
-def _listed_feeds(table: Table, key: str) -> list[Record]:
-    return list(table.query(_progress_key(key).partition, KeyRange(_FEED, f"{_FEED}~")))
-
-
 def _progress_key(key: str) -> Key:
-    return Key(f"erasure#{key}", "progress")
+    return Key(departures.partition(key), _PROGRESS)

@@ -47,6 +47,13 @@ def held_back(feed: StoredFeed, now: datetime, rest: float | None = None) -> Sto
     return replace(feed, job=timing.schedule(feed.job, earliest, now))
 
 
+def rested(ctx: Context, before: StoredFeed, after: StoredFeed) -> StoredFeed:
+    """Hold a poll that a change has brought forward to the `min_interval` of a tenant's feed, even with no quota."""
+    if not after.profile.tenant_id or after.job.due_at == before.job.due_at:
+        return after
+    return held_back(after, ctx.clock.now(), ctx.for_feed(after.profile).settings.min_interval)
+
+
 def expect_change(ctx: Context, tenant_id: str) -> None:
     """Call this before changing the quota. The job then finishes the work, and finds feeds that were being added."""
     changes.wake(ctx, _JOB, _job_name(tenant_id), at=ctx.clock.now() + timedelta(seconds=HOLD_SECONDS))

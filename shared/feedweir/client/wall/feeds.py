@@ -6,17 +6,21 @@ from datetime import timedelta
 from typing import Any
 
 from feedweir.client.feed_import import Imported
+from feedweir.client.feed_views import feed_view
 from feedweir.client.results import Feed, Page
 from feedweir.client.wall.feed_settings import allowed_settings
 from feedweir.client.wall.rules import Tenant, as_filter, as_owner, changes, reads
 from feedweir.errors import Forbidden, InvalidInput
 from feedweir.feeds import identifiers, updates
+from feedweir.feeds.feed_input import FeedEdits
 from feedweir.model.feeds import Health
 from feedweir.model.time import rfc3339
 from feedweir.parsing.lists.rows import Listed
 from feedweir.store import feeds
 from feedweir.store.feeds import StoredFeed
 from feedweir.tenants import pace
+
+_EDITED_FIELDS = "url tags add_tags remove_tags login"
 
 
 def own_feed(tenant: Tenant, name: str) -> str:
@@ -50,18 +54,28 @@ def _resume(tenant: Tenant, feed: str) -> Feed:
     def resumed(stored: StoredFeed) -> StoredFeed | None:
         if stored.removed or stored.state.health is not Health.PAUSED:
             return None
-        now, rest = ctx.clock.now(), ctx.for_feed(stored.profile).settings.min_interval
-        return pace.held_back(updates.resumed(stored, now), now, rest)
+        return pace.rested(ctx, stored, updates.resumed(stored, ctx.clock.now()))
 
     feeds.change(ctx, _find(tenant, feed), resumed)
     return tenant.operator.feeds.get(feed)
 
 
-def _edit(tenant: Tenant, feed: str, **edits: Any) -> Feed:
-    """A proxy that the operator gave for one address may reach others that the address guard cannot see."""
-    if edits["url"] is not None and "proxy" in _find(tenant, feed).profile.settings:
+def _refetch(tenant: Tenant, feed: str) -> Feed:
+    """Send no second message for a poll that is asked for already, since each could make a request."""
+    job = _find(tenant, feed).job
+    is_asked_for = job.wakes and job.due_at and job.due_at <= tenant.ctx.clock.now()
+    return tenant.operator.feeds.get(feed) if is_asked_for else tenant.operator.feeds.refetch(feed)
+
+
+def _edit(tenant: Tenant, feed: str, **given: Any) -> Feed:
+    """The poll that an edit asks for waits for the shortest interval, as a resumed feed's does."""
+    stored = identifiers.find_feed(tenant.table, feed, tenant_id=tenant.id)
+    fields = {name: given.pop(name) for name in _EDITED_FIELDS.split()}
+    # A proxy that the operator gave for one address may reach others that the address guard cannot see.
+    if fields["url"] is not None and "proxy" in stored.profile.settings:
         raise Forbidden("url: the feed has a proxy, so only the operator can change its address")
-    return tenant.operator.feeds.edit(feed, **edits)
+    ctx = tenant.ctx
+    return feed_view(ctx, updates.apply_edits(ctx, stored, FeedEdits(**fields, settings=given), paced=True))
 
 
 def _own_rows(tenant: Tenant, rows: Iterable[Listed]) -> Iterator[Listed]:
@@ -100,11 +114,9 @@ RULES = {
     "feeds.get": reads(feed=own_feed, tenant_id=as_filter),
     "feeds.id_of": reads(feed=own_feed, tenant_id=as_filter),
     "feeds.revival": reads(feed=own_feed),
-    "feeds.edit": changes(
-        "url tags add_tags remove_tags login", feed=own_feed, settings=allowed_settings, instead=_edit
-    ),
+    "feeds.edit": changes(_EDITED_FIELDS, feed=own_feed, settings=allowed_settings, instead=_edit),
     "feeds.poll": changes(feed=_rested_feed),
-    "feeds.refetch": changes(feed=_rested_feed),
+    "feeds.refetch": changes(feed=_rested_feed, instead=_refetch),
     "feeds.pause": changes(feed=own_feed),
     "feeds.resume": changes(feed=own_feed, instead=_resume),
     "feeds.remove": changes("purge within", feed=own_feed),

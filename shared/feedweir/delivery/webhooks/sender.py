@@ -8,7 +8,7 @@ from functools import cached_property
 
 from feedweir.delivery import DELIVER
 from feedweir.delivery.digests import parts
-from feedweir.delivery.webhooks import retries, set_aside, storage, told
+from feedweir.delivery.webhooks import leftovers, retries, set_aside, storage, told
 from feedweir.delivery.webhooks.request import format_of, is_chat, post
 from feedweir.delivery.webhooks.retries import Outcome
 from feedweir.delivery.webhooks.storage import Endpoint, StoredWebhook
@@ -242,6 +242,8 @@ class WebhookSender(Follower):
 
         table = self.ctx.table
         written = storage.write(table, advanced(self._saved)) or storage.change(table, self.key, advanced)
+        if written is None:  # It was removed during this run, which may have stored events for it since.
+            leftovers.clear(table, self.key)
         if written and written.progress == self._progress:
             self._saved = written
         else:
