@@ -8,7 +8,7 @@ import msgspec
 from lxml import etree
 
 from feedweir import urls
-from feedweir.backends.aws import log as aws_log
+from feedweir.backends.aws import log_pages
 from feedweir.client import paging
 from feedweir.delivery.outlets import pagination as outlet_paging
 from feedweir.errors import FetchError, InvalidInput, ParseError
@@ -90,7 +90,7 @@ def articles(data):
 
 def cursors(data):
     text = _text(data)
-    for read in (aws_log._parse_cursor, outlet_paging._place_at, lambda cursor: paging.decode_cursor(cursor, ".+")):
+    for read in (log_pages.parse_cursor, outlet_paging._place_at, lambda cursor: paging.decode_cursor(cursor, ".+")):
         with suppress(InvalidInput):
             read(text)
     if 0 < len(text.encode()) < 700:

@@ -10,13 +10,14 @@ from unittest import mock
 
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
+from feedweir.sharing import fetch as shared
 from feedweir.web.client import WebClient
 from feedweir.wiring.aws import AwsBackend
 from feedweir_functions import announcer, dispatcher, fetcher, runtime
 from tests.benchmarks.cost import assumptions as assumed
 from tests.support.aws import Stream, create_resources
 from tests.support.meter import metered
-from tests.support.world import FakeClock, lambda_context
+from tests.support.world import FakeClock, lambda_context, one_at_a_time
 
 _POLLING = Lane.POLL, Lane.SLOW
 
@@ -63,6 +64,7 @@ class Rig:
         with (
             mock.patch.object(function, "stack", lambda: self.stack),
             mock.patch.object(runtime.logger.registered_handler, "stream", log),
+            mock.patch.object(shared, "fetch", one_at_a_time(shared.fetch)),
             redirect_stdout(log),
             self.meter.reading() as reading,
         ):
