@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from feedweir import url_tokens, urls
 from feedweir.client.base import Api
@@ -11,7 +11,7 @@ from feedweir.client.results import Page, copy_fields
 from feedweir.errors import InvalidInput
 from feedweir.feeds import identifiers
 from feedweir.fetching import budgets
-from feedweir.frontier import given_up, page_states, page_store
+from feedweir.frontier import given_up, page_states, page_store, tenant_pages
 from feedweir.frontier.enqueue import submit, wake_crawl
 from feedweir.frontier.model import (
     FrontierCount,
@@ -86,8 +86,7 @@ class FrontierApi(Api):
         ctx = self._backend.context()
         counts: list[FrontierCount] = []
         capped = []
-        for status in PageStatus:
-            listed = _hosts_of_pages(ctx, status, host, tenant_id)
+        for status, listed in _hosts_of_pages(ctx, host, tenant_id).items():
             hosts = Counter(islice(listed, _MAX_COUNTED))
             counts += [FrontierCount(status, name, pages) for name, pages in hosts.most_common(MAX_LIMIT)]
             if len(hosts) > MAX_LIMIT or next(listed, None):
@@ -99,12 +98,10 @@ class FrontierApi(Api):
     ) -> Iterator[FrontierPage]:
         """Make failed, dead and skipped pages pending again as you iterate: all that match, or those at `addresses`."""
         ctx, named = self._backend.context(), {urls.normalise(urls.feed_address(each)) for each in addresses}
-        cursor = None
-        while True:
-            page = _retriable_rows(ctx, status, host, feed, cursor)
-            yield from _retry(ctx, [row for row in page.items if not named or urls.normalise(row.url) in named])
-            if not (cursor := page.next_cursor):
-                return
+        listed = (row for _, row in _rows(ctx, _parse_statuses(status, _RETRIABLE), host, feed, None) if row)
+        rows = listed if status else chain(listed, _skipped(ctx, host, feed))
+        while batch := tuple(islice(rows, _RETRY_BATCH)):
+            yield from _retry(ctx, [row for row in batch if not named or urls.normalise(row.url) in named])
 
     def retry_some(
         self, *, status: str | None = None, host: str | None = None, feed: str | None = None, cursor: str | None = None
@@ -129,11 +126,13 @@ class FrontierApi(Api):
         return tuple(_view(row, masks) for row in rows)
 
 
-def _hosts_of_pages(ctx: Context, status: PageStatus, host: str | None, tenant_id: str | None) -> Iterator[str]:
-    """Yield each page's host. The index has that, but only a row says whose the page is."""
+def _hosts_of_pages(ctx: Context, host: str | None, tenant_id: str | None) -> dict[PageStatus, Iterator[str]]:
+    """Return each page's host, by status. The index has that, but only a row says whose the page is."""
     if tenant_id is not None:
-        return (row.host for _, row in _rows(ctx, [status], host, None, None, tenant_id) if row)
-    return (key.partition("#")[0] for key in page_store.list_by_status(ctx.table, status, _parse_host(ctx, host)))
+        own = [(row.status, row.host) for _, row in _rows(ctx, PageStatus, host, None, None, tenant_id) if row]
+        return {status: iter([name for its, name in own if its is status]) for status in PageStatus}
+    indexed = {status: page_store.list_by_status(ctx.table, status, _parse_host(ctx, host)) for status in PageStatus}
+    return {status: (key.partition("#")[0] for key in keys) for status, keys in indexed.items()}
 
 
 def _retriable_rows(
@@ -142,15 +141,19 @@ def _retriable_rows(
     page = page_of(_rows(ctx, _parse_statuses(status, _RETRIABLE), host, feed, cursor), _RETRY_BATCH)
     if status or page.next_cursor:
         return page
-    skipped = (row for row in _given_up(ctx, host, feed) if row.status is PageStatus.FETCHED)
-    return Page((*page.items, *skipped), None)
+    return Page((*page.items, *_skipped(ctx, host, feed)), None)
+
+
+def _skipped(ctx: Context, host: str | None, feed: str | None) -> Iterator[Row]:
+    yield from (row for row in _given_up(ctx, host, feed) if row.status is PageStatus.FETCHED)
 
 
 def _given_up(ctx: Context, host: str | None, feed: str | None) -> Iterator[Row]:
-    feed_id = identifiers.find_feed(ctx.table, feed, removed_too=True).id if feed else None
+    wanted, have_lists = _wanted_feeds(ctx, feed, None)
     host = _parse_host(ctx, host)
-    rows = (row for row in given_up.rows(ctx) if host in (None, row.host))
-    return (row for row in rows if not feed_id or feed_id in page_states.left_without_entry(row))
+    found = tenant_pages.rows(ctx, wanted) if wanted and have_lists else given_up.rows(ctx)
+    rows = (row for row in found if host in (None, row.host))
+    return (row for row in rows if not wanted or not wanted.isdisjoint(page_states.left_without_entry(row)))
 
 
 def _retry(ctx: Context, rows: Iterable[Row]) -> list[FrontierPage]:
@@ -177,10 +180,17 @@ def _rows(
     tenant_id: str | None = None,
 ) -> Iterator[tuple[str, Row | None]]:
     """Yield each row with the cursor that follows it. A row of another feed, or whose status has changed, is None."""
-    wanted = _wanted_feeds(ctx, feed, tenant_id)
+    wanted, have_lists = _wanted_feeds(ctx, feed, tenant_id)
     reached, _, after = (decode_cursor(cursor, _CURSOR_PATTERN) or f"{PageStatus.PENDING}#").partition("#")
     host, order = _parse_host(ctx, host), list(PageStatus)
-    for status in (each for each in statuses if order.index(each) >= order.index(PageStatus(reached))):
+    remaining = [each for each in statuses if order.index(each) >= order.index(PageStatus(reached))]
+    if wanted is not None and have_lists:
+        own = (row for row in tenant_pages.rows(ctx, wanted) if row.status in remaining and host in (None, row.host))
+        placed = {(order.index(row.status), f"{row.host}#{row.key}"): row for row in own}
+        for place in sorted(each for each in placed if each > (order.index(PageStatus(reached)), after)):
+            yield encode_cursor(f"{placed[place].status}#{place[1]}"), placed[place]
+        return
+    for status in remaining:
         sort_keys = page_store.list_by_status(ctx.table, status, host, after if status == reached else None)
         while batch := list(islice(sort_keys, 100)):
             rows = page_store.read(ctx.table, [sort_key.rpartition("#")[2] for sort_key in batch])
@@ -189,10 +199,15 @@ def _rows(
                 yield encode_cursor(f"{status}#{sort_key}"), row if fits else None
 
 
-def _wanted_feeds(ctx: Context, feed: str | None, tenant_id: str | None) -> set[str] | None:
+def _wanted_feeds(ctx: Context, feed: str | None, tenant_id: str | None) -> tuple[set[str] | None, bool]:
+    """Return the feeds whose pages are wanted, or None for all, and whether their own lists have all those pages."""
     if feed:
-        return {identifiers.find_feed(ctx.table, feed, tenant_id=tenant_id, removed_too=True).id}
-    return None if tenant_id is None else set(ids_of_tenant(ctx.table, tenant_id))
+        found = identifiers.find_feed(ctx.table, feed, tenant_id=tenant_id, removed_too=True)
+        return {found.id}, found.profile.tenant_id is not None and tenant_pages.are_listed(ctx)
+    if tenant_id is None:
+        return None, False
+    feed_ids = set(ids_of_tenant(ctx.table, tenant_id))
+    return feed_ids, not feed_ids or tenant_pages.are_listed(ctx)
 
 
 def _parse_statuses(typed: str | None, allowed: tuple[PageStatus, ...] = tuple(PageStatus)) -> tuple[PageStatus, ...]:

@@ -5,7 +5,7 @@ from feedweir.copying.shared_data import copy_group
 from feedweir.copying.transfer import Transfer
 from feedweir.frontier import enqueue
 from feedweir.frontier.model import Row, Submission
-from feedweir.store import feeds, records
+from feedweir.store import feeds, records, tenant_lists
 
 
 def copy_pages(transfer: Transfer) -> None:
@@ -16,3 +16,4 @@ def copy_pages(transfer: Transfer) -> None:
             if want.feed_id not in known and (feed := feeds.read(transfer.target.table, want.feed_id)):
                 submission = Submission(row.url, row.origin, want, row.parent, row.depth)
                 enqueue.submit(transfer.target.for_feed(feed.profile), [submission])
+    tenant_lists.outdate(transfer.target.table)

@@ -49,7 +49,8 @@ def submit(ctx: Context, submissions: Sequence[Submission]) -> list[Row]:
         profile = profiles.get(each.want.feed_id)
         is_own = profile and needs_private_row(profile, ctx.settings, each.url)
         new = _new_row(ctx, each, each.want.feed_id if is_own else None)
-        while not (row := page_store.change(ctx, new.key, partial(page_states.merge_submission, new))):
+        list_for = [each.want.feed_id] if profile and profile.tenant_id else []
+        while not (row := page_store.change(ctx, new.key, partial(page_states.merge_submission, new), list_for)):
             new = replace(new, key=records.digest(new.key))  # The row is full, so the page gets another.
         rows.append(row)
     wake_crawl(ctx, (row.host for row in rows if row.wants))

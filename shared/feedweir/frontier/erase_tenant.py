@@ -7,14 +7,14 @@ from itertools import islice
 from feedweir.frontier import page_store
 from feedweir.frontier.model import PageStatus, Row
 from feedweir.ports import Context
-from feedweir.store import payloads
+from feedweir.store import page_lists, payloads
 from feedweir.store.departures import Departure
 
 _BATCH = 100
 
 
 def erase(ctx: Context, departure: Departure) -> Iterator[str]:
-    """Go through every page, since none is listed by feed."""
+    """Go through every page, since a row may still name a feed whose list has been purged."""
     resumed_status, _, after = (departure.resume_after or "").partition(" ")
     for status in sorted(PageStatus) if departure.feed_ids else ():
         if status < resumed_status:
@@ -25,6 +25,8 @@ def erase(ctx: Context, departure: Departure) -> Iterator[str]:
                 if _feeds_of(row) & departure.feed_ids:
                     _release(ctx, row.key, departure.feed_ids)
             yield f"{status} {batch[-1]}"
+    for feed_id in departure.feed_ids:
+        page_lists.delete(ctx.table, feed_id)
 
 
 def _release(ctx: Context, key: str, gone: frozenset[str]) -> None:

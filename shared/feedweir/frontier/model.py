@@ -77,6 +77,7 @@ class Row:
     revivals: int = 0
     served: tuple[str, ...] = ()  # Feeds that have had their chance of an entry.
     feed_ids: tuple[str, ...] = ()
+    listed_for: tuple[str, ...] = ()  # Those of them that are tenants', and have the page in their lists.
     fetch_id: str | None = None
     fetched_at: datetime | None = None  # When the publisher last gave or confirmed that payload.
     renewed: int = 0  # The highest `renewal` among the wants that it was requested for.

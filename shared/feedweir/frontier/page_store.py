@@ -1,6 +1,6 @@
 """Stores the frontier's rows, indexed by each host's order of work and by status and host."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -8,7 +8,7 @@ from feedweir.frontier import page_states
 from feedweir.frontier.model import PageStatus, Row
 from feedweir.model.time import DAY, rfc3339
 from feedweir.ports import Context, Index, Key, KeyRange, Record, Table
-from feedweir.store import feeds, records
+from feedweir.store import feeds, page_lists, records
 
 _RETENTION = 30 * DAY  # A finished row is kept for so long.
 _READY, _WAITING, _LAST = "ready#", "waiting#", "~"
@@ -19,18 +19,55 @@ def read(table: Table, keys: Sequence[str]) -> list[Row | None]:
     return [records.decode(Row, record) if record else None for record in table.get([_key(key) for key in keys])]
 
 
-def change(ctx: Context, key: str, edit: Callable[[Row | None], Row | None]) -> Row | None:
-    """Write what `edit` makes of the row, unless that is None or no change. Returns what `edit` returned."""
+def change(
+    ctx: Context, key: str, edit: Callable[[Row | None], Row | None], list_for: Collection[str] = ()
+) -> Row | None:
+    """Write what `edit` makes of the row, unless that is None or no change. Returns the edited row.
+
+    Those of its feeds that are in `list_for` get the page in their lists.
+    """
     result = None
+    pointers: list[Record] = []
 
     def edited(record: Record) -> Record | None:
-        nonlocal result
+        nonlocal result, pointers
         old = records.decode(Row, record) if record.version else None
         result = edit(old)
-        return _record(result, record.version, ctx.clock.time()) if result and result != old else None
+        if result:
+            listed = {*result.listed_for, *list_for}
+            result = replace(result, listed_for=tuple(each for each in result.feed_ids if each in listed))
+        if not result or result == old:
+            return None
+        pointers = _prepare_pointers(ctx.table, old, result)
+        return _record(result, record.version, ctx.clock.time())
 
-    records.update(ctx.table, _key(key), edited)
+    written = records.update(ctx.table, _key(key), edited)
+    if written and written.expires_at:
+        page_lists.expire(ctx.table, pointers, written.expires_at)
     return result
+
+
+def _prepare_pointers(table: Table, old: Row | None, new: Row) -> list[Record]:
+    """Make the pointers outlast the row that is about to be written. Return those that may then get its expiry."""
+    lasting = set(old.listed_for if old and _has_work(old) else ()).intersection(new.listed_for)
+    others = page_lists.read(table, ((feed_id, new.key) for feed_id in new.listed_for if feed_id not in lasting))
+    held = page_lists.hold(table, others)
+    return [] if _has_work(new) else [*held, *page_lists.read(table, ((feed_id, new.key) for feed_id in lasting))]
+
+
+def restore_pointers(table: Table, keys: Sequence[str], feed_ids: Collection[str]) -> bool:
+    """Write these feeds' pointers where they are missing or expire before their rows. Return whether any was."""
+    stored = {record.data["key"]: record for record in table.get([_key(key) for key in keys]) if record}
+    rows = (records.decode(Row, record) for record in stored.values())
+    pairs = ((feed_id, row.key) for row in rows for feed_id in row.listed_for if feed_id in feed_ids)
+    restored = False
+    for pointer in page_lists.read(table, pairs):
+        needed = stored[pointer.key.sort].expires_at
+        is_short_lived = pointer.expires_at is not None and (needed is None or pointer.expires_at < needed)
+        if not pointer.version or is_short_lived:
+            page_lists.expire(table, [pointer], needed)
+            restored = True
+    return restored
 
 
 def delete_if(table: Table, key: str, is_unwanted: Callable[[Row], bool]) -> bool:
@@ -101,11 +138,15 @@ def _key(key: str) -> Key:
     return Key(f"page#{key}", "page")
 
 
+def _has_work(row: Row) -> bool:
+    return bool(row.wants or row.revive_at)
+
+
 def _record(row: Row, version: str | None, now: float) -> Record:
     indexes = {Index.D: Key(f"pages#{row.status}", f"{row.host}#{row.key}")}
     if page_states.left_without_entry(row):
         indexes[Index.B] = Key(_GIVEN_UP, row.key)
-    has_work = row.wants or row.revive_at
+    has_work = _has_work(row)
     if has_work:
         until = row.not_before if row.wants else row.revive_at
         when = f"{_WAITING}{rfc3339(until)}#" if until else _READY

@@ -5,7 +5,7 @@ from itertools import islice
 from feedweir.jobs import recurring
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.ports import Context
-from feedweir.store import departures, enclosures, entries, feeds, payloads, spill
+from feedweir.store import departures, enclosures, entries, feeds, page_lists, payloads, spill
 from feedweir.store.entry_deletion import delete_entries
 from feedweir.tenants import meters
 
@@ -40,6 +40,8 @@ def purge(ctx: Context, feed_id: str, until: float = float("inf")) -> bool:
     recurring.wake_after_deletes(ctx)
     for folder in (spill.folder(feed_id), enclosures.folder(feed_id), payloads.folder(feed_id)):
         ctx.blobs.delete(list(ctx.blobs.list(folder)))
+    if feed and feed.profile.tenant_id:
+        page_lists.delete(ctx.table, feed_id)
     if feed:
         feeds.release_addresses(ctx.table, feed)
     ctx.table.delete(list(ctx.table.query(feeds.partition(feed_id))))
