@@ -10,6 +10,7 @@ from tests.support.site import Site
 
 STORES = (3, 30)  # tenants, each with as much as the one that is measured
 _FEEDS, _ENTRIES = 2, 3  # of each tenant, and of each feed
+_PAGE = "<html><title>A page</title><body><p>It was queued by hand.</p></body></html>"
 _LISTINGS = {
     "feeds": lambda client: client.feeds.page().items,
     "entries": lambda client: client.entries.page().items,
@@ -17,6 +18,8 @@ _LISTINGS = {
     "watches": lambda client: list(client.watches.list()),
     "stories": lambda client: client.stories.page().items,
     "events": lambda client: client.events.page().items,
+    "frontier": lambda client: client.frontier.page().items,
+    "frontier counts": lambda client: client.frontier.counts().counts,
 }
 
 
@@ -43,6 +46,7 @@ def _add_tenant(client, site, tenant_id):
         posts = (post(number, link=f"{site.origin}{path}/{number}") for number in range(_ENTRIES))
         url = site.serve(f"{path}.xml", rss(*posts))
         client.feeds.add(url, tenant_id=tenant_id, check=False, interval="24h")
+        own.frontier.add(site.serve(f"{path}/page", _PAGE), feed=url)
 
 
 def _settle(rig):
