@@ -6,13 +6,17 @@ from itertools import count
 
 import pytest
 
+from feedweir.client import webhook_views
+from feedweir.copying.steps import copy
 from feedweir.frontier import page_store, tenant_pages
 from feedweir.frontier.enqueue import submit
 from feedweir.frontier.model import PageOrigin, PageStatus, Submission, Want
+from feedweir.model.event_log import Event
 from feedweir.retention.purge_feed import purge
 from feedweir.store import page_lists, tenant_lists
 from tests.support.faults import Fuse, Killed
 from tests.support.site import Page
+from tests.support.world import open_world
 
 
 class CountedTable:
@@ -149,3 +153,22 @@ def test_only_a_tenants_feed_has_pointers_and_they_go_with_it(world, site):
     world.feeds.remove(feed_ids[2])
     purge(world.ctx, feed_ids[2])
     assert pointers(world) == []
+
+
+def test_a_tenants_backlog_is_counted_among_its_own_events(world, site, monkeypatch):
+    monkeypatch.setattr(webhook_views, "_MAX_BACKLOG_COUNTED", 3)
+    webhooks = world.client.for_tenant("acme").webhooks
+    webhooks.add(site.serve("/hook", ""))
+    for owner in ["bolt"] * 5 + ["acme", "bolt", "acme"]:
+        world.ctx.log.append([Event("NewEntry", {"tenant_id": owner})])
+    assert [(each.backlog, each.backlog_capped) for each in webhooks.list()] == [(2, False)]
+
+
+def test_a_copy_lists_the_pages_anew(world, site, tmp_path):
+    give_up(world.ctx, want(world.ctx, site, follow(world, site, "acme"), "a", "b")[0])
+    with open_world("embedded", tmp_path / "target") as target:
+        want(target.ctx, site, follow(target, site, "bolt"), "c")
+        assert names(target, "bolt") == ["c"]
+        copy(world.backend, target.backend, lambda progress: None)
+        assert names(target, "acme") == ["a", "b"]
+        assert_pointers_outlast_rows(target)

@@ -14,7 +14,7 @@ _MAX_BACKLOG_COUNTED = 10_000  # At most this many events are read to count a ba
 
 def view_of(ctx: Context, webhook: StoredWebhook, secret: str | None = None) -> Webhook:
     progress = webhook.progress
-    unread = events_after(ctx.log, progress.cursor)
+    unread = events_after(ctx.log, progress.cursor, tenant_id=webhook.owner)
     wanted = filter(webhook.wants, islice(unread, _MAX_BACKLOG_COUNTED))
     backlog = sum(1 for _ in told.news(ctx.table, webhook, wanted))
     if progress.has_unsent_parts:

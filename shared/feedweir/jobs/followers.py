@@ -226,11 +226,16 @@ def _is_far_behind(ctx: Context, kind: FollowerKind) -> bool:
     return cursor is not None and cursor < (long_logged or "") and has_events_after(ctx.log, cursor or None)
 
 
-def events_after(source: Log, cursor: str | None, on_gap: Callable[[str], None] | None = None) -> Iterator[Event]:
-    """Yield the events after a cursor. If some have expired, `on_gap` is called with the last expired cursor."""
+def events_after(
+    source: Log, cursor: str | None, on_gap: Callable[[str], None] | None = None, *, tenant_id: str | None = None
+) -> Iterator[Event]:
+    """Yield the events after a cursor. If some have expired, `on_gap` is called with the last expired cursor.
+
+    With `tenant_id`, most of the other tenants' events are passed over.
+    """
     while True:
         try:
-            page = source.read(cursor, _PAGE)
+            page = source.read(cursor, _PAGE, tenant_id)
         except CursorExpired as gap:  # Nothing ran for longer than the log is kept.
             cursor = gap.resume_after
             if on_gap:
