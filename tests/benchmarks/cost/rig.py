@@ -64,7 +64,7 @@ class Rig:
         with (
             mock.patch.object(function, "stack", lambda: self.stack),
             mock.patch.object(runtime.logger.registered_handler, "stream", log),
-            mock.patch.object(shared, "fetch", one_at_a_time(shared.fetch)),
+            mock.patch.object(shared, "_await_answer", one_at_a_time(shared._await_answer)),
             redirect_stdout(log),
             self.meter.reading() as reading,
         ):
