@@ -1,5 +1,6 @@
 """Background jobs, the lanes that they run in, and the queue messages that start them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -48,6 +49,18 @@ class Job:
     waiting_since: datetime | None = None  # When it was first put off for its host.
     look_until: datetime | None = None  # By then, an index surely shows the work that it was last woken for.
     share: str | None = None  # Polls with the same value make one request between them, and so need one slot.
+    parked: bool = False  # The due index holds it under a fixed key instead of its time; see store.parking.
+
+
+@dataclass(frozen=True, slots=True)
+class Lookahead:
+    """What one reading of a shard found: every parked job that is listed after `since`, up to and at `until`."""
+
+    read_at: datetime
+    since: datetime | None
+    until: datetime
+    upcoming: Sequence[Job]  # They are in the order of their listing.
+    late: Sequence[Job]  # These should long have run. Jobs that are not parked are among them.
 
 
 @dataclass(frozen=True, slots=True)
