@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, NamedTuple, Protocol
 from feedweir.model.event_log import Event
 from feedweir.model.feeds import Profile
 from feedweir.model.hosts import HostRules
-from feedweir.model.jobs import Lane
+from feedweir.model.jobs import Lane, Lookahead
 from feedweir.model.metrics import Metric
 from feedweir.model.time import from_epoch
 from feedweir.model.web import Permit, Request, Response, permit_all
@@ -327,6 +327,8 @@ class Context:
     # Only an embedded store has it: a named lock that dies with its holder. See store.leases.try_exclusive.
     try_lock: Callable[[str], AbstractContextManager[bool]] | None = None
     bucket: Callable[[str], Blobs] | None = None  # Only a stack has it: opens another bucket, such as CDK's.
+    # Only a stack parks polls. This is its dispatcher's latest reading of each shard. See store.parking.
+    lookaheads: dict[int, Lookahead] | None = None
     store_settings: Settings | None = None  # These are what `for_feed` laid a feed's own settings over.
 
     @property
