@@ -12,6 +12,8 @@ import msgspec
 from feedweir.errors import InvalidInput
 from feedweir.ports import MAX_DELAY, Message
 
+_JSON = msgspec.json.Encoder(enc_hook=dict)  # The hook converts mappings that are not dicts.
+
 
 def invalid_cursor(text: str) -> InvalidInput:
     """Build the error for a cursor that the event log did not issue."""
@@ -28,4 +30,4 @@ def new_version() -> str:
 
 
 def to_json(value: Mapping[str, Any]) -> str:
-    return msgspec.json.encode(value, enc_hook=dict).decode()  # The hook converts mappings that are not dicts.
+    return _JSON.encode(value).decode()

@@ -1,6 +1,7 @@
 """A run's position in the event log, which says what events it has yet to yield."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,7 @@ from feedweir.wiring.backend import Backend
 
 HOLD_SECONDS = 10  # A run releases a shared cursor after this long, which is well within its lease.
 _LEASE_SECONDS = 120
+_SAVE_SECONDS = 1.0  # A position that is moving is saved at least this often.
 
 log = logging.getLogger(__name__)
 
@@ -33,28 +35,43 @@ class LogPosition:
 class SharedPosition(LogPosition):
     """A stored position, which begins at the start of the log.
 
-    One run at a time holds its lease, so each event goes to only one of them.
+    One run at a time holds its lease, so each event goes to only one of them. It is saved by the batch, and
+    before the lease is released, so only a kill makes the next run repeat a batch.
     """
 
     reader = "run"
+    batch = 100
 
     def __init__(self, ctx: Context) -> None:
         super().__init__(ctx, cursors.read(ctx.table, self.reader) or None)
         self._version: str | None = None
         self._failing = False
+        self._unsaved, self._save_at = 0, 0.0
 
     @contextmanager
     def held(self) -> Iterator[bool]:
         with work_leases.try_exclusive(self._ctx, self.reader, _LEASE_SECONDS) as ours:
             # This run's cursor is ahead of the stored one only if it could not be saved.
             self.cursor = max(cursors.read(self._ctx.table, self.reader) or "", self.cursor or "") or None
-            yield ours
+            self._save_at = time.monotonic() + _SAVE_SECONDS
+            try:
+                yield ours
+            finally:
+                self._save_moves()
 
     def move(self, cursor: str) -> None:
-        """Save the position. A failure is only logged: a full disk may pass, and the cost is a repeated event."""
         super().move(cursor)
+        self._unsaved += 1
+        if self._unsaved >= self.batch or time.monotonic() >= self._save_at:
+            self._save_moves()
+
+    def _save_moves(self) -> None:
+        """Save the position if it moved. A failure is only logged: a full disk may pass, and it costs only repeats."""
+        if not (self._unsaved and self.cursor):
+            return
+        self._unsaved, self._save_at = 0, time.monotonic() + _SAVE_SECONDS
         try:
-            self._save(cursor)
+            self._save(self.cursor)
             self._failing = False
         except BackendError as problem:
             if not self._failing:
@@ -69,6 +86,7 @@ class CommandPosition(SharedPosition):
     """The position of `--exec`. It is stored apart, so that a run that only prints takes no event from the command."""
 
     reader = "exec"
+    batch = 1  # A command costs far more than a write, and may be dear to repeat.
 
     def __init__(self, ctx: Context, first_after: str | None) -> None:
         cursors.create(ctx.table, self.reader, first_after or "")  # The empty cursor is the start of the log.

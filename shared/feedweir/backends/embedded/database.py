@@ -5,6 +5,7 @@ import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,8 @@ _SCHEMA = (
     ) WITHOUT ROWID""",
     "CREATE INDEX metrics_by_age ON metrics (minute)",
 )
+_MAX_PARAMETERS = 999  # SQLite before 3.32 takes no more in one statement.
+_JSON = msgspec.json.Decoder(dict)
 Row = tuple[Any, ...]
 
 
@@ -160,8 +163,25 @@ class Database:
             connection.execute(f"PRAGMA user_version = {FORMAT}")
 
 
+def insert_rows(
+    connection: sqlite3.Connection, table: str, columns: Sequence[str], rows: Sequence[Row], on_conflict: str = ""
+) -> int:
+    """Insert rows within a transaction, and return how many went in.
+
+    Many share a statement, since `executemany` gives up the GIL for each row, and taking it back is the dearer part.
+    """
+    # OR FAIL spares a journal for each statement. An error rolls back the whole transaction anyway.
+    start, marks = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES", f"({', '.join('?' * len(columns))})"
+    size, inserted = _MAX_PARAMETERS // len(columns), 0
+    for first in range(0, len(rows), size):
+        some = rows[first : first + size]
+        statement = f"{start} {', '.join([marks] * len(some))} {on_conflict}"
+        inserted += connection.execute(statement, [*chain(*some)]).rowcount
+    return inserted
+
+
 def from_json(text: str) -> dict[str, Any]:
-    return msgspec.json.decode(text, type=dict)
+    return _JSON.decode(text)
 
 
 def _close_all(idle: list[sqlite3.Connection]) -> None:

@@ -5,20 +5,26 @@ import sqlite3
 import threading
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from operator import itemgetter
+from typing import Any
+
+import msgspec
 
 from feedweir.backends import invalid_cursor, to_json
-from feedweir.backends.embedded.database import Database, from_json
+from feedweir.backends.embedded.database import Database, insert_rows
 from feedweir.errors import CursorExpired
 from feedweir.model.event_log import Event
 from feedweir.ports import Clock
 
 _NEWEST = "coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'events'), 0)"  # It outlives the rows.
 _TENANT = "json_extract(detail, '$.tenant_id')"
+_AS_JSON = "'[' || id || ',' || json_quote(type) || ',' || detail || ']'"
+_ROWS = msgspec.json.Decoder(list[tuple[int, str, dict[str, Any]]])
 
 
 def append_in_transaction(connection: sqlite3.Connection, events: Sequence[Event], now: float) -> None:
     rows = [(int(now), event.type, to_json(event.detail)) for event in events]
-    connection.executemany("INSERT INTO events (at, type, detail) VALUES (?, ?, ?)", rows)
+    insert_rows(connection, "events", ("at", "type", "detail"), rows)
 
 
 class SqliteLog:
@@ -40,19 +46,14 @@ class SqliteLog:
         span = (0 if after is None else self._parse_cursor(after), max(limit, 0))
         if tenant_id:
             self._index_tenants()
-            rows = self._database.read(
-                "SELECT id, type, detail FROM events INDEXED BY events_by_tenant "
-                f"WHERE {_TENANT} = ? AND id > ? ORDER BY id LIMIT ?",
-                (tenant_id.encode(errors="replace").decode(), *span),
-            )
+            tenant = tenant_id.encode(errors="replace").decode()
+            events = self._select(f"INDEXED BY events_by_tenant WHERE {_TENANT} = ? AND id > ?", (tenant, *span))
         else:
-            rows = self._database.read(
-                "SELECT id, type, detail FROM events WHERE id > ? AND type != '' ORDER BY id LIMIT ?", span
-            )
+            events = self._select("WHERE id > ? AND type != ''", span)
         # This is checked after the read, in case of a trim meanwhile.
         if after is not None and int(after) < (trimmed := self._last_trimmed_id()):
             raise CursorExpired(after, _format_cursor(trimmed))
-        return [Event(type_, from_json(detail), _format_cursor(position)) for position, type_, detail in rows]
+        return events
 
     def head(self) -> str | None:
         return _format_cursor(newest) if (newest := self._newest_id()) else None
@@ -71,14 +72,19 @@ class SqliteLog:
 
     def erase(self, after: str | None, most: int, chosen: Callable[[Event], bool]) -> str | None:
         """Blank the events. Their rows stay, since a missing first row would look like a trim."""
-        rows = self._database.read(
-            "SELECT id, type, detail FROM events WHERE id > ? ORDER BY id LIMIT ?", (int(after or 0), most)
-        )
-        events = [Event(type_, from_json(detail), _format_cursor(position)) for position, type_, detail in rows]
+        events = self._select("WHERE id > ?", (int(after or 0), most))
         if erased := [(int(str(event.cursor)),) for event in events if event.type and chosen(event)]:
             with self._database.transaction() as connection:
                 connection.executemany("UPDATE events SET type = '', detail = '{}' WHERE id = ?", erased)
         return events[-1].cursor if len(events) == most else None
+
+    def _select(self, where: str, values: Sequence[object]) -> list[Event]:
+        """Return the first events that fit, in order. The last of the values is the most to return."""
+        chosen = f"SELECT id, type, detail FROM events {where} ORDER BY id LIMIT ?"
+        # They come as one JSON text, since sqlite3 gives up the GIL for each row that it fetches.
+        [(joined,)] = self._database.read(f"SELECT coalesce(group_concat({_AS_JSON}), '') FROM ({chosen})", values)
+        rows = sorted(_ROWS.decode(f"[{joined}]"), key=itemgetter(0))
+        return [Event(type_, detail, _format_cursor(position)) for position, type_, detail in rows]
 
     def _index_tenants(self) -> None:
         """Make the index when it is first needed, so that a store without tenants never keeps it up."""
