@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, NamedTuple, Protocol
 
 from feedweir.model.event_log import Event
 from feedweir.model.feeds import Profile
-from feedweir.model.hosts import HostRules
+from feedweir.model.hosts import Gate, HostRules
 from feedweir.model.jobs import Lane, Lookahead
 from feedweir.model.metrics import Metric
 from feedweir.model.time import from_epoch
@@ -254,6 +254,15 @@ class Metrics(Protocol):
         """Return every metric's sum over all time, or nothing if the back end keeps no such sums."""
 
 
+class Gates(Protocol):
+    """Each host's gate, which holds all workers to one budget."""
+
+    def read(self, host: str) -> Gate: ...
+
+    def change(self, host: str, edit: Callable[[Gate], Gate | None]) -> Gate | None:
+        """Keep the result of `edit` and return it, or None if `edit` did. On a conflict, `edit` is called again."""
+
+
 class Web(Protocol):
     def fetch(self, request: Request, permit: Permit = permit_all) -> Response:
         """Make a request. Any status is a response, and so is a body that broke off; otherwise FetchError is raised.
@@ -326,6 +335,7 @@ class Context:
     ingesting: Callable[[], AbstractContextManager[None]] = nullcontext  # It is held while a poll parses and stores.
     # Only an embedded store has it: a named lock that dies with its holder. See store.leases.try_exclusive.
     try_lock: Callable[[str], AbstractContextManager[bool]] | None = None
+    gates: Gates | None = None  # Only an embedded store has them. A stack's are all in its table.
     bucket: Callable[[str], Blobs] | None = None  # Only a stack has it: opens another bucket, such as CDK's.
     # Only a stack parks polls. This is its dispatcher's latest reading of each shard. See store.parking.
     lookaheads: dict[int, Lookahead] | None = None
