@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from feedweir.jobs import dispatcher
+from feedweir.jobs import assignment, dispatcher
 from feedweir.model.jobs import Lane
 from feedweir.model.time import HOUR, MINUTE
 from feedweir.ports import QueueDepth
@@ -80,7 +80,7 @@ def test_a_job_that_the_index_showed_late_is_found_by_the_sweep(embedded, site):
 def test_nothing_is_sent_while_a_queue_is_deep_and_nothing_is_skipped(embedded, site):
     class Deep:
         def depth(self, lane):
-            return QueueDepth(dispatcher.MAX_BACKLOG, 0, 0, 0)
+            return QueueDepth(assignment.MIN_BACKLOG_LIMIT, 0, 0, 0)
 
     subscribe(embedded, site, 2)
     embedded.clock.sleep(5)
@@ -89,7 +89,7 @@ def test_nothing_is_sent_while_a_queue_is_deep_and_nothing_is_skipped(embedded, 
 
 
 def test_the_queues_are_counted_only_when_they_may_be_deep(embedded, site, monkeypatch):
-    monkeypatch.setattr(dispatcher, "MAX_BACKLOG", 2)
+    monkeypatch.setattr(assignment, "MIN_BACKLOG_LIMIT", 2)
     queue = mock.Mock(wraps=embedded.ctx.queue)
 
     def tick():

@@ -7,7 +7,7 @@ import pytest
 
 from feedweir.client import Client
 from feedweir.client.status import SAMPLE_SIZE
-from feedweir.jobs import dispatcher, tickets
+from feedweir.jobs import assignment, dispatcher, tickets
 from feedweir.model.jobs import Lane
 from feedweir.model.time import HOUR, MINUTE
 from feedweir.wiring.aws import AwsBackend
@@ -61,7 +61,7 @@ def test_a_ticks_calls_follow_the_feeds_due_and_not_the_fleet():
 
 
 def test_catching_up_takes_a_share_each_tick_and_sends_each_job_once(embedded, monkeypatch):
-    monkeypatch.setattr(dispatcher, "MAX_PER_SHARD", 10)
+    monkeypatch.setattr(assignment, "MAX_PER_SHARD", 10)
     ctx, now = embedded.ctx, embedded.clock.time()
     add_polls(ctx, ((str(n), "one.example", now + 100 + n // 4) for n in range(30)))
     embedded.clock.sleep(2 * MINUTE)

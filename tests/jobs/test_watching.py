@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from feedweir.jobs import dispatcher
+from feedweir.jobs import assignment, dispatcher
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
 from feedweir.model.time import MINUTE
@@ -52,8 +52,8 @@ def test_a_job_whose_message_is_stuck_is_counted_at_every_sweep(embedded, site, 
 
 
 def test_queues_too_deep_for_a_sweep_count_as_late(embedded):
-    queue = Stuck(pages=QueueDepth(dispatcher.MAX_BACKLOG, 0, 0, 0))
-    assert sent_by_minute(embedded, queue, Metric.JOBS_LATE, 2) == [dispatcher.MAX_BACKLOG] * 2
+    queue = Stuck(pages=QueueDepth(assignment.MIN_BACKLOG_LIMIT, 0, 0, 0))
+    assert sent_by_minute(embedded, queue, Metric.JOBS_LATE, 2) == [assignment.MIN_BACKLOG_LIMIT] * 2
 
 
 @pytest.mark.parametrize("metric", [Metric.DEAD_LETTERS, Metric.JOBS_LATE])

@@ -80,9 +80,7 @@ def notable_hosts(ctx: Context, jobs_per_shard: int | None = None) -> Iterator[H
     """Yield the hosts that have their own budget, are throttled or have a backlog."""
     now = ctx.clock.time()
     throttles = hosts.read_throttles(ctx.table, now)
-    queues = {
-        host: queue for host, queue in dispatcher_state.read(ctx.table)[0].lines.items() if queue.moved_until > now
-    }
+    queues = {host: queue for host, queue in dispatcher_state.read_lines(ctx.table).items() if queue.moved_until > now}
     # A host whose slots are all taken defers its jobs again and again, so no queue for it is recorded.
     waits: defaultdict[str, float] = defaultdict(float)
     for shard in jobs.SHARDS:

@@ -15,7 +15,7 @@ from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
 from feedweir.model.time import DAY, format_duration
 from feedweir.ports import Context
-from feedweir.store import dispatcher_state
+from feedweir.store import dispatcher_state, parking
 from feedweir.store.feeds import StoredFeed, count_feeds_by_health, sample_feeds
 from feedweir.store.jobs import count_due_jobs
 from feedweir.store.token_masks import mask_of
@@ -39,7 +39,8 @@ def status(backend: Backend) -> Status:
     ctx = backend.context()
     now = ctx.clock.now()
     counts = {health.value: count for health, count in count_feeds_by_health(ctx.table).items()}
-    total, late = sum(counts.values()), count_due_jobs(ctx.table, now - LATE)
+    total = sum(counts.values())
+    late = count_due_jobs(ctx.table, now - LATE) + parking.count_due(ctx.table, now - LATE)
     depths = {lane.value: ctx.queue.depth(lane) for lane in Lane}
     dead = sum(depth.dead for depth in depths.values())
     polling = backend.is_polling()
@@ -66,7 +67,7 @@ def status(backend: Backend) -> Status:
     return Status(
         location=backend.location,
         polling=polling,
-        last_dispatch_at=dispatcher_state.read(ctx.table)[0].ticked_at,
+        last_dispatch_at=dispatcher_state.last_tick(ctx.table),
         feeds={"total": total, **counts},
         late=late,
         queues={lane: depth._asdict() for lane, depth in depths.items()},

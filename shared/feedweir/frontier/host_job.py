@@ -69,7 +69,7 @@ def run(ctx: Context, job: Job) -> Again | Done:
     crawl = _Crawl(ctx, job.key, ctx.clock.time() + TIME_SLICE)
     was_just_woken = job.look_until is not None and ctx.clock.now() < job.look_until
     try:
-        if line := dispatcher_state.read(ctx.table)[0].lines.get(job.key):  # Polls are queuing for this host.
+        if line := dispatcher_state.read_line(ctx.table, job.key):  # Polls are queuing for this host.
             crawl.wait_until(line.moved_until)
         crawl.work()
     except HostBusy as busy:

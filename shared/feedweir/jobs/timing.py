@@ -15,7 +15,7 @@ _FIRST_BACKOFF, _LONGEST_BACKOFF = timedelta(seconds=30), timedelta(hours=1)
 
 
 def schedule(job: Job, at: datetime, now: datetime) -> Job:
-    return replace(job, due_at=at, listed_at=max(at - LEAD, now))
+    return replace(job, due_at=at, listed_at=max(at - LEAD, now), parked=False)
 
 
 def postpone(job: Job, until: datetime, now: datetime, busy_host: str | None = None) -> Job:
@@ -28,7 +28,7 @@ def postpone(job: Job, until: datetime, now: datetime, busy_host: str | None = N
 
 
 def suspend(job: Job) -> Job:
-    return replace(job, due_at=None, listed_at=None)
+    return replace(job, due_at=None, listed_at=None, parked=False)
 
 
 def wake(job: Job, at: datetime, now: datetime) -> Job:
@@ -46,7 +46,7 @@ def rewind(job: Job, by: timedelta, now: datetime) -> Job:
 
 def mark_sent(job: Job, now: datetime) -> Job:
     """Mark a job whose message skipped the dispatcher, which need only step in if that message never arrives."""
-    return replace(job, listed_at=now + SAFETY_NET)
+    return replace(job, listed_at=now + SAFETY_NET, parked=False)
 
 
 def finish(stored: Job, started: Job, again_at: datetime | None, now: datetime) -> Job:

@@ -9,7 +9,7 @@ from feedweir.model.jobs import POLL, Again, Done, Job, Ticket
 from feedweir.poll.feed_state import replan_feed
 from feedweir.ports import Context
 from feedweir.seams import JobKind
-from feedweir.store import dispatcher_state, feeds, hosts, jobs
+from feedweir.store import dispatcher_state, feeds, hosts, jobs, parking
 from feedweir.store.feeds import StoredFeed
 
 SLICE_SECONDS = 60  # A run stops after this many seconds, to keep within a Lambda's timeout.
@@ -58,7 +58,7 @@ def run_rewind(ctx: Context, job: Job) -> Done:
     for host in hosts.read_throttles(ctx.table, ctx.clock.time()):
         if jobs.shard_of(host) == shard:
             rewind_gate(ctx, host)
-    planned = list(jobs.list_due(ctx.table, shard, ctx.clock.now(), datetime.max.replace(tzinfo=UTC)))
+    planned = list(parking.list_planned(ctx.table, shard, ctx.clock.now(), datetime.max.replace(tzinfo=UTC)))
     for feed in feeds.read_many(ctx.table, (each.key for each in planned if each.kind == POLL)):
         feeds.change(ctx, feed, polled_earlier)
     for each in planned:

@@ -10,10 +10,12 @@ import msgspec
 
 from feedweir.model.jobs import POLL, Job
 from feedweir.model.time import rfc3339
-from feedweir.ports import Index, Key, KeyRange, Record, Table
+from feedweir.ports import Index, IndexItem, Key, KeyRange, Record, Table
 from feedweir.store import records
 
 SHARDS = range(16)
+PARKED = "#"  # The sort key of every parked poll. It sorts before all times, so one query finds these and late jobs.
+_FIRST_TIME = "0"
 
 
 def key_of(kind: str, key: str) -> Key:
@@ -34,12 +36,17 @@ def from_record(record: Record | None) -> Job | None:
     return _decode(record.key, record.job) if record and record.job else None
 
 
+def from_listing(item: IndexItem) -> Job:
+    return _decode(item.key, item.job or {})
+
+
 def with_job(record: Record, job: Job) -> Record:
     """Attach a job to a record, and list it in the due index if it has a time there."""
     indexes = dict(record.indexes)
     indexes.pop(Index.DUE, None)
     if job.listed_at:
-        indexes[Index.DUE] = Key(_due_partition(shard_of(job.host or job.key)), rfc3339(job.listed_at))
+        sort = PARKED if job.parked else rfc3339(job.listed_at)
+        indexes[Index.DUE] = Key(_due_partition(shard_of(job.host or job.key)), sort)
     stored = {name: value for name, value in records.encode(job).items() if value and name != "key"}
     return replace(record, job=stored, indexes=indexes)
 
@@ -47,13 +54,28 @@ def with_job(record: Record, job: Job) -> Record:
 def list_due(
     table: Table, shard: int, since: datetime | None, until: datetime, limit: int | None = None
 ) -> Iterator[Job]:
-    """Yield the jobs listed between two instants, both included, as the index last saw them."""
-    span = KeyRange(rfc3339(since) if since else None, rfc3339(until), limit=limit)
-    return (_decode(listing.key, listing.job or {}) for listing in table.lookup(Index.DUE, _due_partition(shard), span))
+    """Yield the jobs listed between two instants, both included, as the index last saw them. None is parked."""
+    span = KeyRange(rfc3339(since) if since else _FIRST_TIME, rfc3339(until), limit=limit)
+    return map(from_listing, table.lookup(Index.DUE, _due_partition(shard), span))
 
 
 def count_due_jobs(table: Table, until: datetime) -> int:
-    return sum(table.count(Index.DUE, _due_partition(shard), KeyRange(high=rfc3339(until))) for shard in SHARDS)
+    """Count what `list_due` would yield for all shards."""
+    span = KeyRange(_FIRST_TIME, rfc3339(until))
+    return sum(table.count(Index.DUE, _due_partition(shard), span) for shard in SHARDS)
+
+
+def lookup_parked(table: Table, shard: int, limit: int | None = None) -> Iterator[IndexItem]:
+    return table.lookup(Index.DUE, _due_partition(shard), KeyRange(high=PARKED, limit=limit))
+
+
+def lookup_with_parked(table: Table, shard: int, until: datetime | None) -> Iterator[IndexItem]:
+    """Yield all of a shard's parked polls, and then the other jobs that are listed by `until`."""
+    return table.lookup(Index.DUE, _due_partition(shard), KeyRange(high=rfc3339(until) if until else PARKED))
+
+
+def count_parked(table: Table, shard: int) -> int:
+    return table.count(Index.DUE, _due_partition(shard), KeyRange(high=PARKED))
 
 
 def _due_partition(shard: int) -> str:

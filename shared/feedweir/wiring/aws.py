@@ -63,6 +63,7 @@ class AwsBackend(Backend):
             registry=REGISTRY,
             tracer=tracer,
             bucket=S3Blobs,
+            lookaheads={},
         )
         self._name = resources.name
         super().__init__(f"stack {resources.name}", base, environment)
@@ -75,7 +76,7 @@ class AwsBackend(Backend):
 
     def is_polling(self) -> bool:
         ctx = self.context()
-        ticked_at = dispatcher_state.read(ctx.table)[0].ticked_at
+        ticked_at = dispatcher_state.last_tick(ctx.table)
         return ticked_at is not None and ctx.clock.now() - ticked_at < _MAX_TICK_AGE
 
     def deployment(self) -> "Deployment":

@@ -1,0 +1,98 @@
+"""Finds one tick's jobs in the due index: those that have come due, and those that are late."""
+
+import heapq
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+
+from feedweir.jobs.assignment import Assignment
+from feedweir.model.jobs import Job, Lookahead
+from feedweir.ports import Context
+from feedweir.store import jobs, parking
+
+NEVER = datetime.min.replace(tzinfo=UTC)
+_MIN_BATCH = 200  # Fewer jobs wait for the next shard's, as SQS bills a call for one message as for ten.
+_SHARES_AHEAD = 8  # A lookahead holds a shard's shares for this many ticks.
+_SECOND = timedelta(seconds=1)
+
+
+class Listing:
+    """A dispatcher's shards during one tick, from its watermarks on. A job that was listed by `late_by` is late."""
+
+    def __init__(
+        self,
+        ctx: Context,
+        assignment: Assignment,
+        watermarks: Mapping[str, datetime],
+        late_by: datetime,
+        has_time: Callable[[], bool],
+    ) -> None:
+        self._ctx, self._late_by, self._has_time, self._per_shard = ctx, late_by, has_time, assignment.per_shard
+        self._done = {shard: watermarks.get(str(shard)) for shard in assignment.shards}
+        self._read: dict[int, Lookahead | None] = {}
+
+    def due(self, until: datetime) -> Iterator[tuple[list[Job], dict[str, datetime]]]:
+        """Yield due jobs, with the watermarks to store once they are sent. Time may run out, so the oldest lead."""
+        due: list[Job] = []
+        reached: dict[str, datetime] = {}
+        for shard, done in sorted(self._done.items(), key=lambda each: each[1] or NEVER):
+            if self._has_time() and (done is None or done < until) and (found := self._share_of(shard, until)):
+                share, reached[str(shard)] = found
+                due += share
+            if len(due) >= _MIN_BATCH:
+                yield due, reached
+                due, reached = [], {}
+        yield due, reached
+
+    def late(self) -> Iterator[Sequence[Job]]:
+        """Yield each shard's jobs that should long have run. The same query renews the shard's lookahead."""
+        for shard, done in self._done.items():
+            if done and self._has_time() and (lookahead := self._read_ahead(shard)):
+                yield lookahead.late
+
+    def _share_of(self, shard: int, until: datetime) -> tuple[list[Job], datetime] | None:
+        """Return this tick's share of a shard and the watermark after it, or None if time ran out."""
+        ctx, done = self._ctx, self._done[shard]
+        parked: Sequence[Job] = ()
+        if ctx.lookaheads is not None:
+            lookahead = ctx.lookaheads.get(shard)
+            if not (lookahead and self._covers(lookahead, done, until)):
+                lookahead = self._read_ahead(shard)
+            if lookahead is None:
+                return None
+            until = min(until, lookahead.until)
+            start, end = (bisect_right(lookahead.upcoming, at, key=parking.time_of) for at in (done or NEVER, until))
+            parked = lookahead.upcoming[start:end]
+        timed = jobs.list_due(ctx.table, shard, done and done + _SECOND, until)
+        return _take_share(heapq.merge(parked, timed, key=parking.time_of) if parked else timed, until, self._per_shard)
+
+    def _covers(self, lookahead: Lookahead, done: datetime | None, until: datetime) -> bool:
+        """Whether it has all the parked polls between the two times. One from before the clock went back may not."""
+        is_from_the_past = lookahead.read_at <= self._ctx.clock.now()
+        return is_from_the_past and (lookahead.since or NEVER) <= (done or NEVER) and until <= lookahead.until
+
+    def _read_ahead(self, shard: int) -> Lookahead | None:
+        """Read the shard, at most once in a tick, and remember that for the next ticks."""
+        ctx, done = self._ctx, self._done[shard]
+        if shard not in self._read:
+            late_by, most = done and min(done, self._late_by), _SHARES_AHEAD * self._per_shard
+            self._read[shard] = lookahead = parking.read_ahead(ctx, shard, done, late_by, most, self._has_time)
+            if lookahead and ctx.lookaheads is not None:
+                ctx.lookaheads[shard] = lookahead
+        return self._read[shard]
+
+
+def _take_share(listed: Iterable[Job], until: datetime, most: int) -> tuple[list[Job], datetime]:
+    """Return about `most` jobs, and the watermark after them. A watermark cannot split a second.
+
+    A poll that has been changed since the lookahead saw it may be listed twice, and is taken once, as it is now.
+    """
+    share: dict[tuple[str, str], Job] = {}
+    last = until
+    for job in listed:
+        if len(share) >= most and job.listed_at != last:
+            return list(share.values()), last
+        last = parking.time_of(job)
+        if not (job.parked and (job.kind, job.key) in share):
+            share[job.kind, job.key] = job
+    return list(share.values()), until

@@ -1,0 +1,89 @@
+"""Parked polls, which keep one place in a stack's due index from poll to poll.
+
+DynamoDB bills two writes for moving an index key, one for changing only what the index carries, and very little for
+reading it. So a parked poll has a fixed key, and its time is only in the job. Every few minutes the dispatcher reads all
+of a shard's parked polls, and remembers those of the next minutes. A poll is parked only if it is listed beyond what
+any such reading covers, so the dispatcher's memory misses nothing, and can always be read again.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import chain
+
+from feedweir.model.jobs import Job, Lookahead
+from feedweir.ports import Context, IndexItem, Table
+from feedweir.store import jobs
+
+LOOKAHEAD = timedelta(seconds=390)  # One reading lasts until the next sweep, even if that comes a tick late.
+_INDEX_LAG = timedelta(seconds=30)  # The sweep finds a poll that the index shows later than this.
+_LONGEST = timedelta(hours=8)  # Reading a poll again and again for longer would cost most of what parking it saves.
+_SAMPLE = 200
+_CHECK_TIME_EVERY = 5_000  # This many items are about one page of the index.
+
+
+def placed(ctx: Context, job: Job) -> Job:
+    """Park a poll that is about to be written, if that pays. One in a host's line is looked for by its time."""
+    if ctx.lookaheads is None or job.listed_at is None:
+        return job
+    wait = job.listed_at - ctx.clock.now()
+    return replace(job, parked=LOOKAHEAD + _INDEX_LAG <= wait <= _LONGEST and not job.waiting_since)
+
+
+def read_ahead(
+    ctx: Context, shard: int, since: datetime | None, late_by: datetime | None, most: int, has_time: Callable[[], bool]
+) -> Lookahead | None:
+    """Read a shard's parked polls, and any jobs that were listed by `late_by`. Returns None if time runs out.
+
+    It keeps about `most` of each. The lookahead then ends sooner, so that a large backlog fits in memory.
+    """
+    now = ctx.clock.now()
+    until, room = now + LOOKAHEAD, 2 * most
+    upcoming: list[Job] = []
+    late: list[Job] = []
+    for count, item in enumerate(jobs.lookup_with_parked(ctx.table, shard, late_by), 1):
+        if count % _CHECK_TIME_EVERY == 0 and not has_time():
+            return None
+        listed_at = _listed_at(item)
+        if item.sort != jobs.PARKED or (late_by and listed_at <= late_by):
+            if len(late) < most:
+                late.append(jobs.from_listing(item))
+        elif listed_at <= until and (since is None or since < listed_at):
+            upcoming.append(jobs.from_listing(item))
+            if len(upcoming) > room:
+                until = sorted(map(time_of, upcoming))[most]
+                upcoming = [job for job in upcoming if time_of(job) <= until]
+                room = 2 * len(upcoming)
+    return Lookahead(now, since, until, sorted(upcoming, key=time_of), late)
+
+
+def list_planned(table: Table, shard: int, since: datetime | None, until: datetime) -> Iterator[Job]:
+    """Like `jobs.list_due`, but with the parked polls too, and in no order. It reads every one of those."""
+    parked = _listed_between(jobs.lookup_parked(table, shard), since, until)
+    return chain(jobs.list_due(table, shard, since, until), map(jobs.from_listing, parked))
+
+
+def count_due(table: Table, until: datetime) -> int:
+    """Count the parked polls that are listed by `until`. A large shard's number is estimated from a sample."""
+    total = 0
+    for shard in jobs.SHARDS:
+        sample = list(jobs.lookup_parked(table, shard, _SAMPLE))
+        due = sum(1 for _ in _listed_between(sample, None, until))
+        total += due * jobs.count_parked(table, shard) // _SAMPLE if due and len(sample) == _SAMPLE else due
+    return total
+
+
+def time_of(job: Job) -> datetime:
+    """Return the time at which a job from the due index is listed."""
+    assert job.listed_at
+    return job.listed_at
+
+
+def _listed_between(items: Iterable[IndexItem], since: datetime | None, until: datetime) -> Iterator[IndexItem]:
+    return (item for item in items if (since or _listed_at(item)) <= _listed_at(item) <= until)
+
+
+def _listed_at(item: IndexItem) -> datetime:
+    """Read only the time, as most of the jobs are not wanted."""
+    assert item.job
+    return datetime.fromisoformat(item.job["listed_at"])
