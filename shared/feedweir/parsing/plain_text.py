@@ -33,7 +33,9 @@ def one_line(text: str | None) -> str | None:
 
 def clean_text(text: str | None) -> str | None:
     """Make one line of a text, decoding its entities, which publishers often escape once too often."""
-    return one_line(text and strip_cdata(unescape(text)))
+    if text and ("&" in text or "<" in text):
+        text = strip_cdata(unescape(text))
+    return one_line(text)
 
 
 def strip_cdata(text: str) -> str:

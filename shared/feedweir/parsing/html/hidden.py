@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 
 from feedweir.parsing.html.tags import TAG_REST, parse_attributes
 
@@ -12,9 +14,12 @@ _MAX_TEASER_LETTERS = 80  # A teaser for mail programs may outweigh a short body
 _MAX_MARKUP_LENGTH = 10_000
 _CONTROL_DISTANCE = 250  # characters between hidden text and the control that shows it
 _MAX_DEPTH = 100
+_OPENING_TAGS = 40
+_LONGEST_ENTITY = 32
 _VOID = frozenset(("img", "br", "hr", "input", "wbr", "source", "col", "embed", "param", "meta", "link", "track"))
 _NO_TEXT = _VOID | {"iframe", "script", "style", "svg"}
 
+SIGN = "[yY](?::|: | : )none|hidden"
 # Each pattern begins with a plain word, which is found quickly. KaTeX's drawing is left to `repair`.
 _NONE = re.compile(r"none(?:(?<=[yY]:none)|(?<=[yY]: none)|(?<=[yY] : none))")
 _HIDDEN = re.compile(r'hidden(?<!flow:hidden)(?<!flow: hidden)(?<!katex-html" aria-hidden)')
@@ -74,8 +79,7 @@ def remove_hidden_text(markup: str) -> str:
     if not parts:
         return markup
     shown = "".join([*parts, markup[position:]])
-    letters = len(_letters(shown))
-    is_the_body = removed > 0 and (letters == 0 or removed > max(letters, _MAX_TEASER_LETTERS))
+    is_the_body = removed > 0 and not _has_letters(shown, removed if removed > _MAX_TEASER_LETTERS else 1)
     return markup if is_the_body else shown
 
 
@@ -102,7 +106,7 @@ def _has_offscreen_name(markup: str) -> bool:
 
 
 def _hidden_elements(markup: str, suspects: list[int]) -> Iterator[_Element]:
-    controlled = set(_REFERENCE.findall(markup))
+    controlled = cache(lambda: set(_REFERENCE.findall(markup)))
     for element in _closed_elements(markup, suspects[0], suspects[-1]):
         if element.end - element.start > _MAX_MARKUP_LENGTH:
             continue
@@ -114,7 +118,8 @@ def _hidden_elements(markup: str, suspects: list[int]) -> Iterator[_Element]:
         if "hidden" not in element.rest and "none" not in element.rest:
             continue
         attributes = parse_attributes(element.rest)
-        if is_hidden(attributes) and attributes.get("id") not in controlled and not _is_content(markup, element):
+        is_controlled = "id" in attributes and attributes["id"] in controlled()
+        if is_hidden(attributes) and not is_controlled and not _is_content(markup, element):
             yield element
 
 
@@ -159,6 +164,14 @@ def _is_drawn_copy(markup: str, drawn: _Element, spoken: _Element) -> bool:
         return True
     letters, remaining = _letters(markup[drawn.inner_start : drawn.inner_end]), iter(_letters(said))
     return bool(letters and _has_offscreen_name(spoken.rest)) and all(letter in remaining for letter in letters)
+
+
+def _has_letters(markup: str, count: int) -> bool:
+    """Whether the text has that many letters. A long body's opening usually settles it."""
+    cut = next(islice(_TAG.finditer(markup), _OPENING_TAGS, None), None)
+    if cut and len(_letters(markup[: cut.start()])) >= count + _LONGEST_ENTITY:  # half an entity reads as letters
+        return True
+    return len(_letters(markup)) >= count
 
 
 def _letters(markup: str) -> str:

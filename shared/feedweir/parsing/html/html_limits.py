@@ -123,6 +123,8 @@ _REST_OF_TAG = re.compile(
 
 def limit_unclosed_tags(markup: str) -> str:
     """Drop the formatting tags that may be left open, once they exceed a shared budget. Their text stays."""
+    if not _MAYBE_LEFT_OPEN.search(markup):
+        return markup
     tags = markup.count("<")
     if tags <= _GROWTH_FACTOR:  # A tag can bring about one copy of what is open, and no more.
         return markup

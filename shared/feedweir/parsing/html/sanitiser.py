@@ -13,12 +13,11 @@ from feedweir.model.entries import Article
 from feedweir.parsing.feeds.authors import normalise_authors
 from feedweir.parsing.feeds.drafts import Person
 from feedweir.parsing.html import code, pictures, players
-from feedweir.parsing.html.hidden import remove_hidden_text
 from feedweir.parsing.html.html_limits import is_within_limits, limit_unclosed_tags, split_within_limits
 from feedweir.parsing.html.notation import MATHML
 from feedweir.parsing.html.ordered_lists import number_list_items
+from feedweir.parsing.html.rare_steps import run_rare_steps
 from feedweir.parsing.html.repair import repair_html
-from feedweir.parsing.html.styles import styles_to_elements
 from feedweir.parsing.limits import MAX_VALUES_PER_FIELD
 from feedweir.parsing.links import MAX_GROWTH, MAX_LENGTH, SAFE_SCHEMES, GrowthBudget
 
@@ -61,7 +60,7 @@ _TAG = re.compile(
 _ATTRIBUTE = re.compile(r' ([\w-]++)="([^"]*+)"')
 # The cleaner can keep all of an element's classes or a fixed few, so a language passes through it in another attribute.
 _LANGUAGE = re.compile(rf'<code data-language="({code.NAME})">')
-_LISTS_AND_PLAYERS = re.compile("<(ol|li |video|audio)")
+_UNFINISHED = re.compile("<(code data-language|ol|li |video|audio)")
 # C1 controls are Windows' quotes and dashes that were once read as ISO-8859-1.
 _C1_REPLACEMENTS = {chr(byte): bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0xA0)}
 _C1 = re.compile("[\x80-\x9f]")
@@ -71,7 +70,15 @@ _C1_IN_UTF8 = re.compile(rb"\xc2[\x80-\x9f]")  # Bytes are searched several time
 
 def sanitise_item(item: Item) -> Article:
     """Turn a parsed item into an article, with safe HTML and with the pictures and players that its bodies hold."""
-    summary, content = sanitise_bodies(item)
+    return _article(item, *sanitise_bodies(item))
+
+
+def sanitise_items(items: Sequence[Item]) -> list[Article]:
+    """Do what `sanitise_item` does for each item, in less time."""
+    return [_article(item, *bodies) for item, bodies in zip(items, sanitise_all_bodies(items), strict=True)]
+
+
+def _article(item: Item, summary: str | None, content: str | None) -> Article:
     images, embeds = images_and_embeds(item, summary, content)
     others = dict(zip(_FIELDS, _values_of(item), strict=True))
     return Article(summary=summary, content=content, images=images, embeds=embeds, **others)
@@ -146,8 +153,7 @@ def _is_plain(text: str) -> bool:
 
 
 def _before_cleaning(markup: str) -> str:
-    markup = pictures.mark_glyphs(remove_hidden_text(markup))
-    markup = "".join(filter(None, _MEANINGLESS.split(styles_to_elements(markup))))
+    markup = "".join(filter(None, _MEANINGLESS.split(run_rare_steps(markup))))
     return limit_unclosed_tags(repair_html(markup))
 
 
@@ -159,9 +165,9 @@ def _clean(markup: str) -> str:
 
 def _after_cleaning(clean: str, base: str | None, size: int) -> str:
     """Run the steps that need well-formed HTML. The body's `size` limits how much absolute addresses can add."""
-    if "<code data-language" in clean:
-        clean = _LANGUAGE.sub(r'<code class="language-\1">', clean)
-    if found := _LISTS_AND_PLAYERS.findall(clean):
+    if found := _UNFINISHED.findall(clean):
+        if "code data-language" in found:
+            clean = _LANGUAGE.sub(r'<code class="language-\1">', clean)
         if "ol" in found or "li " in found:
             clean = number_list_items(clean)
         if "video" in found or "audio" in found:

@@ -26,9 +26,7 @@ _start_of = itemgetter(slice(3))
 _FOR_SPLITTING = bytes.maketrans(b"\n\t\r\f>", b"    <")
 _SPACES = re.compile(rb"   *")
 _AMPERSAND = ord("&")
-_SPECIAL_ELEMENTS = re.compile(
-    rf'<(pre|math|ruby|su(?=[pb])|del|s(?=[ >]|trike)|ol|table|br(?=>&nbsp;)|img(?=[^>]* class="{GLYPH_CLASS}"))'
-)
+_SPECIAL_ELEMENTS = re.compile(r"<(pre|math|ruby|su(?=[pb])|del|s(?=[ >]|trike)|ol|table|br(?=>&nbsp;))")
 _INDENTATION = re.compile(rb"(?:^|(?<=<br>))(?:&nbsp;)++(?=[^\s<])")
 _XML_MARGIN = 6  # Lines this many columns in are only indented as the feed's XML is.
 _STRIKE = re.compile(r"<(/?)(?:del|s|strike)(?: [^>]*+)?>")
@@ -60,7 +58,7 @@ def html_to_text(sanitised: str | None) -> str | None:
     if "<" not in sanitised:
         return _tidy(sanitised.encode(errors="replace").replace(b"\t", b" ")).decode() or None
     present = _SPECIAL_ELEMENTS.findall(sanitised)
-    if "img" in present:
+    if GLYPH_CLASS in sanitised:
         sanitised = glyphs_to_text(sanitised)
     if "ol" in present:
         sanitised = list_numbers_to_text(sanitised)
@@ -174,10 +172,12 @@ def _cell_texts(table: str) -> list[list[str]]:
         for rest, content in _CELL.findall(row):
             while covered_until.get(len(cells), 0) > number:
                 cells.append("")
-            spans = {side: int(span) for side, span in _SPAN.findall(rest)}
             first = len(cells)
-            cells.append(ANY_TAG.sub("", _BREAK_IN_CELL.sub(" ", content)).strip())
-            cells += [""] * (min(spans.get("col", 1), _MAX_SPAN) - 1)
-            covered_until |= dict.fromkeys(range(first, min(len(cells), _MAX_SPAN)), number + spans.get("row", 1))
+            is_plain = "<" not in content and "&" not in content
+            cells.append((content if is_plain else ANY_TAG.sub("", _BREAK_IN_CELL.sub(" ", content))).strip())
+            if "span" in rest:
+                spans = {side: int(span) for side, span in _SPAN.findall(rest)}
+                cells += [""] * (min(spans.get("col", 1), _MAX_SPAN) - 1)
+                covered_until |= dict.fromkeys(range(first, min(len(cells), _MAX_SPAN)), number + spans.get("row", 1))
         rows.append(cells)
     return rows
