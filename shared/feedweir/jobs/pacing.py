@@ -12,7 +12,8 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from feedweir.fetching import budgets
-from feedweir.jobs import changes, tickets, timing
+from feedweir.jobs import changes, gathering, tickets, timing
+from feedweir.jobs.gathering import Departure
 from feedweir.jobs.lanes import is_known_kind, lane_of
 from feedweir.model.hosts import HostQueue, Throttle
 from feedweir.model.jobs import POLL, Job, Lane, Ticket
@@ -117,19 +118,37 @@ class Sender:
             if is_known_kind(ctx, job.kind):
                 by_host[job.host].append(job)
         now = ctx.clock.now()
-        messages: defaultdict[Lane, list[Message]] = defaultdict(list)
+        leaving: list[tuple[Lane, Ticket]] = []
+        departures: list[Departure] = []
         for host, listed in by_host.items():
             waiting, riders = split_riders(listed, now)
             gated = self._gate_all or not self._has_host_to_itself(host, waiting)
             plan = seat_riders(self._plan(host, waiting, now), riders, now)
             # Moving a job would forget that its last run may have died.
             send, move = (plan.send + plan.move, []) if resent else (plan.send, plan.move)
-            for job, delay in send:
+            for job, _ in send:
                 ticket = Ticket(job.kind, job.key, job.revision, resent, gated, host=host if job.kind == POLL else None)
-                ticket = tickets.begin_trace(ctx, ticket, delay)
-                messages[lane_of(ctx, job)].append(tickets.message(ticket, min(delay, MAX_DELAY)))
+                leaving.append((lane_of(ctx, job), ticket))
+            departures += self._departures(host, send, now)
             for job, delay in move:
                 self._overflow.append((Ticket(job.kind, job.key, job.revision), now + timedelta(seconds=round(delay))))
+        self._enqueue(leaving, gathering.gather(departures))
+
+    def _departures(self, host: str | None, slots: Sequence[Slot], now: datetime) -> list[Departure]:
+        """Only a stack gathers polls, since embedded workers cost the same however their polls arrive."""
+        if self._gate_all or host is None or not self._is_roomy(host):
+            return [Departure(delay, delay) for _, delay in slots]
+        may_wait = [
+            gathering.is_routine(job) and (job.due_at or now) > now and lane_of(self._ctx, job) is Lane.POLL
+            for job, _ in slots
+        ]
+        return gathering.departures_at_host([delay for _, delay in slots], may_wait, 1 / self._rate_of(host))
+
+    def _enqueue(self, leaving: Sequence[tuple[Lane, Ticket]], delays: Sequence[float]) -> None:
+        ctx = self._ctx
+        messages: defaultdict[Lane, list[Message]] = defaultdict(list)
+        for (lane, ticket), delay in zip(leaving, delays, strict=True):
+            messages[lane].append(tickets.message(tickets.begin_trace(ctx, ticket, delay), min(delay, MAX_DELAY)))
         sends = [
             partial(ctx.queue.send, lane, batch[start : start + _PER_THREAD])
             for lane, batch in messages.items()
@@ -176,6 +195,10 @@ class Sender:
         """Whether a lone job may skip reserving a slot at the host's gate."""
         if host is None or len(waiting) > 1 or host in self._ctx.rules.hosts:
             return False
+        return self._is_roomy(host)
+
+    def _is_roomy(self, host: str) -> bool:
+        """Whether this tick's jobs at the host can be timed without regard to other ticks'."""
         return self._line_of(host) == HostQueue() and self._rate_of(host) >= _SLOW_RATE
 
     def _plan(self, host: str | None, waiting: list[Job], now: datetime) -> Plan:

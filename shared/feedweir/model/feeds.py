@@ -132,6 +132,7 @@ class State:
     etag: str | None = None
     modified: str | None = None
     hash: str | None = None
+    gist: str | None = None  # A hash that leaves out the build stamps: see poll.gist.
     size: int = 0  # The size of the body that the validators stand for.
     seen: str | None = None  # The version of the seen-set whose pending steps are all done.
     dirty: tuple[str, ...] = ()  # Payloads to replay, which no queue message would bring us back to.

@@ -16,6 +16,7 @@ from feedweir.model.jobs import Lane
 from feedweir.model.web import Response
 from feedweir.poll import superseded
 from feedweir.poll.fetch_seam import Fetched, SharedFetch
+from feedweir.poll.gist import gist_of, is_at_rest
 from feedweir.poll.reparse import reparse
 from feedweir.poll.source import DIRTY_GRACE, Attempt, Findings, ReparseResult, ReplayResult, Source, WrongSource
 from feedweir.ports import Context
@@ -52,12 +53,15 @@ class FeedSource(Source):
         findings = Findings(response=response, error=fetched.error, share=fetched.share)
         if response is None or not _is_worth_storing(response, last_hash):
             return findings
+        gist = gist_of(response, feed.state, ctx.settings)
+        if last_hash and gist and gist == feed.state.gist and not _has_leftovers(ctx, feed, fetched, attempt):
+            return findings
         payload = _store(ctx, feed, response, attempt)  # 4. Store the payload.
         if not attempt.ticket:  # The commit will clear the dirty mark that `_store` made.
             findings = replace(findings, settled=frozenset([payload.fetch.fetch_id]))
         if status_error(response):
             return findings
-        return self._ingest(ctx, feed, payload, findings)  # 5. Match its items. 6. Put new entries, and apply edits.
+        return self._ingest(ctx, feed, payload, findings, gist)  # 5. Match its items. 6. Put entries, and apply edits.
 
     def fetch(self, ctx: Context, feed: StoredFeed, attempt: Attempt, *, conditional: bool) -> Response:
         return _request(ctx, feed, _policy_of(attempt), conditional)
@@ -90,7 +94,9 @@ class FeedSource(Source):
         """Parse what a poll has just fetched. Raises ParseError, which fails the poll."""
         return documents.read(ctx, payload)
 
-    def _ingest(self, ctx: Context, feed: StoredFeed, payload: Payload, findings: Findings) -> Findings:
+    def _ingest(
+        self, ctx: Context, feed: StoredFeed, payload: Payload, findings: Findings, gist: str | None
+    ) -> Findings:
         with ctx.ingesting():
             try:
                 document = self.read_document(ctx, feed, payload)
@@ -104,6 +110,7 @@ class FeedSource(Source):
             document=document,
             added=done.added,
             seen_version=done.seen_version,
+            gist=gist if gist and is_at_rest(document, done.seen, ctx.clock.now()) else None,
             skipped=done.seen.skipped,
             filtered=done.seen.filtered,
             unsettled=done.seen.unsettled,
@@ -156,6 +163,13 @@ def _is_worth_storing(response: Response, last_hash: str | None) -> bool:
     if response_error(response):
         return bool(response.body)
     return body_hash(response.body) != last_hash
+
+
+def _has_leftovers(ctx: Context, feed: StoredFeed, fetched: Fetched, attempt: Attempt) -> bool:
+    """Whether the seen-set may have taken in another payload since the last committed document."""
+    if feed.state.dirty or feed.state.set_aside or fetched.missed:
+        return True
+    return attempt.unfinished is not None and any(payloads.ids(ctx.blobs, feed.id, attempt.unfinished))
 
 
 def _store(ctx: Context, feed: StoredFeed, response: Response, attempt: Attempt) -> Payload:

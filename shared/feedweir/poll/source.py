@@ -49,6 +49,7 @@ class Findings:
     document: Document | None = None  # This is set only if a document was ingested.
     addresses: Addresses | None = None
     seen_version: str | None = None
+    gist: str | None = None  # The document's, if another with the same could teach nothing.
     skipped: int = 0
     filtered: int = 0
     unsettled: bool = False  # An edit was deferred, and waits for the next document.
