@@ -26,6 +26,8 @@ class MatchOptions:
 
 def pair(items: Sequence[Signals], known: Sequence[Signals], options: MatchOptions) -> Pairs:
     """Match items to known ones, one to one. Of several that fit equally well, the first in `known` is taken."""
+    if not known:
+        return {}
     if options.identity == "auto":
         return _pair_by_rules(items, known, options)
     pairs = _pair_by_signal(items, known, options.identity)

@@ -85,7 +85,7 @@ def reconcile(seen: SeenSet, document: Document, options: ReconcileOptions) -> t
         by_id = seed_of_id(native_id, seeds) if options.trusted == "id" and native_id and signals.id else None
         seed = by_id or new_seed(signals, seeds)
         seeds.add(seed)
-        rows[position] = listed[position]._replace(seed=seed, skipped=action is None)
+        rows[position] = SeenItem(seed, signals, listed[position].details, skipped=action is None)
         if action is not None:
             steps.append(Step(action, seed, position))
 

@@ -1,6 +1,7 @@
 """An item's signals: short fingerprints of the things by which it can be recognised."""
 
 import re
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 from zlib import crc32
@@ -13,6 +14,8 @@ from feedweir.model.entries import Article
 
 _FILE_NAME = re.compile(r"(?i)\.(?!php|aspx?|jsp|cgi)[a-z0-9]{2,4}$")
 _MAX_WORDS_PREPENDED = 500  # Each costs a pass over the text.
+# A document's items share their home page, and an item's id is often its link.
+_normalise = lru_cache(maxsize=4)(urls.normalise)
 
 
 class Signals(NamedTuple):
@@ -31,8 +34,8 @@ class Signals(NamedTuple):
 
 
 def signals_of(item: Article, site_url: str | None, of_markup: wording.OfMarkup = wording.of_markup) -> Signals:
-    home = urls.normalise(site_url) if site_url else None
-    link = urls.normalise(item.canonical_link) if item.canonical_link else None
+    home = _normalise(site_url) if site_url else None
+    link = _normalise(item.canonical_link) if item.canonical_link else None
     # A link to the home page says nothing about the item, and nor does one that moves.
     if link == home or (isinstance(item, Item) and item.link_moves):
         link = None
@@ -82,12 +85,12 @@ def _fingerprint(text: str) -> int:
 def _stable_id(native_id: str | None, home: urls.Normalised | None) -> str:
     if not native_id or not native_id.lower().startswith(("http://", "https://")):
         return native_id or ""
-    address = urls.normalise(native_id)
+    address = _normalise(native_id)
     return "" if address == home else "".join(address)
 
 
 def _stable_media_path(url: str) -> str:
     """Reduce an enclosure's address to what is stable. The query counts only where it is what names the file."""
-    rest = urls.normalise(url).rest
+    rest = _normalise(url).rest
     path = rest.partition("?")[0]
     return path if _FILE_NAME.search(path) else rest

@@ -6,6 +6,7 @@ forecast, however much of a template remains.
 """
 
 import re
+from collections.abc import Iterable
 from zlib import crc32
 
 _MARKS = 16
@@ -13,20 +14,25 @@ _SLOTS = 12
 _WORDY = 8  # Filling this many slots takes about a dozen different words.
 _OPENING = 400  # Only this many characters are sketched.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]{2}|\w{4,}")  # Scripts without spaces go by pairs.
+_ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
 _NUMBER = re.compile(r"\d+")
 _MIN_AGREEMENT = 0.55
 
 
 def sketch_of(title: str, text: str) -> int:
     opening = (text or title)[:_OPENING].lower()
-    slots = [0] * _SLOTS
-    for word in _WORD.findall(opening):
-        rest, slot = divmod(crc32(word.encode()), _SLOTS)
-        slots[slot] = slots[slot] or _mark(rest)
-    first, second, *_ = (*(_mark(crc32(number.encode())) for number in _NUMBER.findall(opening)[:2]), 0, 0)
+    hashes = [*map(crc32, _words_in(opening))]
+    firsts = {each % _SLOTS: each // _SLOTS for each in reversed(hashes)}
+    numbers = map(crc32, map(str.encode, _NUMBER.findall(opening)[:2]))
     in_title = crc32(" ".join(_NUMBER.findall(title[:_OPENING])).encode())
-    marks = (*slots, first, second, _mark(in_title), _mark(in_title >> 16))
-    return sum(mark << 4 * place for place, mark in enumerate(marks))
+    places = (*firsts.items(), *enumerate(numbers, _SLOTS), (_MARKS - 2, in_title), (_MARKS - 1, in_title >> 16))
+    return sum([(value % 15 + 1) << 4 * place for place, value in places])
+
+
+def _words_in(opening: str) -> Iterable[bytes]:
+    if opening.isascii():  # This finds the same words as the pattern, several times as fast.
+        return [word for word in opening.encode().translate(_ONLY_WORDS).split() if len(word) >= 4]
+    return map(str.encode, _WORD.findall(opening))
 
 
 def are_alike(one: int, other: int) -> bool:
@@ -59,7 +65,3 @@ def _slots_filled(sketch: int) -> int:
 
 def _at(sketch: int, place: int) -> int:
     return sketch >> 4 * place & 0xF
-
-
-def _mark(value: int) -> int:
-    return value % 15 + 1

@@ -24,11 +24,12 @@ _NUMBER = r"\d[\d,.]{0,12}[kKmM]?\s?"
 _AGO = r"(?:second|minute|min|hour|day|week)s? ago"
 # "500 shares" is a counter only when it stands alone, and not in the middle of a sentence.
 _COUNTER = re.compile(
-    rf"\d(?:(?<![\w,.]\d)(?<![^\W\d] \d)[\d,.]{{0,12}}+[kKmM]?\s?(?i:{_REACTIONS})s?\b"
+    r"\d(?=[\d,.]{0,12}+[kKmM]?\s?[^\W\d]{3})"  # Most numbers have no word after them, and are passed over here.
+    rf"(?:(?<![\w,.]\d)(?<![^\W\d] \d)[\d,.]{{0,12}}+[kKmM]?\s?(?i:{_REACTIONS})s?\b"
     rf"|[\d,.]{{0,12}}+[kKmM]?\s?(?i:(?:{_DISCUSSION})s?|{_AGO}))"
 )
 _LABELLED_COUNTER = re.compile(
-    r"s(?i:(?<=comments)|(?<=points)|(?<=views)|(?<=likes)|(?<=votes)|(?<=replies)) ?[:(]\s{0,3}\d[\d,.]*"
+    r"s(?= ?[:(])(?i:(?<=comments)|(?<=points)|(?<=views)|(?<=likes)|(?<=votes)|(?<=replies)) ?[:(]\s{0,3}\d[\d,.]*"
 )
 _TITLE_COUNTER = re.compile(
     rf"(?i)[(\[|–—-] ?(?:{_NUMBER}|no )(?:{_DISCUSSION}|{_REACTIONS})s?[)\]]?$|[(\[]\d{{1,3}}[)\]]$"
@@ -70,7 +71,9 @@ def cached_of_markup() -> OfMarkup:
 
 
 def unspaced(words: str) -> str:
-    return "".join(words.split())
+    # The usual spaces go first and in bulk, which leaves `split` few pieces to make.
+    squeezed = words.encode(errors="surrogatepass").translate(None, b" \n\t\r").decode(errors="surrogatepass")
+    return "".join(squeezed.split())
 
 
 def folded(words: str) -> str:

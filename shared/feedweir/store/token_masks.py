@@ -1,6 +1,6 @@
 """Masks a feed's tokens in its events and entries. Only the feed's profile says what those tokens are."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -36,6 +36,7 @@ class Masks:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._profiles: dict[str, Profile | None] = {}
+        self._hiders: dict[str | None, Callable[[str], str]] = {}
 
     def events(self, events: Sequence[Event]) -> list[Event]:
         self._read(event.detail.get("feed_id") for event in events)
@@ -57,7 +58,9 @@ class Masks:
 
     def event(self, event: Event) -> Event:
         feed_id = event.detail.get("feed_id")
-        detail = _hide_in_fields(dict(event.detail), self.hider([feed_id]))
+        if feed_id not in self._hiders:
+            self._hiders[feed_id] = self.hider([feed_id])
+        detail = _hide_in_fields(event.detail, self._hiders[feed_id])
         if feed_id and not self._profiles[feed_id]:
             detail |= {name: url_tokens.without_random_words(detail[name]) for name in _PROSE if detail.get(name)}
         detail |= {name: url_tokens.mask_text(detail[name]) for name in _ABOUT_THE_FEED if detail.get(name)}
@@ -88,7 +91,8 @@ def _addresses(profile: Profile) -> tuple[str, ...]:
     return profile.url, *profile.former_urls
 
 
-def _hide_in_fields(fields: dict[str, Any], hide: Callable[[str], str]) -> dict[str, Any]:
+def _hide_in_fields(fields: Mapping[str, Any], hide: Callable[[str], str]) -> dict[str, Any]:
     return {
-        name: value if name in _NEVER_MASKED else url_tokens.map_strings(value, hide) for name, value in fields.items()
+        name: url_tokens.map_strings(value, hide) if value and name not in _NEVER_MASKED else value
+        for name, value in fields.items()
     }

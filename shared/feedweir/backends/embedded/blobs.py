@@ -65,7 +65,8 @@ class FileBlobs:
         *folders, start = prefix.split("/")
         if _INVALID_NAMES.isdisjoint(folders):
             with translate_errors(self._folder):
-                yield from _list_keys(self._folder.joinpath(*map(_escape, folders)), prefix.removesuffix(start), start)
+                folder = "/".join([str(self._folder), *map(_escape, folders)])
+                yield from _list_keys(folder, prefix.removesuffix(start), start)
 
     def size(self, prefix: str) -> int:
         total = 0
@@ -116,17 +117,15 @@ def _escape(name: str) -> str:
     return _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name)
 
 
-def _list_keys(folder: Path, key_prefix: str, start: str = "") -> Iterator[str]:
+def _list_keys(folder: str, key_prefix: str, start: str = "") -> Iterator[str]:
     try:
         with os.scandir(folder) as found:
-            # With its slash, a folder sorts where its keys do.
-            children = [(unquote(child.name) + ("/" if child.is_dir() else ""), child.name) for child in found]
+            wanted = [child for child in found if unquote(child.name).startswith(start) and child.name[0] != "."]
     except _NOT_FOUND:
         return
-    for name, on_disk in sorted(children):
-        if on_disk.startswith(".") or not name.startswith(start):
-            continue
+    # With its slash, a folder sorts where its keys do.
+    for name, path in sorted((unquote(child.name) + ("/" if child.is_dir() else ""), child.path) for child in wanted):
         if name.endswith("/"):
-            yield from _list_keys(folder / on_disk, key_prefix + name)
+            yield from _list_keys(path, key_prefix + name)
         else:
             yield key_prefix + name

@@ -1,11 +1,13 @@
 """The Table port on SQLite."""
 
+import os
 import sqlite3
 import sys
+from base64 import urlsafe_b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from random import Random
 
-from feedweir.backends import new_version
 from feedweir.backends.embedded.database import Database, Row, from_json, insert_rows
 from feedweir.backends.embedded.log import append_in_transaction
 from feedweir.backends.embedded.rows import COLUMNS, from_row, to_row
@@ -19,6 +21,10 @@ _IF_ABSENT = "ON CONFLICT (pk, sk) DO NOTHING"
 _CREATE = f"INSERT INTO records ({_RECORD}) VALUES ({', '.join('?' * len(COLUMNS))}) {_IF_ABSENT}"
 _ASSIGNMENTS = ", ".join(f"{column} = ?" for column in COLUMNS[2:])
 _REPLACE = f"UPDATE records SET {_ASSIGNMENTS} WHERE pk = ? AND sk = ? AND version = ?"
+
+_versions = Random()
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_versions.seed)
 
 
 class SqliteTable:
@@ -40,7 +46,7 @@ class SqliteTable:
         if not records:
             return []
         # The rows are encoded beforehand, to hold the write lock for less time.
-        version = new_version()  # It need differ only from the same record's earlier versions.
+        version = _new_version()  # It need differ only from the same record's earlier versions.
         versioned = [_with_version(record, version) for record in records]
         rows = [to_row(record) for record in versioned]
         if len(records) == 1 and not records[0].announce:
@@ -85,7 +91,7 @@ class SqliteTable:
             old = _read_record(connection, key) or Record(key, {})
             counters = {**old.data, **{name: old.data.get(name, 0) + amount for name, amount in amounts.items()}}
             expiry = old.expires_at if expires_at is None else expires_at
-            row = to_row(replace(old, data=counters, version=new_version(), expires_at=expiry))
+            row = to_row(replace(old, data=counters, version=_new_version(), expires_at=expiry))
             connection.execute(*_conditional_write(old, row))
         return counters
 
@@ -132,6 +138,11 @@ class SqliteTable:
                 f"AND ({order_columns}) {onward} ({', '.join('?' * len(order))})",
                 list(rows[-1][: len(order)]),
             )
+
+
+def _new_version() -> str:
+    """Make a random version, without the call to the system that `backends.new_version` gives up the GIL for."""
+    return urlsafe_b64encode(_versions.randbytes(6)).decode()
 
 
 def _write_all(connection: sqlite3.Connection, records: Sequence[Record], rows: Sequence[Row]) -> list[bool]:
