@@ -26,9 +26,15 @@ def key_of(uid: str) -> Key:
     return Key(entries.partition(uid), "absence")
 
 
-def seen_stats(entry: StoredEntry, record: Record | None, feed: State | None) -> tuple[datetime, int]:
+def read(table: Table, stored: Sequence[Record]) -> list[Absence]:
+    """Return the absences of the entries with these records."""
+    found = table.get([key_of(entry.data["uid"]) for entry in stored])
+    return [records.decode(Absence, record) if record else Absence() for record in found]
+
+
+def seen_stats(entry: StoredEntry, record: Record | Absence | None, feed: State | None) -> tuple[datetime, int]:
     """Return the entry's `last_seen` and `seen_count`, given its absence record if it has one."""
-    absence = records.decode(Absence, record) if record else Absence()
+    absence = records.decode(Absence, record) if isinstance(record, Record) else record or Absence()
     if absence.last_poll is not None or feed is None:
         last_poll, last_seen = absence.last_poll or 0, absence.last_seen
     else:
