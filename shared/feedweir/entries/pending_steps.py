@@ -6,13 +6,12 @@ Each is safe to repeat.
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import islice
 
 from feedweir.entries import removals, writer
 from feedweir.entries.cross_feed import DuplicateKeys, duplicate_keys
 from feedweir.entries.documents import clip_channel, reread
 from feedweir.entries.hooks import hooks_for
-from feedweir.entries.writer import revise
+from feedweir.entries.writer import NewItem, revise
 from feedweir.identity import parser_upgrade, wording
 from feedweir.identity.seen import Action, Pending, SeenSet, Step, entry_uid
 from feedweir.identity.signals import signals_of
@@ -74,14 +73,16 @@ def _add_entries(
         return []
     title = clip_channel(document.channel).title or feed.profile.channel.title
     by_seed = duplicate_keys({step.seed: item for step, item in new}, seen, of_markup)
-    keys = {entry_uid(feed.id, seed): each for seed, each in by_seed.items()}
-    built = (
-        replace(_build_entry(feed, pending, step, item, order), feed_title=title)
+    items = [
+        NewItem(entry_uid(feed.id, step.seed), item, step.action is Action.ADD_INITIAL, order)
         for order, (step, item) in enumerate(new)
-    )
+    ]
+    keys = {each.uid: by_seed[step.seed] for each, (step, _) in zip(items, new, strict=True)}
     added: list[StoredEntry] = []
-    while batch := list(islice(built, _BATCH)):
-        added += _put_batch(ctx, feed, batch, keys)
+    for first in range(0, len(items), _BATCH):
+        batch = items[first : first + _BATCH]
+        built = writer.build_all(feed, batch, pending.fetch_id, poll=pending.poll, feed_title=title)
+        added += _put_batch(ctx, feed, built, keys)
     return added
 
 
@@ -106,7 +107,7 @@ def _apply_edits(
         if changed or step.action in (Action.EDIT, Action.EDIT_OR_RESTORE):
             edited.append(uid)
         if not changed and step.action is Action.EDIT_OR_RESTORE:
-            entries.restore(ctx, _build_entry(feed, pending, step, item))
+            entries.restore(ctx, writer.build(feed, uid, item, pending.fetch_id, poll=pending.poll, initial=False))
     _restart_hooks(ctx, feed, edited, pending.fetch_id, document)
 
 
@@ -152,11 +153,6 @@ def _put_batch(
     for hooks in hooks_for(ctx, *stored):
         hooks.start(ctx, feed, stored)
     return added
-
-
-def _build_entry(feed: StoredFeed, pending: Pending, step: Step, item: Item, order: int = 0) -> StoredEntry:
-    uid, initial = entry_uid(feed.id, step.seed), step.action is Action.ADD_INITIAL
-    return writer.build(feed, uid, item, pending.fetch_id, poll=pending.poll, initial=initial, order=order)
 
 
 def _is_only_read_better(ctx: Context, uid: str, item: Item, items_in: Callable[[str], _ItemsById]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import time
+from typing import NamedTuple
 
 from feedweir.entries import cross_feed
 from feedweir.entries.cross_feed import DuplicateKeys
@@ -12,7 +13,7 @@ from feedweir.model.documents import Item
 from feedweir.model.entries import RawRef
 from feedweir.model.metrics import Metric
 from feedweir.model.time import DAY
-from feedweir.parsing.html.sanitiser import sanitise_item
+from feedweir.parsing.html.sanitiser import sanitise_item, sanitise_items
 from feedweir.ports import Context
 from feedweir.store import entries, payloads
 from feedweir.store.entries import StoredEntry
@@ -21,25 +22,42 @@ from feedweir.store.feeds import StoredFeed
 _LONGEST_DELAY = 7 * DAY  # An older date is a backdated or republished post's, and a few would swamp the mean.
 
 
-def build(
-    feed: StoredFeed, uid: str, item: Item, fetch_id: str, *, poll: int, initial: bool, order: int = 0
-) -> StoredEntry:
+class NewItem(NamedTuple):
+    """An item that is to become an entry."""
+
+    uid: str
+    item: Item
+    initial: bool
+    order: int = 0
+
+
+def build(feed: StoredFeed, uid: str, item: Item, fetch_id: str, *, poll: int, initial: bool) -> StoredEntry:
     """Build the entry for an item of the payload `fetch_id`. `poll` counts the feed's successful polls."""
-    article = sanitise_item(item)
-    return StoredEntry(
-        uid=uid,
-        feed_id=feed.id,
-        article=article,
-        content_hash=entries.content_hash(article),
-        first_seen=payloads.time_of(fetch_id),
-        first_poll=poll,
-        order=order,
-        raw_refs=(RawRef(fetch_id, item.offset, item.length),),
-        initial=initial,
-        tenant_id=feed.profile.tenant_id,
-        tags=feed.profile.tags,
-        feed_title=feed.profile.channel.title,
-    )
+    return build_all(feed, [NewItem(uid, item, initial)], fetch_id, poll=poll, feed_title=feed.profile.channel.title)[0]
+
+
+def build_all(
+    feed: StoredFeed, new: Sequence[NewItem], fetch_id: str, *, poll: int, feed_title: str | None
+) -> list[StoredEntry]:
+    """Build the entries for several items of one payload, which takes less time than one by one."""
+    articles, first_seen = sanitise_items([each.item for each in new]), payloads.time_of(fetch_id)
+    return [
+        StoredEntry(
+            uid=uid,
+            feed_id=feed.id,
+            article=article,
+            content_hash=entries.content_hash(article),
+            first_seen=first_seen,
+            first_poll=poll,
+            order=order,
+            raw_refs=(RawRef(fetch_id, item.offset, item.length),),
+            initial=initial,
+            tenant_id=feed.profile.tenant_id,
+            tags=feed.profile.tags,
+            feed_title=feed_title,
+        )
+        for (uid, item, initial, order), article in zip(new, articles, strict=True)
+    ]
 
 
 def add(ctx: Context, new: Sequence[StoredEntry], keys: Mapping[str, DuplicateKeys]) -> list[StoredEntry]:
