@@ -95,6 +95,7 @@ def without_tracking(url: str) -> str:
     return path + ("?" + "&".join(kept) if kept else "") + hash_mark + fragment
 
 
+@lru_cache(maxsize=256)  # One poll asks about its address several times.
 def hostname(url: str) -> str:
     """Return the address's host in lower-case ASCII, or "" if it has none."""
     try:

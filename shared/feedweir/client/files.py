@@ -6,6 +6,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from feedweir.errors import FeedweirError, InvalidInput, NotFound
 from feedweir.model.documents import Item
 from feedweir.parsing.feeds.parse import parse
@@ -18,6 +20,8 @@ from feedweir.settings import Settings
 MAX_LIST_BYTES = 100 << 20
 _FIELDS = [each.name for each in fields(Item) if each.name not in ("base", "link_moves")]
 _values_of = attrgetter(*_FIELDS)
+# A struct is filled and written as JSON several times faster than a dict.
+_ParsedItem = msgspec.defstruct("ParsedItem", [*_FIELDS, "text"])
 
 
 def read_file(path: str | os.PathLike[str], max_bytes: int) -> bytes:
@@ -46,11 +50,11 @@ def parse_file(path: str | os.PathLike[str], settings: Settings, base: str | Non
     }
 
 
-def _entry(item: Item, summary: str | None, content: str | None) -> dict[str, Any]:
-    text = html_to_text(content) or html_to_text(summary)
-    images, embeds = images_and_embeds(item, summary, content)
-    own = zip(_FIELDS, _values_of(item), strict=True)
-    return dict(own, summary=summary, content=content, text=text, images=images, embeds=embeds)
+def _entry(item: Item, summary: str | None, content: str | None) -> Any:
+    entry: Any = _ParsedItem(*_values_of(item), html_to_text(content) or html_to_text(summary))
+    entry.summary, entry.content = summary, content
+    entry.images, entry.embeds = images_and_embeds(item, summary, content)
+    return entry
 
 
 def read_list_bytes(path: str | os.PathLike[str]) -> bytes:

@@ -10,7 +10,9 @@ from feedweir.parsing.dates.locales import Locale, month_number, weekday_number
 from feedweir.parsing.dates.zones import find_zone
 
 _MAX_LENGTH = 100
-_RFC_822 = re.compile(r"[A-Za-z]{3}, (\d\d) ([A-Za-z]{3}) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|([+-]0\d{3}))")
+_RFC_822 = re.compile(
+    r"(?:[A-Za-z]{3},? )?(\d\d?) ([A-Za-z]{3}) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|UTC?|Z|([+-](?:0\d|1[0-3])\d\d))"
+)
 _STANDARD_START = re.compile(r"(?:[A-Za-z]{3}, \d\d? [A-Za-z]{3} \d{4} |\d{4}-\d\d-\d\dT)\d")
 _EARLIEST = datetime(1000, 1, 1, tzinfo=UTC)
 _EPOCH = datetime(1969, 12, 31, tzinfo=UTC), datetime(1970, 1, 2, tzinfo=UTC)
@@ -102,7 +104,7 @@ def _agreed_order(orders: Iterable[bool | None]) -> bool | None:
 def _parse_standard(text: str) -> datetime | None:
     """Parse RFC 822 or ISO 8601 quickly, since nearly all feeds use one of the two."""
     if (match := _RFC_822.fullmatch(text)) and (month := month_number(match[2].lower())):
-        text = f"{match[3]}-{month:02}-{match[1]}T{match[4]}{match[5] or 'Z'}"
+        text = f"{match[3]}-{month:02}-{match[1].zfill(2)}T{match[4]}{match[5] or 'Z'}"
     elif text.isdecimal() and len(text) in (10, 13):  # Unix time, in seconds or milliseconds
         return datetime.fromtimestamp(int(text[:10]), UTC)
     try:

@@ -17,7 +17,7 @@ Object = dict[str, Any]
 
 _ITEM_KEYS = {"content_html", "content_text", "date_published"}
 
-_STRING = rb'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)'
+_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+(?:"|\\?\Z)'
 _TOKEN = re.compile(rb'(?s)%s|[\[\]{}]|[^\s,:"\[\]{}]++' % _STRING)  # It skips commas, which templates misplace.
 _TRAILING_COMMA = re.compile(rb"(?s)(%s)|,(?=\s*+[\]}])" % _STRING)
 _ESCAPE = re.compile(rb"""(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\(')?""")

@@ -66,14 +66,16 @@ class Normaliser:
         enclosures = _enclosures(attachments, base, resolve) if attachments else ()
         pictures = [each.url for each in enclosures if (each.type or "").startswith("image/")] if enclosures else ()
         images = _addresses([*draft.images, *pictures], base, resolve) if draft.images or pictures else ()
+        authors = normalise_authors(draft.authors, base, self._redact, resolve) if draft.authors else ()
+        published = self._first_date(draft.published, draft.language)
         return Item(
             native_id=_native_id(draft.id),
             canonical_link=link and urls.without_tracking(link),
             title=draft.title,
             summary=draft.summary,
             content=draft.content,
-            authors=normalise_authors(draft.authors, base, self._redact, resolve) or self._inherit_authors(),
-            categories=_categories(draft.categories),
+            authors=authors or (self._inherit_authors() if self._inherited_authors else ()),
+            categories=_categories(draft.categories) if draft.categories else (),
             enclosures=enclosures,
             image_url=images[0] if images else None,
             images=images,
@@ -82,8 +84,8 @@ class Normaliser:
             comments_url=_comments_url(draft.comments, base, resolve) if draft.comments else None,
             language=_short_value(draft.language) or self.channel.language,
             podcast=_podcast(draft.episode, base, resolve) if draft.episode else None,
-            published=self._first_date(draft.published, draft.language),
-            updated=self._first_date(draft.updated, draft.language),
+            published=published,
+            updated=published if draft.updated == draft.published else self._first_date(draft.updated, draft.language),
             extensions=self._extensions(draft.extensions) if draft.extensions else (),
             base=self._content_base(draft, link),
             offset=span and span[0],
@@ -186,7 +188,7 @@ def _comments_url(candidates: Sequence[str | None], base: str | None, resolve: R
 
 
 def _categories(terms: Sequence[str | None]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, map(clean_text, terms[:MAX_VALUES_PER_FIELD])))) if terms else ()
+    return tuple(dict.fromkeys(filter(None, map(clean_text, terms[:MAX_VALUES_PER_FIELD]))))
 
 
 def _short_value(text: str | None) -> str | None:

@@ -53,47 +53,53 @@ _MAX_CACHED_NAMES = 2048
 _NAME_CACHE: dict[object, str] = {}  # It holds the tags met so far whose name does not depend on their prefix.
 
 
-class Children(dict[str, list[Element]]):
+class Children:
     """An element's children by name. Where a method takes several names, they are in order of preference."""
 
-    __slots__ = ()
+    __slots__ = ("by_name",)  # A subclass of dict would take three times as long over each look-up.
 
     def __init__(self, parent: Element) -> None:
+        by_name: dict[str, list[Element]] = {}
         for child in parent:
-            if (name := _NAME_CACHE.get(child.tag) or _name_of(child)) not in self:
-                self[name] = [child]
-            elif len(same_name := self[name]) < MAX_VALUES_PER_FIELD:
-                same_name.append(child)
+            name = _NAME_CACHE.get(child.tag) or _name_of(child)
+            if name not in by_name:
+                by_name[name] = [child]
+            elif len(by_name[name]) < MAX_VALUES_PER_FIELD:
+                by_name[name].append(child)
+        self.by_name = by_name
 
     def lift(self, container: str, prefix: str) -> None:
         """Count a container's children with this prefix as the parent's own."""
-        for element in self.get(container, [])[:10]:
+        for element in self.by_name.get(container, [])[:10]:
             if len(element):
-                for name, found in Children(element).items():
+                for name, found in Children(element).by_name.items():
                     if name.startswith(prefix):
-                        self.setdefault(name, []).extend(found)
+                        self.by_name.setdefault(name, []).extend(found)
 
     def all(self, *names: str) -> list[Element]:
         found = []
         for name in names:
-            if name in self:
-                found += self[name]
+            if name in self.by_name:
+                found += self.by_name[name]
         return found
 
     def first(self, *names: str) -> Element | None:
         """Return the first child with one of these names. Where there is a choice, skip the empty ones."""
         found = []
         for name in names:
-            if name in self:
-                found += self[name]
-        if len(found) > 1:  # lxml decodes a text anew each time that it is asked for
-            found = [element for element in found if len(element) or text_in(element)]
-        return found[0] if found else None
+            if name in self.by_name:
+                found += self.by_name[name]
+        if len(found) == 1:  # lxml decodes a text anew each time that it is asked for
+            return found[0]
+        for element in found:
+            if len(element) or text_in(element):
+                return element
+        return None
 
     def text(self, *names: str) -> str | None:
         for name in names:
-            if name in self:
-                for element in self[name]:
+            if name in self.by_name:
+                for element in self.by_name[name]:
                     if text := text_in(element):
                         return text
         return None
@@ -101,8 +107,8 @@ class Children(dict[str, list[Element]]):
     def texts(self, *names: str) -> list[str]:
         found: list[str] = []
         for name in names:
-            if name in self:
-                found += map(text_in, self[name])
+            if name in self.by_name:
+                found += map(text_in, self.by_name[name])
         return found
 
 

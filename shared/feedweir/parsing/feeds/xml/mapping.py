@@ -1,11 +1,8 @@
 """Mapping an XML feed's elements to drafts. One mapping serves RSS and Atom, since each borrows the other's."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 
 from feedweir.model.documents import Hints
-from feedweir.model.entries import Extension
-from feedweir.parsing import limits
 from feedweir.parsing.feeds.drafts import Attachment, ChannelDraft, Episode, ItemDraft, Person
 from feedweir.parsing.feeds.normaliser import parse_count
 from feedweir.parsing.feeds.xml.elements import (
@@ -15,9 +12,9 @@ from feedweir.parsing.feeds.xml.elements import (
     apply_own_base,
     base_of,
     children_named,
-    is_foreign,
     text_in,
 )
+from feedweir.parsing.feeds.xml.extensions import read_extensions
 from feedweir.parsing.feeds.xml.text_constructs import read_body, read_notes, read_title
 from feedweir.parsing.feeds.xml.trees import Element
 
@@ -51,11 +48,13 @@ _MEDIA_NAMES = {
 _MAX_TOMBSTONES = 2000
 _FLASH = "application/x-shockwave-flash"
 _PLAYABLE = (".mp3", ".m4a", ".ogg", ".opus", ".mp4", ".webm", ".m3u8")
+_RARE_NAMES = {"comments", "dc:language", "language", "source", *_ORIGINAL_LINKS}
 _KNOWN_NAMES = frozenset(
-    {*_PUBLISHED, *_UPDATED, *_SUMMARIES, *_CONTENTS, *_AUTHORS, *_ORIGINAL_LINKS, _ORIGINAL_ENCLOSURE, *_MEDIA_NAMES}
-    | {"guid", "id", "link", "title", "category", "comments", "language", "source", "enclosure", "enc:enclosure"}
-    | {"dc:identifier", "dc:title", "dc:subject", "dc:language"}
+    {*_PUBLISHED, *_UPDATED, *_SUMMARIES, *_CONTENTS, *_AUTHORS, _ORIGINAL_ENCLOSURE, *_RARE_NAMES, *_MEDIA_NAMES}
+    | {"guid", "id", "link", "title", "category", "enclosure", "enc:enclosure"}
+    | {"dc:identifier", "dc:title", "dc:subject"}
 )
+_ABOUT = f"{RDF}about"
 _ENC = "{http://purl.oclc.org/net/rss_2.0/enc#}"
 
 
@@ -87,8 +86,8 @@ def channel_draft(channel: Element, type: str, base: str | None) -> ChannelDraft
         links={name: links[relation][0][0] for relation, name in _RELATIONS.items() if relation in links}
         | {"moved_to": children.text("itunes:new-feed-url")},
         base=base,
-        tombstones=_tombstones(channel) if "at:deleted-entry" in children else (),
-        complete="fh:complete" in children and "fh:archive" not in children,
+        tombstones=_tombstones(channel) if "at:deleted-entry" in children.by_name else (),
+        complete="fh:complete" in children.by_name and "fh:archive" not in children.by_name,
     )
 
 
@@ -112,47 +111,55 @@ def _hints(children: Children) -> Hints:
 
 def item_draft(item: Element, atom: bool, outer_base: str | None, url: str | None) -> ItemDraft:
     children = Children(item)
+    by_name = children.by_name
     has_attributes = bool(item.attrib)
     base = base_of(item, outer_base, url) if has_attributes else outer_base
-    links = _links_by_relation(children.get("link", ()), base or url)
-    native_id = children.text("guid", "id") or item.get(f"{RDF}about") or children.text("dc:identifier")
-    summary = children.first(*_SUMMARIES)
-    content = children.first(*_CONTENTS)
+    links = _links_by_relation(by_name.get("link", ()), base or url)
+    summary, content = children.first(*_SUMMARIES), children.first(*_CONTENTS)
     html = summary if content is None else content
     draft = ItemDraft(
-        id=native_id,
+        id=children.text("guid", "id") or item.get(_ABOUT) or children.text("dc:identifier"),
         links=[href for href, _ in links.get("alternate", ())],
         title=read_title(children.first("title", "dc:title"), atom),
         summary=read_body(summary, atom),
         content=read_body(content, atom),
         authors=_people(children.all(*_AUTHORS)),
-        categories=_categories(children),
-        attachments=_enclosures(children, links, base or url),
-        comments=children.texts("comments"),
-        language=(item.get(XML_LANG) if has_attributes else None) or children.text("dc:language", "language"),
+        language=item.get(XML_LANG) if has_attributes else None,
         published=children.texts(*_PUBLISHED),
         updated=children.texts(*_UPDATED),
         base=base,
         content_base=base if html is None or not html.attrib else base_of(html, base, url),
     )
     if not (draft.links and (draft.links[0] or "").startswith("http")):
-        draft.links = [*draft.links, _permalink(children, native_id)]
-    if original := children.text(*_ORIGINAL_LINKS):
-        draft.links = [original, *draft.links]
-    if "content" in children and not draft.content:
-        given = children["content"][0]
+        draft.links = [*draft.links, _permalink(children, draft.id)]
+    if "category" in by_name or "dc:subject" in by_name:
+        draft.categories = _categories(children)
+    if "enclosure" in by_name or "enc:enclosure" in by_name or "enclosure" in links:
+        draft.attachments = _enclosures(children, links, base or url)
+    if "content" in by_name and not draft.content:
+        given = by_name["content"][0]
         if address := given.get("src"):  # RFC 4287 §4.1.3.2
             draft.content_source = Attachment(apply_own_base(given, address, base or url), given.get("type"))
-    if "source" in children and not draft.authors:  # RFC 4287 §4.2.1
-        draft.authors = _people(Children(children["source"][0]).all("author"))
+    if not _RARE_NAMES.isdisjoint(by_name):
+        _add_rarities(draft, children)
     if "replies" in links:  # RFC 4685 §4
         pages = (href for href, link in links["replies"] if "html" in link.get("type", ""))
         draft.comments = [*draft.comments, *pages]
-    if not _MEDIA_NAMES.isdisjoint(children):
+    if not _MEDIA_NAMES.isdisjoint(by_name):
         _add_media(draft, children)
-    if not _KNOWN_NAMES.issuperset(children):
-        draft.extensions = _extensions(item, children)
+    if not _KNOWN_NAMES.issuperset(by_name):
+        draft.extensions = read_extensions(item, children, _KNOWN_NAMES)
     return draft
+
+
+def _add_rarities(draft: ItemDraft, children: Children) -> None:
+    """Add what the elements in `_RARE_NAMES` say. Most items have none of them."""
+    draft.comments = children.texts("comments")
+    draft.language = draft.language or children.text("dc:language", "language")
+    if original := children.text(*_ORIGINAL_LINKS):
+        draft.links = [original, *draft.links]
+    if "source" in children.by_name and not draft.authors:  # RFC 4287 §4.2.1
+        draft.authors = _people(Children(children.by_name["source"][0]).all("author"))
 
 
 def _links_by_relation(elements: Sequence[Element], base: str | None) -> Relations:
@@ -172,7 +179,7 @@ def _links_by_relation(elements: Sequence[Element], base: str | None) -> Relatio
 def _people(elements: Sequence[Element]) -> list[Person]:
     found = []
     for element in elements:
-        if len(element) and (parts := Children(element)).keys() & _PERSON_PARTS:
+        if len(element) and (parts := Children(element)).by_name.keys() & _PERSON_PARTS:
             name, email = parts.text("name", "itunes:name"), parts.text("email", "itunes:email")
             loose_name = (element.text or "").strip() or None
             found.append(Person(name or loose_name, email, parts.text("uri", "url", "homepage")))
@@ -235,7 +242,7 @@ def _add_media(draft: ItemDraft, children: Children) -> None:
         enclosed = {(each.type, each.length) for each in draft.attachments if parse_count(each.length)}
         draft.attachments = [*draft.attachments, *(each for each in files if (each.type, each.length) not in enclosed)]
     draft.embeds = players
-    if "media:category" in children:
+    if "media:category" in children.by_name:
         draft.categories = [*draft.categories, *_media_categories(children)]
     draft.images = [*map(_image, children.all("itunes:image", "media:thumbnail", "image")), *pictures]
     draft.title = draft.title or read_title(children.first("itunes:title", "media:title"), atom=False)
@@ -244,7 +251,7 @@ def _add_media(draft: ItemDraft, children: Children) -> None:
         draft.summary = read_notes(children.first("itunes:summary", "media:description", "itunes:subtitle"))
     elif not draft.content and len(children.text("itunes:summary") or "") > len(draft.summary):
         draft.content = read_notes(children.first("itunes:summary"))  # the show notes, behind a short teaser
-    if not _EPISODE_NAMES.isdisjoint(children):
+    if not _EPISODE_NAMES.isdisjoint(children.by_name):
         draft.episode = _episode(children)
 
 
@@ -268,52 +275,3 @@ def _episode(children: Children) -> Episode:
         transcripts=[(t.get("url"), t.get("type"), t.get("language")) for t in children.all("podcast:transcript")],
         chapters=next((each.get("url") or each.get("href") for each in children.all("podcast:chapters")), None),
     )
-
-
-def _extensions(item: Element, children: Children) -> list[Extension]:
-    """Return an item's elements from other namespaces, apart from those that have fields of their own."""
-    unread = [
-        element
-        for name, same_name in children.items()
-        if name and name not in _KNOWN_NAMES and (":" in name or is_foreign(same_name[0], item))
-        for element in same_name
-    ]
-    return limits.limit_extensions(_flatten(unread, "", 1)) if unread else []
-
-
-def _flatten(elements: Iterable[Element], parents: str, depth: int) -> Iterator[Extension]:
-    for element in elements:
-        if not isinstance(tag := element.tag, str):
-            continue
-        name, namespace = _written_name(tag, element.prefix)
-        name = parents + name
-        if len(name) > limits.MAX_EXTENSION_NAME_LENGTH:
-            continue
-        attributes = _attributes(element) if element.attrib else {}
-        # Text beside child elements is prose with markup in it, and reads as one value.
-        if not len(element) or depth == limits.MAX_EXTENSION_DEPTH or _has_own_text(element):
-            yield Extension(name, namespace, text_in(element) or None, attributes)
-            continue
-        if attributes:
-            yield Extension(name, namespace, None, attributes)
-        yield from _flatten(element, f"{name}/", depth + 1)
-
-
-def _has_own_text(element: Element) -> bool:
-    return bool((element.text or "").strip() or (element[0].tail or "").strip())
-
-
-def _attributes(element: Element) -> dict[str, str]:
-    """Return only the first few attributes, because lxml looks each value up by its name."""
-    if len(element.attrib) <= limits.MAX_EXTENSION_ATTRIBUTES:
-        return {name.rpartition("}")[2]: value for name, value in element.items()}
-    return {
-        name.rpartition("}")[2]: element.get(name, "") for name in element.keys()[: limits.MAX_EXTENSION_ATTRIBUTES]
-    }
-
-
-@lru_cache(maxsize=256)
-def _written_name(tag: str, prefix: str | None) -> tuple[str, str | None]:
-    """Return the name as the publisher wrote it, and its namespace."""
-    namespace, _, local = tag.rpartition("}")
-    return f"{prefix}:{local}" if prefix else local, namespace[1:] or None

@@ -31,9 +31,10 @@ def read_title(element: Element | None, atom: bool) -> str | None:
     if not element.attrib:
         return plain_text.clean_text(element.text) if atom else plain_text.strip_markup(element.text)
     type = _type(element)
+    text = _text(element, type)
     if type in _PLAIN_TYPES:
-        return plain_text.one_line(plain_text.strip_cdata(_text(element)))
-    return plain_text.clean_text(_text(element)) if atom and not type else plain_text.strip_markup(_text(element))
+        return plain_text.one_line(plain_text.strip_cdata(text))
+    return plain_text.clean_text(text) if atom and not type else plain_text.strip_markup(text)
 
 
 def read_body(element: Element | None, atom: bool) -> str | None:
@@ -47,7 +48,7 @@ def read_body(element: Element | None, atom: bool) -> str | None:
     type = _type(element)
     if type.startswith(_BINARY_TYPES):
         return None
-    text = _text(element)
+    text = _text(element, type)
     if "html" in type:
         return _strip_cdata_marks(text) or None
     if not type and not atom:
@@ -76,7 +77,7 @@ def read_notes(element: Element | None) -> str | None:
     """Return an iTunes or Media RSS description as HTML. It is text whose lines matter, unless it is plainly HTML."""
     if element is None or len(element):
         return read_body(element, atom=False)
-    text = plain_text.strip_cdata(_text(element))
+    text = plain_text.strip_cdata(_text(element, _type(element)))
     is_html = element.get("type") == "html" or _SURELY_HTML.search(text)
     return text if is_html else text_to_html(plain_text.unescape(text))
 
@@ -90,11 +91,11 @@ def _is_base64(type: str) -> bool:
     return "/" in type and not type.startswith("text/") and not type.endswith(("/xml", "+xml"))
 
 
-def _text(element: Element) -> str:
+def _text(element: Element, type: str) -> str:
     """Return an element's text, decoded if it is Base64. Binary data gives an empty string."""
     text = (element.text or "").strip()
     declared = element.get("mode", "").lower() == "base64"  # Atom 0.3
-    if not declared and not _is_base64(_type(element)):
+    if not declared and not _is_base64(type):
         return text
     try:
         data = base64.b64decode("".join(text.split()), validate=True)
