@@ -140,15 +140,17 @@ def parse(session: Session, files: Sequence[str], base: str | None) -> None:
     gc.set_threshold(100_000)  # Parsing makes a great many objects, and almost no cycles.
     for file in files:
         try:
-            parsed = parse_file(file, settings, base)
+            _print_parsed(session, file, parse_file(file, settings, base))
         except (NotFound, ParseError) as problem:
             session.fail(f"{file}: {problem}" if isinstance(problem, ParseError) else str(problem), file=file)
-            continue
-        for warning in parsed["warnings"]:
-            note(f"warning: {file}: {warning}")
-        session.out.line({"file": file, **parsed}, file, parsed["type"], parsed["title"])
-        for item in () if session.out.as_json else parsed["entries"]:
-            session.out.line(item, " ", item["published"] or item["updated"], item["title"], item["canonical_link"])
+
+
+def _print_parsed(session: Session, file: str, parsed: dict[str, Any]) -> None:
+    for warning in parsed["warnings"]:
+        note(f"warning: {file}: {warning}")
+    session.out.line({"file": file, **parsed}, file, parsed["type"], parsed["title"])
+    for item in () if session.out.as_json else parsed["entries"]:
+        session.out.line(item, " ", item.published or item.updated, item.title, item.canonical_link)
 
 
 @command()
