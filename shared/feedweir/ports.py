@@ -101,6 +101,12 @@ class Table(Protocol):
     def delete(self, records: Sequence[Record]) -> list[bool]:
         """Delete each record if its version is still the stored one."""
 
+    def delete_lazily(self, records: Sequence[Record], now: int) -> list[bool]:
+        """Like `delete`, but the indexes may list the records for days more, which saves a write to each.
+
+        Deleting such a key again, with no version, takes it out of them.
+        """
+
     def query(self, partition: str, span: KeyRange = EVERYTHING) -> Iterator[Record]:
         """Read a partition consistently, a page at a time. The caller may write while it iterates."""
 
