@@ -1,7 +1,7 @@
 import pytest
 
 from feedweir.model.documents import Item
-from feedweir.parsing.html.sanitiser import sanitise_item
+from feedweir.parsing.html.sanitiser import sanitise_item, sanitise_items
 from feedweir.parsing.html.text import html_to_text
 from feedweir.parsing.plain_text import clip
 
@@ -50,3 +50,15 @@ def test_text_has_a_line_for_each_block():
 
 def test_clipping_ends_at_a_word():
     assert clip("one two three four five", 21) == "one two three four…"
+
+
+def test_a_batch_gives_the_same_articles_as_its_items_one_by_one():
+    picture = '<img src="a.png" onerror="x()">'
+    items = [
+        Item(title="Both", summary=picture, content=picture, base="https://a.example/"),
+        Item(title="Neither"),
+        Item(summary="Plain", content=picture, base="https://b.example/"),
+    ]
+    articles = sanitise_items(items)
+    assert articles == [sanitise_item(item) for item in items]
+    assert [each.images for each in articles] == [("https://a.example/a.png",), (), ("https://b.example/a.png",)]

@@ -149,3 +149,10 @@ def test_extraction_keeps_numbers_and_formulas_and_not_hidden_words():
     found = pages.read(pages.page(story=story + pages.prose("lock")))
     assert '<ol start="5">' in found.item.content
     assert "\n5. Open the gate.\n9. Wait for it.\nIt holds if a < b^2 🙂, they say.\n" in pages.text(found)
+
+
+@pytest.mark.parametrize(("letters", "is_kept"), [(20, True), (199, True), (200, False), (900, False)])
+@pytest.mark.parametrize("shape", ["{words}{tags}", "{tags}{words}"])
+def test_hidden_text_is_kept_only_if_it_outweighs_the_whole_of_what_is_shown(shape, letters, is_kept):
+    shown = shape.format(words="a" * letters, tags="<br>" * 100)
+    assert ("z" in text(f"<div hidden>{'z' * 200}</div>{shown}")) is is_kept

@@ -19,7 +19,6 @@ _LONGEST_ENTITY = 32
 _VOID = frozenset(("img", "br", "hr", "input", "wbr", "source", "col", "embed", "param", "meta", "link", "track"))
 _NO_TEXT = _VOID | {"iframe", "script", "style", "svg"}
 
-SIGN = "[yY](?::|: | : )none|hidden"
 # Each pattern begins with a plain word, which is found quickly. KaTeX's drawing is left to `repair`.
 _NONE = re.compile(r"none(?:(?<=[yY]:none)|(?<=[yY]: none)|(?<=[yY] : none))")
 _HIDDEN = re.compile(r'hidden(?<!flow:hidden)(?<!flow: hidden)(?<!katex-html" aria-hidden)')
@@ -106,7 +105,7 @@ def _has_offscreen_name(markup: str) -> bool:
 
 
 def _hidden_elements(markup: str, suspects: list[int]) -> Iterator[_Element]:
-    controlled = cache(lambda: set(_REFERENCE.findall(markup)))
+    controlled = cache(lambda: set(_REFERENCE.findall(markup)))  # Few hidden elements have an id to look for.
     for element in _closed_elements(markup, suspects[0], suspects[-1]):
         if element.end - element.start > _MAX_MARKUP_LENGTH:
             continue

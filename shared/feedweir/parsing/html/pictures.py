@@ -26,8 +26,6 @@ _IMAGE = re.compile(
 # A glyph is a picture of an emoji or a formula. It is part of a sentence, so its `alt` belongs in the text.
 GLYPH_CLASS = "text-picture"
 _GLYPH_HINTS = ("moji", "smil", "emoticon", "tex", "math", "equation", "codecogs", "cht=tx")
-# This is a hint inside an <img> tag, where "<" and ">" can stand only in a quoted value.
-GLYPH_SIGN = rf"""<img(?:[^<>]|=[^!-~]*(?:"[^"]*|'[^']*))*(?:{"|".join(_GLYPH_HINTS)})"""
 _ANY_IMAGE = re.compile(rf"<img\b({TAG_REST})>")
 _GLYPH_CLASSES = re.compile(
     r"(?i)(?<!\S)(?:wp-smiley|smil(?:ey|ie)s?|\w*emoji(?:one)?|emoticon|(?:la)?tex|math|equation(?:_image)?"

@@ -13,11 +13,12 @@ from feedweir.model.entries import Article
 from feedweir.parsing.feeds.authors import normalise_authors
 from feedweir.parsing.feeds.drafts import Person
 from feedweir.parsing.html import code, pictures, players
+from feedweir.parsing.html.hidden import remove_hidden_text
 from feedweir.parsing.html.html_limits import is_within_limits, limit_unclosed_tags, split_within_limits
 from feedweir.parsing.html.notation import MATHML
 from feedweir.parsing.html.ordered_lists import number_list_items
-from feedweir.parsing.html.rare_steps import run_rare_steps
 from feedweir.parsing.html.repair import repair_html
+from feedweir.parsing.html.styles import styles_to_elements
 from feedweir.parsing.limits import MAX_VALUES_PER_FIELD
 from feedweir.parsing.links import MAX_GROWTH, MAX_LENGTH, SAFE_SCHEMES, GrowthBudget
 
@@ -153,7 +154,8 @@ def _is_plain(text: str) -> bool:
 
 
 def _before_cleaning(markup: str) -> str:
-    markup = "".join(filter(None, _MEANINGLESS.split(run_rare_steps(markup))))
+    markup = pictures.mark_glyphs(remove_hidden_text(markup))
+    markup = "".join(filter(None, _MEANINGLESS.split(styles_to_elements(markup))))
     return limit_unclosed_tags(repair_html(markup))
 
 

@@ -10,7 +10,6 @@ _MEANINGS = {
     "sup": re.compile(r"(?i)vertical-align\s*:\s*super"),
     "sub": re.compile(r"(?i)vertical-align\s*:\s*sub"),
 }
-SIGN = "line-through|-align ?: ?su"
 _ANY_MEANING = re.compile(r"-(?:through(?<=line-through)|align ?: ?su)")  # one quick search for all three
 _TAG = re.compile(rf"<(/?)([A-Za-z][^\s/<>]*+)({TAG_REST})>?")
 _VOID = ("img", "br", "hr", "input", "wbr", "source", "col")
