@@ -22,7 +22,7 @@ _EMULATED_ACCOUNT = "000000000000"  # No real account has this number.
 _WORKERS = {f"max_{lane}_workers": lane for lane in Lane}
 _KEYS = (
     *("stack", "feeds", "schedule", "keep_data", "public_routes", "api_keys", "api_rate", "alarm_email", "monitoring"),
-    *_WORKERS,
+    *("dispatchers", *_WORKERS),
     *SPECS,
 )
 
@@ -55,6 +55,7 @@ def from_context(app: App, target: Target = LAMBDA) -> Feedweir:
         monitoring=str(context.get("monitoring", "full")).lower(),
         emulated=os.environ.get("CDK_DEFAULT_ACCOUNT") == _EMULATED_ACCOUNT,
         max_workers={lane: _read_count(context, key) for key, lane in _WORKERS.items() if key in context},
+        dispatchers=_read_count({"dispatchers": 1, **context}, "dispatchers"),
         tracing=str(context.get("tracing", "off")),
         otel={key: value for key, value in context.items() if key.startswith(OTEL_PREFIX)},
         target=target,

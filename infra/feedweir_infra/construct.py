@@ -21,6 +21,7 @@ from feedweir.backends.aws.resources import ENVIRONMENT_VARIABLE, Resources
 from feedweir.delivery.bus_patterns import event_pattern
 from feedweir.errors import InvalidInput
 from feedweir.feeds.declared_state import SOURCE_VARIABLE, DeclaredFeed
+from feedweir.jobs.assignment import MAX_DISPATCHERS, Assignment
 from feedweir.model.jobs import Lane
 from feedweir.settings import PREFIX, Scope, Settings, read_setting, validate_settings
 from feedweir.tracing import HEADERS_SECRET
@@ -39,7 +40,7 @@ from feedweir_infra.network import make_network
 from feedweir_infra.storage import Storage
 from feedweir_infra.subscription import Consumer, Subscription
 from feedweir_infra.user_policies import with_room
-from feedweir_infra.workers import Announcer, Dispatcher, Worker
+from feedweir_infra.workers import LANE_SIZES, Announcer, Dispatcher, Worker
 
 # Of Lambda's 4 KB environment, the rest is kept for the resources, whose names are not known until they are deployed.
 SETTINGS_BYTES = 1200
@@ -55,6 +56,7 @@ class Feedweir(Construct):
     `bus`, `table` and `bucket` are existing ones to use, and `secrets_prefix` is where that table's secrets are in SSM.
     `settings` are those of `feedweir config`. `max_workers` caps a lane's concurrent functions. Without `schedule`,
     only what is sent straight to a queue is polled. Without `keep_data`, `cdk destroy` deletes the data and logs too.
+    `dispatchers` share the queueing of due jobs, and a large fleet needs one for each million hourly feeds.
     The REST API takes `api_rate` signed requests a second. `public_routes` opens those that need no signature.
     `api_keys` opens it to tenants' keys too, at another address that takes as many requests again.
     `tracing` is an OpenTelemetry collector's address, and `otel` holds any OTEL_ variables to go with it.
@@ -81,6 +83,7 @@ class Feedweir(Construct):
         secrets_prefix: str | None = None,
         api: bool = True,
         max_workers: Mapping[str, int] | None = None,
+        dispatchers: int = 1,
         public_routes: bool = False,
         api_keys: bool = False,
         api_rate: int = 50,
@@ -97,6 +100,8 @@ class Feedweir(Construct):
         environment = _make_environment(setting_texts, tracing_environment)
         caps = max_workers or {}
         _check_worker_caps(caps)
+        if dispatchers not in range(1, MAX_DISPATCHERS + 1):
+            raise InvalidInput(f"cannot use {dispatchers!r}: expected 1 to {MAX_DISPATCHERS}", "dispatchers")
         rows = None if feeds is None else read_declared_feeds(feeds, Settings().given(setting_texts))
         check_existing(Stack.of(scope), key=encryption_key, table=table, bus=bus)
         check_secrets_prefix(secrets_prefix)
@@ -122,7 +127,10 @@ class Feedweir(Construct):
             self, "Storage", removal_policy=removal_policy, key=encryption_key, table=table, bucket=bucket
         )
         self.bus: events.IEventBus = bus or events.EventBus(self, "Bus", event_bus_name=f"{self.name}-events")
-        self.dispatcher = Dispatcher(self, "Dispatcher", functions, scheduled=schedule)
+        poll_workers = caps.get(Lane.POLL) or LANE_SIZES[Lane.POLL].concurrency
+        assignments = [Assignment(number, dispatchers, poll_workers) for number in range(dispatchers)]
+        self.dispatchers = [Dispatcher(self, functions, each, scheduled=schedule) for each in assignments]
+        self.dispatcher = self.dispatchers[0]
         self.workers = {lane: Worker(self, lane, functions, concurrency=caps.get(lane)) for lane in Lane}
         self.announcer = Announcer(self, "Announcer", functions, storage=self.storage)
         self.doctor = Doctor(self, "Doctor", name=self.name, bus=self.bus, schedule=self.dispatcher.schedule)
@@ -142,7 +150,8 @@ class Feedweir(Construct):
             self._grants.to_log(function)
             if vpc:
                 self._grants.to_join_vpc(function)
-        self._grants.to_dispatcher(self.dispatcher.function)
+        for dispatcher in self.dispatchers:
+            self._grants.to_dispatcher(dispatcher.function)
         self._grants.to_announcer(self.announcer.function)
         if self.api:
             self._grants.to_administer(self.api.function)
@@ -184,7 +193,7 @@ class Feedweir(Construct):
             "FeedweirResources": stack.to_json_string(asdict(resources)),
             "FeedweirSettings": json.dumps(setting_texts),
             "FeedweirDoctor": self.doctor.describe(
-                self.dispatcher, self.workers[Lane.POLL], self.announcer, scheduled=schedule, caps=caps
+                self.dispatchers, self.workers[Lane.POLL], self.announcer, scheduled=schedule, caps=caps
             ),
             **({"ApiUrl": self.api.url} if self.api else {}),
             **({"TenantApiUrl": self.api.keys_url} if self.api and self.api.keys_url else {}),

@@ -1,6 +1,6 @@
 """The subscriber with which `feedweir doctor` proves that the bus delivers, and the output that tells it the stack."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import cast
 
@@ -58,7 +58,7 @@ class Doctor(Construct):
 
     def describe(
         self,
-        dispatcher: Dispatcher,
+        dispatchers: Sequence[Dispatcher],
         fetcher: Worker,
         announcer: Announcer,
         *,
@@ -74,9 +74,9 @@ class Doctor(Construct):
             rule=self._rule_name,
             schedule=self.schedule.rule_name,
             scheduled=scheduled,
-            concurrency=workers + 2,  # The dispatcher and the announcer need one each.
+            concurrency=workers + len(dispatchers) + 1,  # The announcer needs one too.
             fetcher_logs=fetcher.function.log_group.log_group_name,
             announcer_logs=announcer.function.log_group.log_group_name,
-            dispatcher_logs=dispatcher.function.log_group.log_group_name,
+            dispatcher_logs=dispatchers[0].function.log_group.log_group_name,
         )
         return Stack.of(self).to_json_string(asdict(resources))

@@ -12,6 +12,7 @@ from aws_cdk.aws_lambda import CfnEventSourceMapping as EventSource
 from constructs import Construct
 
 from feedweir.backends.aws.queue import MAX_RECEIVES
+from feedweir.jobs.assignment import ASSIGNMENT_VARIABLE, Assignment
 from feedweir.model.jobs import Lane
 from feedweir_infra.bundling.contents import bundle_for
 from feedweir_infra.function_factory import FunctionFactory
@@ -38,6 +39,8 @@ LANE_SIZES: Mapping[Lane, LaneSize] = {
     Lane.WEBHOOKS: LaneSize(memory=512, timeout=300),
 }
 _GATHERING = 30  # Lambda may hold a message for 20 seconds before it invokes, and a cold start takes up to 10.
+_WHOLE_CORE = 1769  # Lambda gives a function one whole core at this many MB.
+_FEW_WORKERS = 8  # With 512 MB, a dispatcher keeps up with this many poll workers.
 _HAS_EVENTS = {"dynamodb": {"NewImage": {"announce": {"S": ["yes"]}}}}
 
 
@@ -78,10 +81,16 @@ class Worker(Construct):
 
 
 class Dispatcher(Construct):
-    def __init__(self, scope: Construct, id: str, functions: FunctionFactory, *, scheduled: bool) -> None:
-        super().__init__(scope, id)
+    """One dispatcher and its schedule. Each is a function of its own, since it remembers its shards between ticks."""
+
+    def __init__(
+        self, scope: Construct, functions: FunctionFactory, assignment: Assignment, *, scheduled: bool
+    ) -> None:
+        super().__init__(scope, "Dispatcher" if assignment.is_first else f"Dispatcher{assignment.number + 1}")
         tick = Duration.minutes(1)
-        self.function = functions.make(self, "dispatcher", "queues the jobs that are due", memory=512, timeout=55)
+        memory = _WHOLE_CORE if assignment.poll_workers > _FEW_WORKERS else 512
+        self.function = functions.make(self, "dispatcher", "queues the jobs that are due", memory=memory, timeout=55)
+        self.function.add_environment(ASSIGNMENT_VARIABLE, assignment.to_json())
         # The next tick does whatever a failed, late or throttled one would have done.
         self.function.configure_async_invoke(retry_attempts=0, max_event_age=tick)
         self.schedule = events.Rule(

@@ -92,9 +92,8 @@ def check_others(ctx: Context, dispatchers: int) -> None:
     """Raise if another dispatcher is silent or failing. So one alarm, on the first one's errors, watches them all."""
     lately = ctx.clock.now() - _SILENT
     others = enumerate(dispatcher_state.read_many(ctx.table, range(1, dispatchers)), 2)
-    if stalled := [
-        f"Dispatcher{place}" for place, each in others if each.failing or (each.ticked_at or NEVER) < lately
-    ]:
+    stalled = [f"Dispatcher{place}" for place, each in others if each.failing or (each.ticked_at or NEVER) < lately]
+    if stalled:
         raise BackendError(f"no recent tick has succeeded in {', '.join(stalled)}; see the logs and the schedule there")
 
 
@@ -135,7 +134,7 @@ def _take_over(ctx: Context, assignment: Assignment, progress: Progress, now: da
         return progress
     watermarks, lines, shards = dict(progress.watermarks), dict(progress.lines), assignment.shards
     for other in dispatcher_state.read_many(ctx.table, range(MAX_DISPATCHERS)):
-        if (other.ticked_at or now) > now + _WORTH_REWINDING:  # Its times are from before the clock went back.
+        if (other.ticked_at or NEVER) > ctx.clock.now() + _SKEW:  # Its times are from before the clock went back.
             continue
         for shard, watermark in other.watermarks.items():
             if int(shard) in shards:

@@ -11,7 +11,8 @@ from feedweir.ports import Context
 from feedweir.store import jobs, parking
 
 NEVER = datetime.min.replace(tzinfo=UTC)
-_MIN_BATCH = 200  # Fewer jobs wait for the next shard's, as SQS bills a call for one message as for ten.
+# Fewer jobs wait for the next shard's, so that a small fleet's polls can travel together and fill their calls to SQS.
+_MIN_BATCH = 2000
 _SHARES_AHEAD = 8  # A lookahead holds a shard's shares for this many ticks.
 _SECOND = timedelta(seconds=1)
 

@@ -1,9 +1,9 @@
 """Parked polls, which keep one place in a stack's due index from poll to poll.
 
 DynamoDB bills two writes for moving an index key, one for changing only what the index carries, and very little for
-reading it. So a parked poll has a fixed key, and its time is only in the job. Every few minutes the dispatcher reads all
-of a shard's parked polls, and remembers those of the next minutes. A poll is parked only if it is listed beyond what
-any such reading covers, so the dispatcher's memory misses nothing, and can always be read again.
+reading it. So a parked poll has a fixed key, and its time is only in the job. Every few minutes the dispatcher reads
+all of a shard's parked polls, and remembers those of the next minutes. A poll is parked only if it is listed beyond
+what any such reading covers, so the dispatcher's memory misses nothing, and can always be read again.
 """
 
 from collections.abc import Callable, Iterable, Iterator

@@ -1,12 +1,12 @@
-"""Large fleets: the dispatcher at a million feeds, the embedded workers at 100,000, hanging origins, and `status`.
+"""Large fleets: dispatchers at ten million feeds, the embedded workers at 100,000, hanging origins, and `status`.
 
-python -m tests.benchmarks.scale [tick] [fleet] [hanging] [status]
+python -m tests.benchmarks.scale [millions] [tick] [fleet] [hanging] [status]
 """
 
 import sys
 from importlib import import_module
 
-PARTS = ("tick", "fleet", "hanging", "status")
+PARTS = ("millions", "tick", "fleet", "hanging", "status")
 
 
 def main(names):

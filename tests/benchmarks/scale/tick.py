@@ -1,7 +1,7 @@
 """The ticks of a million hourly feeds, a tenth of them on one host, through the AWS adapters.
 
-The table holds only the jobs that come due; tests/jobs/test_scale.py shows that the others cost nothing. The first and
-the last tick are full and timed. Those between have only the busy host's jobs, whose overflow piles up.
+No poll is parked, as after an import, so the table need hold only the jobs that come due. The first and the last tick
+are full and timed. Those between have only the busy host's jobs, whose overflow piles up.
 """
 
 import time

@@ -9,6 +9,7 @@ from unittest import mock
 from feedweir.backends.aws.queue import MAX_RECEIVES
 from feedweir.client import Client
 from feedweir.errors import BackendError
+from feedweir.jobs.assignment import ASSIGNMENT_VARIABLE, Assignment
 from feedweir.model.jobs import Lane
 from feedweir.model.time import DAY
 from feedweir.wiring.aws import AwsBackend
@@ -36,6 +37,7 @@ class Deployment:
         self._web, self._meanwhile, self._warm = web, meanwhile, defaultdict(list)
         self._settings, self.batches = _SETTINGS | settings, Counter()
         self.resources, self._copies = create_resources(), set()
+        self.dispatchers = 1
         self._stream, self._unannounced = Stream(self.resources), []
         self.account, self.blame = Account(clock, random, chaos), Blame(cloud, chaos, self.resources)
         for lane, url in self.resources.queues.items():
@@ -75,8 +77,10 @@ class Deployment:
 
     def tick(self):
         """A throttled tick is tried again until its event is a minute old, and is then dropped."""
-        if self.account.admits("dispatcher", retries_for=60):
-            self._invoke(dispatcher, Process("dispatcher", self.tick, exposure=0.15), {})
+        for number in range(dispatchers := self.dispatchers):
+            if self.account.admits("dispatcher", retries_for=60):
+                with mock.patch.dict(os.environ, {ASSIGNMENT_VARIABLE: Assignment(number, dispatchers).to_json()}):
+                    self._invoke(dispatcher, Process("dispatcher", self.tick, exposure=0.15), {})
 
     def deliver(self, lane):
         """One batch. Gives whether there was any."""

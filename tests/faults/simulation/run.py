@@ -2,15 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import timedelta
 from random import Random
+from unittest import mock
 
 from feedweir.model.jobs import Lane
+from feedweir.store import jobs, parking
 from tests.faults.simulation import cast, spells
 from tests.faults.simulation.repeatable import repeatable
 from tests.faults.simulation.tenants import Stage
 from tests.faults.simulation.world import World
 from tests.support.standin import standing_in
 from tests.support.world import FakeClock
+
+_LOOKAHEAD = timedelta(seconds=150)  # with the real one, feeds that are polled every five minutes would never be parked
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ def simulate(seed, trace=lambda line: None, *, names=None, plot=None, rate=None,
     Three seeds in four have watches and stories on. A second worker cuts in at every put of the sort key `contested`.
     """
     clock, random = FakeClock(), Random(seed)
-    with repeatable(seed, clock), standing_in(clock) as cloud:
+    with repeatable(seed, clock), standing_in(clock) as cloud, mock.patch.object(parking, "LOOKAHEAD", _LOOKAHEAD):
         names = names or cast.draw(random)
         world = World(
             cloud,
@@ -42,15 +47,16 @@ def simulate(seed, trace=lambda line: None, *, names=None, plot=None, rate=None,
             spell(world)
         spells.calm(world)
         breaches = list(world.breaches())
-        return Verdict(world.chaos.counts, _reached(world), breaches or world.repeats_after_reparsing())
+        return Verdict(world.chaos.counts, _reached(world, cloud), breaches or world.repeats_after_reparsing())
 
 
 def _draw_plot(random):
     first, second = random.sample(spells.LONG, 2)
-    return [spells.storm, spells.ask_for_backfills, first, spells.storm, second, spells.storm, spells.account_full]
+    storm = [spells.change_dispatchers, spells.storm]
+    return [spells.storm, spells.ask_for_backfills, first, *storm, second, *storm, spells.account_full]
 
 
-def _reached(world):
+def _reached(world, cloud):
     truths = world.truths.values()
     servings = [serving for truth in truths for serving in truth.servings]
     stages = Counter(each.stage for each in world.subscriptions if each.tenant_id)
@@ -62,6 +68,7 @@ def _reached(world):
             "tenants that left": stages[Stage.LEFT],
             "pushes": sum(serving.process.name == "api" for serving in servings),
             "archive pages": sum(serving.page.is_archive for serving in servings),
+            "polls parked": sum(new.get("due_sk") == {"S": jobs.PARKED} for _, new in cloud.dynamodb.changes if new),
             "polls in the slow lane": world.aws.batches[Lane.SLOW],
             "polls in the large lane": world.aws.batches[Lane.LARGE],
             "invocations throttled": world.aws.account.throttled.total(),

@@ -29,6 +29,12 @@ def ask_for_backfills(world):
             world.operate(lambda client, it=publisher: client.archives.backfill(it.feed_id))
 
 
+def change_dispatchers(world):
+    """A deploy changes their number. Any of them may then land in an environment that another has warmed."""
+    world.aws.dispatchers = world.random.choice([number for number in (1, 2, 3) if number != world.aws.dispatchers])
+    world.chaos.note("the dispatchers change", f"to {world.aws.dispatchers}")
+
+
 def crash_loop(world):
     """Long enough for innocent feeds and pages to be set aside."""
     world.chaos.crash_loop = True
