@@ -6,10 +6,11 @@ from dataclasses import fields
 from feedweir.model.entries import Article, Entry, RawRef
 from feedweir.model.feeds import State
 from feedweir.parsing.html.text import html_to_text
-from feedweir.ports import Context, Record
+from feedweir.ports import Context
 from feedweir.store import enclosures, entries, feeds, readiness
 from feedweir.store import last_seen as presence
 from feedweir.store.entries import StoredEntry
+from feedweir.store.last_seen import Absence
 from feedweir.store.readiness import Readiness
 
 _ARTICLE = [each.name for each in fields(Article) if each.name not in ("enclosures", "language")]
@@ -17,19 +18,18 @@ _ARTICLE = [each.name for each in fields(Article) if each.name not in ("enclosur
 
 def read(ctx: Context, uids: Sequence[str]) -> Iterator[Entry]:
     """Yield the entries that exist, in the order of `uids`."""
-    found = ctx.table.get(
-        [key_of(uid) for uid in uids for key_of in (entries.key_of, presence.key_of, readiness.key_of)]
-    )
-    feed_ids = {record.data["feed_id"] for record in found[::3] if record}
+    found = ctx.table.get([key_of(uid) for uid in uids for key_of in (entries.key_of, readiness.key_of)])
+    stored = [(record, ready) for record, ready in zip(found[::2], found[1::2], strict=True) if record]
+    feed_ids = {record.data["feed_id"] for record, _ in stored}
     states = {feed.id: feed.state for feed in feeds.read_many(ctx.table, feed_ids)}
-    for record, absence, ready in zip(found[::3], found[1::3], found[2::3], strict=True):
-        if record:
-            entry = entries.from_record(ctx.blobs, record)
-            yield entry_view(entry, absence, states.get(entry.feed_id), ctx.blobs.storage, readiness.from_record(ready))
+    absences = presence.read(ctx.table, [record for record, _ in stored])
+    for (record, ready), absence in zip(stored, absences, strict=True):
+        entry = entries.from_record(ctx.blobs, record)
+        yield entry_view(entry, absence, states.get(entry.feed_id), ctx.blobs.storage, readiness.from_record(ready))
 
 
 def entry_view(
-    entry: StoredEntry, absence: Record | None, feed: State | None, storage: str = "", ready: Readiness | None = None
+    entry: StoredEntry, absence: Absence | None, feed: State | None, storage: str = "", ready: Readiness | None = None
 ) -> Entry:
     """Build the user's view of an entry. `storage` is where its media copies are; a new entry has none yet."""
     article, page = entry.article, entry.page

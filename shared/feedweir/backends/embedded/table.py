@@ -71,6 +71,9 @@ class SqliteTable:
         with self._database.transaction() as connection:
             return [_delete(connection, record) for record in records]
 
+    def delete_lazily(self, records: Sequence[Record], now: int) -> list[bool]:
+        return self.delete(records)  # Waiting would save nothing here.
+
     def query(self, partition: str, span: KeyRange = EVERYTHING) -> Iterator[Record]:
         for row in self._query_rows("pk", partition, span, order=("sk",), columns=_RECORD):
             yield from_row(row[1:])
