@@ -3,6 +3,7 @@
 This runs on bytes that have not been stored, so it reads no item and mends nothing. Whatever it is unsure of stays.
 """
 
+import codecs
 import re
 from xml.parsers import expat
 
@@ -25,7 +26,6 @@ _DATE = re.compile(
 # Other bytes could change what the encoding is taken to be, or look like markup to a reader that is mending.
 _COMMENT = re.compile(rb"<!--([\t\n\r -;=?-~]*?)-->")
 
-_JSON_START = re.compile(rb"\s*\{")
 _JSON_FEED_MEMBERS = {
     *("version", "title", "home_page_url", "feed_url", "description", "next_url", "icon", "favicon"),
     *("author", "authors", "language", "expired", "hubs", "items"),
@@ -34,8 +34,8 @@ _JSON_FEED_MEMBERS = {
 
 def blank_build_stamps(body: bytes) -> bytes | None:
     """Return the body with its stamps blanked, to compare with another's. It is None if no stamp is certain."""
-    body = body.removeprefix(b"\xef\xbb\xbf")
-    return _blank_json(body) if _JSON_START.match(body) else _blank_xml(body)
+    body = body.removeprefix(codecs.BOM_UTF8).lstrip()
+    return _blank_json(body) if body.startswith(b"{") else _blank_xml(body)
 
 
 def _blank_json(body: bytes) -> bytes | None:

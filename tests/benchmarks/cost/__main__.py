@@ -10,11 +10,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tests.benchmarks.cost import bill, listings, tenants, workload
+from tests.benchmarks.cost.arrivals import batch_at
 from tests.benchmarks.cost.assumptions import BATCH
 from tests.benchmarks.cost.publishers import publishing, real_texts
 from tests.benchmarks.cost.rig import open_rig
 
-TARGET, AIM, SMALL_FLEET_TARGET = 6.50, 5.00, 10.00
+# Dollars: the target, and a further aim.
+GOALS = {"a million polls": (5.00, 3.50), "100 feeds, monitoring=basic": (4.00, 3.00), "10,000 feeds": (58, 40)}
 FLEETS = (100, 10_000, 1_000_000)
 
 
@@ -35,15 +37,28 @@ def per_million(measured, with_units):
 
 
 def per_month(measured):
-    bills = [bill.monthly(measured, fleet) for fleet in FLEETS]
+    """Gives the totals, by level of monitoring and by fleet."""
+    bills = {fleet: bill.monthly(measured, fleet, batch_at(fleet)) for fleet in FLEETS}
     row("\nDollars a month, modelled, for feeds:".ljust(43), *(f"{fleet:,}" for fleet in FLEETS))
-    for line in bills[0]:
-        row(line, *(each[line] for each in bills))
-    row("Total", *(sum(each.values()) for each in bills))
-    for level in ("basic", "off"):  # these also log less, which is left out
+    row("(polls in a batch)", *(f"({batch_at(fleet)})" for fleet in FLEETS))
+    for line in bills[FLEETS[0]]:
+        row(line, *(each[line] for each in bills.values()))
+    totals = {}
+    for level in ("full", "basic", "off"):  # the last two also log less, which is left out
         saved = bill.monitoring("full") - bill.monitoring(level)
-        row(f"Total with monitoring={level}", *(sum(each.values()) - saved for each in bills))
-    return sum(bills[0].values())
+        totals[level] = {fleet: sum(each.values()) - saved for fleet, each in bills.items()}
+        row(f"Total with monitoring={level}" if saved else "Total", *totals[level].values())
+    return totals
+
+
+def judge(*figures):
+    """Gives the number of targets that were missed."""
+    missed = 0
+    for (name, (target, aim)), found in zip(GOALS.items(), figures, strict=True):
+        verdict, further = "met" if found <= target else "MISSED", "reached" if found <= aim else "not reached"
+        print(f"{name}: ${found:.2f}, target ${target:.2f}: {verdict}; further aim ${aim:.2f}: {further}")
+        missed += found > target
+    return missed
 
 
 def for_tenants(texts):
@@ -81,17 +96,14 @@ def main():
     os.environ.update(AWS_DEFAULT_REGION="us-east-1", AWS_EC2_METADATA_DISABLED="true")
     if options.tenants:
         return for_tenants(texts)
+    batches = [batch_at(fleet) for fleet in FLEETS]
     with publishing(texts) as publishers, open_rig() as rig:
-        measured = workload.measure(rig, publishers, map(bill.batch_at, FLEETS))
+        measured = workload.measure(rig, publishers, batches)
     sizes = f"Documents of {measured.document_bytes / 1000:.1f} KB and entries of {measured.entry_bytes / 1000:.1f} KB"
     print(f"{sizes}, drawn from {sum(map(len, texts))} real articles\n")
-    million, small = per_million(measured, options.units), per_month(measured)
+    million, monthly = per_million(measured, options.units), per_month(measured)
     print()
-    goals = ("a million polls", million, TARGET), ("100 feeds", small, SMALL_FLEET_TARGET)
-    for name, found, most in goals:
-        print(f"{name}: ${found:.2f}, target ${most:.2f}: {'met' if found <= most else 'MISSED'}")
-    print(f"a million polls, further aim ${AIM:.2f}: {'reached' if million <= AIM else 'not reached'}")
-    return int(any(found > most for _, found, most in goals))
+    return int(judge(million, monthly["basic"][100], monthly["full"][10_000]) > 0)
 
 
 if __name__ == "__main__":

@@ -41,18 +41,12 @@ def by_line(units):
     return lines
 
 
-def batch_at(fleet):
-    """The message that opens a poller's window, and those that reach that poller before it closes."""
-    arrivals = fleet * assumed.POLLS_AN_HOUR / 3600 * assumed.WINDOW / assumed.POLLERS
-    return min(1 + int(arrivals), assumed.BATCH)
-
-
 def monitoring(level):
     return sum(count * assumed.PRICES[unit] for unit, count in assumed.MONITORING[level].items())
 
 
-def monthly(measured, fleet):
-    price, batch = assumed.PRICES, batch_at(fleet)
+def monthly(measured, fleet, batch):
+    price = assumed.PRICES
     polls = fleet * assumed.POLLS_AN_HOUR * assumed.HOURS
     sends = 1 / batch if batch < 10 else 0  # the measured ticks filled theirs better than a small fleet's do
     long_polls = len(Lane) * assumed.POLLERS * assumed.HOURS * 3600 / assumed.LONG_POLL_SECONDS

@@ -5,7 +5,10 @@ hour, and the real scheduler runs them. Pruning is not metered, since each tenan
 """
 
 import gc
+import uuid
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
 from unittest import mock
@@ -13,8 +16,10 @@ from unittest import mock
 from feedweir.client import Client
 from feedweir.model.jobs import Lane
 from feedweir.model.time import HOUR, MINUTE
+from feedweir_functions import fetcher
 from tests.benchmarks.cost import assumptions as assumed
 from tests.benchmarks.cost import bill
+from tests.benchmarks.cost.arrivals import batch_at
 from tests.benchmarks.cost.publishers import ITEMS, publishing
 from tests.benchmarks.cost.rig import open_rig
 from tests.benchmarks.cost.workload import stored, times
@@ -38,13 +43,25 @@ def draw():
 
 
 def month(texts, feeds, *, shared):
-    with publishing(texts, _SAMPLE) as publishers, open_rig() as rig:
+    batch = batch_at(feeds)
+    with publishing(texts, _SAMPLE) as publishers, open_rig() as rig, _without_chance():
         _subscribe(rig, publishers, shared)
-        requests, units = _measure(rig, publishers, bill.batch_at(feeds))
+        requests, units = _measure(rig, publishers, batch)
     units.subtract(_idle_ticks())  # which are a fixed cost
     scale = feeds / (_SAMPLE * _FOLLOWERS) * assumed.HOURS / _HOURS
     lines = {line: scale * bill.dollars(parts) for line, parts in bill.by_line(+units).items() if parts}
     return Month(scale * requests, lines)
+
+
+@contextmanager
+def _without_chance():
+    """Threads that sleep would move the one fake clock under each other, and a feed's id shifts its polls."""
+    ids = Random(0)
+    with (
+        mock.patch.object(fetcher, "ThreadPoolExecutor", lambda _: ThreadPoolExecutor(1)),
+        mock.patch("uuid.uuid4", lambda: uuid.UUID(bytes=ids.randbytes(16), version=4)),
+    ):
+        yield
 
 
 def _subscribe(rig, publishers, shared):

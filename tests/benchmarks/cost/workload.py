@@ -13,7 +13,7 @@ from feedweir.model.jobs import Lane
 from feedweir.model.time import DAY, HOUR, MINUTE, from_epoch
 from feedweir.store import dispatcher_state, entries, feeds
 from tests.benchmarks.cost import assumptions as assumed
-from tests.benchmarks.cost.publishers import FEEDS, ITEMS
+from tests.benchmarks.cost.publishers import ITEMS
 from tests.support import billing
 
 CYCLE = 120  # hours between two prunings of a feed
@@ -31,17 +31,17 @@ class Measured:
 
 
 def measure(rig, publishers, batches):
-    run = _Run(rig, publishers)
+    run, fleet = _Run(rig, publishers), len(publishers.urls)
     began, before = rig.clock.time(), stored(rig)
     rig.clock.sleep(CYCLE * HOUR)  # so that one pruning can end here, and the next take in all that is measured
     polling = {assumed.BATCH: run.hours(_HOURS, assumed.BATCH)}
     ended, grown = rig.clock.time(), stored(rig) - before
     sizes = mean(publishers.document_sizes), run.entry_bytes(began)
     polling |= {batch: run.hours(_SAMPLE, batch) for batch in set(batches) - polling.keys()}
-    standing = _table_bytes(rig, lambda kind: kind not in ("entry", "absence", "claim", "log", "metrics")) / FEEDS
+    standing = _table_bytes(rig, lambda kind: kind not in ("entry", "absence", "claim", "log", "metrics")) / fleet
     tick = run.usual_tick()
     keeping = times(grown, assumed.MONTHS_KEPT) + run.prune(began, ended)
-    return Measured(polling, times(keeping, 1 / (_HOURS * FEEDS)), tick, standing, *sizes)
+    return Measured(polling, times(keeping, 1 / (_HOURS * fleet)), tick, standing, *sizes)
 
 
 class _Run:
@@ -62,7 +62,7 @@ class _Run:
             gc.freeze()  # or the handlers would be billed for the collector's walks through the stand-in's data
             units.update(self._poll_all(batch))
         polls, new = self._successes() - polled, len(published) - announced
-        if polls != count * FEEDS or abs(new - 0.15 * polls) > 1:
+        if polls != count * len(self._ids) or abs(new - 0.15 * polls) > 1:
             raise RuntimeError(f"not the reference workload: {polls} good polls in {count} hours, and {new} events")
         return times(+units, 1 / polls)
 
@@ -78,7 +78,7 @@ class _Run:
             rig.tick()
             before = self._entries()
             runs.append(rig.work(Lane.CHORES, 1))
-        if abs(before - self._entries() - 0.15 * _HOURS * FEEDS) > 1:
+        if abs(before - self._entries() - 0.15 * _HOURS * len(self._ids)) > 1:
             raise RuntimeError(f"pruning deleted {before - self._entries()} entries, not those that were measured")
         # A run that deletes nothing is paid for once in a cycle, which is longer than what was measured.
         units = runs[3] - times(runs[1], 1 - _HOURS / CYCLE)
