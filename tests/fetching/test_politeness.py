@@ -226,7 +226,9 @@ def test_feeds_that_redirect_to_a_crowded_host_wait_in_its_line_and_spare_the_fi
 
 def test_status_names_a_host_whose_places_are_always_taken(embedded, site):
     embedded.client.hosts.set("127.0.0.1", concurrency=1)
-    hosts.change_gate(embedded.ctx.table, "127.0.0.1", lambda _: Gate(leases={"stuck": embedded.clock.time() + HOUR}))
+    hosts.TableGates(embedded.ctx.table).change(
+        "127.0.0.1", lambda _: Gate(leases={"stuck": embedded.clock.time() + HOUR})
+    )
     embedded.feeds.add(site.serve("/feed", rss()), check=False)
     run_for(embedded, 5 * MINUTE)
     assert ([host.domain for host in embedded.client.status().crowded_hosts], site.visits) == (["127.0.0.1"], [])

@@ -56,7 +56,7 @@ def test_a_hanging_feed_fails_once_and_by_its_own_limit(aws, site, over):
 
 def test_a_wait_at_the_hosts_gate_does_not_make_a_feed_slow(aws, site):
     feed = feeds.read(aws.ctx.table, aws.feeds.add(site.serve("/feed", rss(1)), check=False).id)
-    hosts.change_gate(aws.ctx.table, feed.job.host, lambda _: Gate(next_free=aws.clock.time() + 1.8))
+    hosts.TableGates(aws.ctx.table).change(feed.job.host, lambda _: Gate(next_free=aws.clock.time() + 1.8))
     assert aws.invoke_fetcher(Lane.SLOW, [tickets.message(Ticket(POLL, feed.id, 0, gated=True)).body]) == []
     assert (aws.titles(), feeds.read(aws.ctx.table, feed.id).job.slow) == (["Post 1"], False)
 

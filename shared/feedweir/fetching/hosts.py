@@ -15,7 +15,7 @@ from feedweir.fetching.policy import MAX_WAIT, HostBusy, RequestPolicy
 from feedweir.model.hosts import Gate
 from feedweir.model.time import from_epoch
 from feedweir.model.web import Request, Response
-from feedweir.ports import Context
+from feedweir.ports import Context, Gates
 from feedweir.store import hosts
 
 _LONGEST_WAIT = 600  # No request waits more seconds than this for a slot, whatever its max_wait.
@@ -72,7 +72,7 @@ def slow_down(ctx: Context, url: str, retry_after: int | None) -> None:
 
 def rewind_gate(ctx: Context, host: str) -> Gate | None:
     """Mend a gate that was written before the clock was put back. Returns None if it needed no mending."""
-    gate = hosts.change_gate(ctx.table, host, lambda stored: budgets.rewind(stored, ctx.clock.time()))
+    gate = _gates(ctx).change(host, lambda stored: budgets.rewind(stored, ctx.clock.time()))
     _list_throttle(ctx, host, gate)
     return gate
 
@@ -82,11 +82,15 @@ def next_spare_slot(ctx: Context, host: str) -> float:
 
     Polls reserve slots up to MAX_WAIT ahead, and so come first. Where slots are further apart, every other one is left.
     """
-    gate, now = hosts.read_gate(ctx.table, host), ctx.clock.time()
+    gate, now = _gates(ctx).read(host), ctx.clock.time()
     if budgets.rewind(gate, now):
         gate = rewind_gate(ctx, host) or gate
     gap = budgets.slowdown(gate.throttle, now) / budgets.budget_of(host, ctx.rules, ctx.settings).rps
     return max(budgets.next_slot(gate, now), gate.next_free + gap if gap > MAX_WAIT else 0)
+
+
+def _gates(ctx: Context) -> Gates:
+    return ctx.gates or hosts.TableGates(ctx.table)
 
 
 def _change_gate(ctx: Context, host: str, edit: Callable[[Gate], Gate | None]) -> Gate | None:
@@ -100,10 +104,10 @@ def _change_gate(ctx: Context, host: str, edit: Callable[[Gate], Gate | None]) -
         edited = None if needs_rewind else edit(gate)
         return edited and replace(edited, written=int(now))
 
-    written = hosts.change_gate(ctx.table, host, stamped)
+    written = _gates(ctx).change(host, stamped)
     if needs_rewind:
         rewind_gate(ctx, host)
-        return hosts.change_gate(ctx.table, host, stamped)
+        return _gates(ctx).change(host, stamped)
     return written
 
 
@@ -177,7 +181,9 @@ def _host_slot(
             if not _waiting[host]:
                 del _waiting[host]
     try:
-        ctx.clock.sleep(max(slot - ctx.clock.time(), 0))
+        wait = slot - ctx.clock.time()
+        if wait > 0:
+            ctx.clock.sleep(wait)
         yield
     finally:
         if delay or not (policy.short_timeouts and budgets.lease_expires_in_time(duration, budget)):

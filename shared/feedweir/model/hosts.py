@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+LONGEST_CRAWL_DELAY = 300.0  # In seconds. A site that asks for more gets this.
+
 
 @dataclass(frozen=True, slots=True)
 class HostRule:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from feedweir.entries.documents import clip_channel
 from feedweir.errors import Cause
@@ -28,6 +29,8 @@ from feedweir.web import wait_headers
 _MAX_FORMER_URLS = 10
 _SHARE_TAG = 10  # The job has this much of the share key, since every character is billed in the due index too.
 
+_Changes = dict[str, Any]  # New values for fields of a State, which is too large to copy at every step.
+
 
 def apply_findings(
     feed: StoredFeed,
@@ -44,11 +47,13 @@ def apply_findings(
     profile, response = _update_profile(feed.profile, findings), findings.response
     large = len(response.body) > LARGE_BODY if response and findings.status == 200 else feed.job.large
     large = large or bool(feed.state.set_aside)  # Retrying quarantined payloads must not put a batch at risk.
-    job = replace(feed.job, host=budgets.host_of(profile.url, rules), large=large)
-    state = _record_outcome(_update_cache_state(feed.state, findings), findings, now)
+    state = replace(feed.state, **_cache_changes(feed.state, findings) | _outcome_changes(feed.state, findings, now))
     feed = _reschedule_after_poll(
-        replace(feed, profile=profile, state=state, job=job), started, findings, settings, registry, now
+        replace(feed, profile=profile, state=state), started, findings, settings, registry, now
     )
+    host = budgets.host_of(profile.url, rules)
+    if (feed.job.host, feed.job.large) != (host, large):
+        feed = replace(feed, job=replace(feed.job, host=host, large=large))
     feed = _advance_share(feed, findings.share, now)
     if not (findings.move and findings.move.due):
         return feed
@@ -109,57 +114,58 @@ def _update_profile(profile: Profile, findings: Findings) -> Profile:
         # The addresses of further pages change with every entry, and the profile should not.
         links = replace(document.links, next=None, prev_archive=None)
         profile = replace(profile, channel=clip_channel(document.channel), links=links)
-    if findings.response and not findings.error:
+    if findings.response and not findings.error and "link" in findings.response.headers:
         profile = replace(profile, links=_with_link_header(profile.links, findings.response))
     return profile
 
 
-def _update_cache_state(state: State, findings: Findings) -> State:
-    """Update what lets the next poll skip work. A failure keeps the old validators, so the body is asked for again."""
+def _cache_changes(state: State, findings: Findings) -> _Changes:
+    """Update what lets the next poll skip work."""
+    changes = _validator_changes(state, findings)
     if state.dirty:
-        state = replace(state, dirty=tuple(mark for mark in state.dirty if mark not in findings.settled))
+        changes.update(dirty=tuple(mark for mark in state.dirty if mark not in findings.settled))
     if findings.document:
-        state = replace(state, seen=findings.seen_version, skipped=findings.skipped)
-        state = replace(state, filtered=max(state.filtered, findings.filtered))
+        filtered = max(state.filtered, findings.filtered)
+        changes.update(seen=findings.seen_version, skipped=findings.skipped, filtered=filtered)
         if findings.document.items and not findings.document.truncated:
-            state = replace(state, horizon=None)
+            changes.update(horizon=None)
+    return changes
+
+
+def _validator_changes(state: State, findings: Findings) -> _Changes:
+    """A failure keeps the old validators, so the body is asked for again."""
     response = findings.response
     if findings.error or response is None:
-        return state
-    etag, modified = (safe_validator(response.headers.get(name)) for name in ("etag", "last-modified"))
+        return {}
+    etag, modified = safe_validator(response.headers.get("etag")), safe_validator(response.headers.get("last-modified"))
     if response.status == 304:
         # A 304 may omit the validators; the stored ones still hold (RFC 9111 §4.3.4).
-        return replace(state, etag=etag or state.etag, modified=modified or state.modified)
+        return {"etag": etag or state.etag, "modified": modified or state.modified}
     if findings.unsettled:  # Only another fetch can show that a deferred edit has stopped changing.
-        return replace(state, etag=None, modified=None, hash=None)
+        return {"etag": None, "modified": None, "hash": None}
     if findings.broke_off:  # With these validators, the server would never send the rest.
         etag = modified = None
     size = len(response.body) if etag or modified else 0
-    return replace(state, etag=etag, modified=modified, hash=body_hash(response.body), size=size)
+    return {"etag": etag, "modified": modified, "hash": body_hash(response.body), "size": size}
 
 
-def _record_outcome(state: State, findings: Findings, now: datetime) -> State:
-    new = findings.new
+def _outcome_changes(state: State, findings: Findings, now: datetime) -> _Changes:
+    new, latest = findings.new, state.latest
     recent = add_recent_poll(state.recent, RecentPoll(now, findings.outcome, findings.status, new))
-    state = replace(state, fetched=now, status=findings.status, new=new, recent=recent, move=findings.move)
+    changes: _Changes = {"fetched": now, "status": findings.status, "new": new, "recent": recent, "move": findings.move}
     if document := findings.document:
-        latest = max((date for item in document.items if (date := item.dated(now))), default=state.latest)
-        state = replace(
-            state,
-            latest=latest,
-            grew=_last_growth(state, latest, new, now),
-            gaps=state.gaps + findings.turned_over,
-            warning=findings.warning,
-            truncated=document.truncated,
-            empty=not document.items,
-        )
+        latest = max((date for item in document.items if (date := item.dated(now))), default=latest)
+        changes.update(gaps=state.gaps + findings.turned_over, truncated=document.truncated, empty=not document.items)
     if addresses := findings.addresses:
-        latest = max(filter(None, (state.latest, *addresses.dates[:1])), default=None)
-        grew = _last_growth(state, latest, new, now)
-        state = replace(state, latest=latest, grew=grew, warning=findings.warning, skipped=findings.skipped)
+        latest = max(filter(None, (latest, *addresses.dates[:1])), default=None)
+        changes.update(skipped=findings.skipped)
+    if document or addresses:
+        changes.update(latest=latest, grew=_last_growth(state, latest, new, now), warning=findings.warning)
     if error := findings.error:
-        return replace(state, error=clip(str(error), MAX_MESSAGE_LENGTH), cause=error.cause)
-    return replace(state, error=None, cause=None, succeeded=now, successes=state.successes + 1)
+        changes.update(error=clip(str(error), MAX_MESSAGE_LENGTH), cause=error.cause)
+    else:
+        changes.update(error=None, cause=None, succeeded=now, successes=state.successes + 1)
+    return changes
 
 
 def _last_growth(state: State, latest: datetime | None, new: int, now: datetime) -> datetime:
@@ -172,7 +178,7 @@ def _last_growth(state: State, latest: datetime | None, new: int, now: datetime)
 def _with_link_header(links: Links, response: Response) -> Links:
     """Apply the Link header, which takes precedence over the document's own links (WebSub §4)."""
     found: dict[str, str | None] = {}
-    for link in parse_link_header(response.headers.get("link", "")):
+    for link in parse_link_header(response.headers["link"]):
         for relation in link.get("rel", "").lower().split():
             found[relation] = found.get(relation) or resolve(link["href"], response.url)
     return replace(links, hub=found.get("hub") or links.hub, self_url=found.get("self") or links.self_url)
@@ -181,7 +187,7 @@ def _with_link_header(links: Links, response: Response) -> Links:
 def _reschedule_after_poll(
     feed: StoredFeed, started: Job, findings: Findings, settings: Settings, registry: Registry, now: datetime
 ) -> StoredFeed:
-    job = feed.job
+    learned: _Changes = {}
     if findings.error:
         if findings.error.cause is Cause.SELECTOR:
             state = replace(health.after_mismatch(feed.state, now), retry_after=None)
@@ -189,23 +195,27 @@ def _reschedule_after_poll(
             asked = wait_headers.retry_after(findings.response, now)
             state = replace(health.after_failure(feed.state, findings.status, settings, now), retry_after=asked)
         wait, reason = _backoff(state, settings, now)
-        job = replace(job, doubt=100)
+        doubt = 100
     else:
         observation = _observe(feed, findings, now)
         decision = decide(feed.id, feed.state.memory, observation, settings, now)
-        state = replace(
-            health.after_success(feed.state), retry_after=None, fresh=observation.fresh_for, memory=decision.memory
-        )
-        for rule in rules_for(feed, settings, registry):
-            state = rule.state(replace(feed, state=state), started, findings, now)
-        wait, reason = _apply_pace_rules(replace(feed, state=state), decision, settings, registry, now)
+        state, wait, reason = health.after_success(feed.state), decision.wait, decision.reason
+        learned = {"retry_after": None, "fresh": observation.fresh_for, "memory": decision.memory}
+        if applying := rules_for(feed, settings, registry):
+            state, learned = replace(state, **learned), {}
+            for rule in applying:
+                state = rule.state(replace(feed, state=state), started, findings, now)
+            wait, reason = _apply_pace_rules(replace(feed, state=state), decision, settings, registry, now)
         if findings.addresses and findings.addresses.more:
             wait, reason = min(wait, round(settings.min_interval)), "soon, as some of it is still to be read"
-        job = replace(job, doubt=round(100 * (1 - decision.chance)))
+        doubt = round(100 * (1 - decision.chance))
+    job = replace(feed.job, doubt=doubt)
     if state.health is Health.PAUSED or feed.removed:
-        return replace(feed, state=state, job=timing.suspend(timing.finish(job, started, None, now)))
-    job = timing.finish(job, started, now + timedelta(seconds=wait), now)
-    return replace(feed, state=replace(state, interval=wait, reason=reason, plan=timing_checksum(settings)), job=job)
+        return replace(
+            feed, state=replace(state, **learned), job=timing.suspend(timing.finish(job, started, None, now))
+        )
+    state = replace(state, **learned, interval=wait, reason=reason, plan=timing_checksum(settings))
+    return replace(feed, state=state, job=timing.finish(job, started, now + timedelta(seconds=wait), now))
 
 
 def reschedule_after_edit(feed: StoredFeed, settings: Settings, registry: Registry, now: datetime) -> StoredFeed:

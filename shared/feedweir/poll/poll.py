@@ -99,7 +99,7 @@ def _load_source(ctx: Context, lane: Lane | None) -> Source:
 def _replay(ctx: Context, source: Source, feed: StoredFeed, attempt: Attempt) -> ReplayResult:
     earlier = [source.replay(ctx, feed, revision) for revision in _revisions_before_outage(ctx, feed)]
     replayed = source.replay(ctx, feed, attempt.unfinished)
-    return replace(replayed, added=(*(entry for each in earlier for entry in each.added), *replayed.added))
+    return ReplayResult(tuple(entry for each in (*earlier, replayed) for entry in each.added), replayed.settled)
 
 
 def _revisions_before_outage(ctx: Context, feed: StoredFeed) -> list[int]:
@@ -136,7 +136,10 @@ def _commit(shared: Context, feed: StoredFeed, findings: Findings, lane: Lane | 
         ctx = shared.for_feed(current.profile)
         after = apply_findings(current, feed.job, findings, ctx.settings, ctx.rules, ctx.registry, ctx.clock.now())
         rules.wake_jobs(ctx, current, after)
-        return replace(after, job=replace(after.job, slow=slow, pages=ctx.source.lane is Lane.PAGES))
+        pages = ctx.source.lane is Lane.PAGES
+        if (after.job.slow, after.job.pages) == (slow, pages):
+            return after
+        return replace(after, job=replace(after.job, slow=slow, pages=pages))
 
     after = feeds.change(shared, feed, with_findings) or feeds.read(shared.table, feed.id)
     if after is None:

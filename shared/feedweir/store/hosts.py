@@ -1,7 +1,7 @@
 """The records of hosts: the operator's rules, each host's gate, and the list of throttled hosts."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 from feedweir.model.hosts import Block, Gate, HostRule, HostRules, Throttle
 from feedweir.model.time import DAY
@@ -30,22 +30,31 @@ def delete_rule(table: Table, rule: HostRule | Block) -> None:
     table.delete([record for record in table.get([_rule_key(rule)]) if record])
 
 
-def read_gate(table: Table, host: str) -> Gate:
-    return records.read_value(table, _gate_key(host), Gate) or Gate()
+@dataclass(frozen=True, slots=True)
+class TableGates:
+    """The Gates port on the table."""
 
+    table: Table
 
-def change_gate(table: Table, host: str, edit: Callable[[Gate], Gate | None]) -> Gate | None:
-    """Store the result of `edit` and return it, or None if `edit` returned None."""
-    gate: Gate | None = None
+    def read(self, host: str) -> Gate:
+        return records.read_value(self.table, _gate_key(host), Gate) or Gate()
 
-    def edited(record: Record) -> Record | None:
-        nonlocal gate
-        if (gate := edit(records.decode(Gate, record))) is None:
-            return None
-        last_use = max(gate.next_free, gate.throttle.paused_until if gate.throttle else 0, *gate.booked.values())
-        return replace(record, data=records.encode(gate), expires_at=int(last_use) + DAY)
+    def change(self, host: str, edit: Callable[[Gate], Gate | None]) -> Gate | None:
+        gate: Gate | None = None
 
-    return gate if records.update(table, _gate_key(host), edited) else None
+        def edited(record: Record) -> Record | None:
+            nonlocal gate
+            gate = edit(records.decode(Gate, record))
+            return gate and _with_gate(record, gate)
+
+        return gate if records.update(self.table, _gate_key(host), edited) else None
+
+    def put_unless_overtaken(self, gates: Mapping[str, Gate]) -> None:
+        """Store the gates in one batch, but for those that someone else has written since."""
+        keys = [_gate_key(host) for host in gates]
+        stored = [record or Record(key, {}) for key, record in zip(keys, self.table.get(keys), strict=True)]
+        pairs = zip(stored, gates.values(), strict=True)
+        self.table.put([_with_gate(old, gate) for old, gate in pairs if old.data.get("written", 0) <= gate.written])
 
 
 def put_throttle(table: Table, host: str, throttle: Throttle, until: float) -> None:
@@ -56,6 +65,11 @@ def put_throttle(table: Table, host: str, throttle: Throttle, until: float) -> N
 def read_throttles(table: Table, now: float) -> dict[str, Throttle]:
     listed = (record for record in table.query(THROTTLED) if (record.expires_at or 0) > now)
     return {record.key.sort: records.decode(Throttle, record) for record in listed}
+
+
+def _with_gate(record: Record, gate: Gate) -> Record:
+    last_use = max(gate.next_free, gate.throttle.paused_until if gate.throttle else 0, *gate.booked.values())
+    return replace(record, data=records.encode(gate), expires_at=int(last_use) + DAY)
 
 
 def _rule_key(rule: HostRule | Block) -> Key:

@@ -94,7 +94,8 @@ class Connection:
 
     def _call_with_timeout(self, awaited: str, call: Callable[..., T], *arguments: object) -> T:
         timeout = self.deadline.next_timeout()
-        self._socket.settimeout(timeout)
+        if timeout != self._socket.gettimeout():
+            self._socket.settimeout(timeout)
         try:
             return call(*arguments)
         except TimeoutError:

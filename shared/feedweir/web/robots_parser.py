@@ -5,9 +5,10 @@ from functools import lru_cache
 
 from protego import Protego
 
+from feedweir.model.hosts import LONGEST_CRAWL_DELAY
+
 AGENT = "feedweir"
 MAX_BYTES = 512 * 1024  # §2.5 asks for at least 500 KiB.
-_LONGEST_DELAY = 300.0
 _USER_AGENT_LINE = re.compile(r"(?i)^(\s*user[- ]?agent\s*:\s*)([a-z_-]+).*")
 _SITEMAP = re.compile(r"(?i)\s*site[- ]?map")
 _LETTER_M = re.compile(r"(?i)m|%[46]d")
@@ -26,7 +27,7 @@ class Robots:
     def delay(self) -> float:
         """The Crawl-delay in seconds, up to a limit."""
         asked = float(self._rules.crawl_delay(AGENT) or 0)
-        return min(asked, _LONGEST_DELAY) if asked > 0 else 0
+        return min(asked, LONGEST_CRAWL_DELAY) if asked > 0 else 0
 
     @property
     def sitemaps(self) -> tuple[str, ...]:

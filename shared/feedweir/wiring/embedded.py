@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from feedweir.backends.embedded import locks
 from feedweir.backends.embedded.blobs import FileBlobs
 from feedweir.backends.embedded.database import Database
+from feedweir.backends.embedded.gates import StoreGates
 from feedweir.backends.embedded.locks import list_live_processes
 from feedweir.backends.embedded.log import CallbackBus, SqliteLog
 from feedweir.backends.embedded.metrics import SqliteMetrics
@@ -50,6 +51,7 @@ class EmbeddedBackend(Backend):
         table = SqliteTable(self._database, partial(_make_and_count_events, metrics), clock, tracer)
         queue = SqliteQueue(self._database, clock)
         self._workers = Workers(self._folder, table, queue, self.context)
+        self._gates = StoreGates(self._folder / "locks", table, clock)
         base = Context(
             table=table,
             blobs=FileBlobs(self._folder / "blobs"),
@@ -64,6 +66,7 @@ class EmbeddedBackend(Backend):
             registry=REGISTRY,
             tracer=tracer,
             try_lock=partial(locks.try_hold, self._folder / "locks"),
+            gates=self._gates,
             ingesting=locks.BestEffortLock().hold,
         )
         super().__init__(f"store {self._folder}", base, environment)
@@ -77,11 +80,13 @@ class EmbeddedBackend(Backend):
         return StoreDeployment(self.base, self._folder, SqliteQueue(self._database, self.base.clock), self.is_polling)
 
     def serve(self, stopping: Callable[[], bool]) -> None:
-        self._workers.serve(stopping)
+        with self._gates.keep_while_alone():
+            self._workers.serve(stopping)
 
     def drain(self, stopping: Callable[[], bool]) -> None:
         self._workers.drain(stopping)
 
     def close(self) -> None:
         super().close()
+        self._gates.close()
         self._database.close()

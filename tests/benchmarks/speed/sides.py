@@ -76,3 +76,17 @@ class Feedweir:
 
     def close(self):
         self._client.close()
+
+
+class FeedweirPoll(Feedweir):
+    """What `feedweir poll` does with the feeds that it is given: each in turn, in this process, with the host's gate."""
+
+    name = "feedweir poll"
+
+    def __init__(self, folder, urls):
+        super().__init__(folder, urls)
+        self._ids = [feed.id for feed in self._client.feeds.list()]
+
+    def poll(self, publisher):
+        self._clock.ahead += 2 * HOUR
+        return sum(len(self._client.feeds.poll(feed_id).new_entries) for feed_id in self._ids)

@@ -4,6 +4,7 @@ A received message is held for as long as the receiving process, its owner, live
 which a restart would have to wait out.
 """
 
+import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ _READY = """
 _READY_LANES = f"""
     SELECT column1 FROM (VALUES {", ".join(f"('{lane}')" for lane in Lane)})
     WHERE EXISTS (SELECT 1 FROM messages WHERE state = 'waiting' AND lane = column1 AND ready_at <= ?)"""
+_LISTED = "SELECT value FROM json_each(?)"
+_HOLD = f"UPDATE messages SET state = 'held', owner = ?, receives = receives + 1 WHERE id IN ({_LISTED})"
 _DEPTH = """
     SELECT total(state = 'waiting' AND ready_at <= ?), total(state = 'waiting' AND ready_at > ?),
            total(state = 'held'), total(state = 'dead')
@@ -68,15 +71,11 @@ class SqliteQueue:
 
     def receive(self, lane: Lane, limit: int, owner: str) -> list[Delivery]:
         """Hold for `owner` the messages that have been ready for longest, and return them."""
-        now = self._clock.time()
-        if limit <= 0 or not self._database.read(_READY, (lane, now, 1)):
+        if limit <= 0:
             return []
         with self._database.transaction() as connection:
-            deliveries = [Delivery(*row) for row in connection.execute(_READY, (lane, now, limit))]
-            connection.executemany(
-                "UPDATE messages SET state = 'held', owner = ?, receives = ? WHERE id = ?",
-                [(owner, delivery.receives, delivery.id) for delivery in deliveries],
-            )
+            deliveries = [Delivery(*row) for row in connection.execute(_READY, (lane, self._clock.time(), limit))]
+            connection.execute(_HOLD, (owner, _ids_of(deliveries)))
         return deliveries
 
     def remove(self, lane: Lane, body: str) -> bool:
@@ -84,8 +83,8 @@ class SqliteQueue:
         unheld = "DELETE FROM messages WHERE state IN ('waiting', 'dead') AND lane = ? AND body = ?"
         return self._database.write(unheld, (lane, body)) > 0
 
-    def acknowledge(self, delivery: Delivery) -> None:
-        self._database.write("DELETE FROM messages WHERE id = ?", (delivery.id,))
+    def acknowledge(self, *deliveries: Delivery) -> None:
+        self._database.write(f"DELETE FROM messages WHERE id IN ({_LISTED})", (_ids_of(deliveries),))
 
     def release(self, delivery: Delivery, delay: float) -> None:
         """Put back a message whose job failed. After its last delivery, it becomes a dead letter."""
@@ -103,3 +102,7 @@ class SqliteQueue:
         now = self._clock.time()
         if self._database.read(f"{_STRANDED} LIMIT 1", (now + 2 * MAX_DELAY,)):
             self._database.write(f"UPDATE messages SET ready_at = ? WHERE id IN ({_STRANDED})", (now, now + MAX_DELAY))
+
+
+def _ids_of(deliveries: Sequence[Delivery]) -> str:
+    return json.dumps([delivery.id for delivery in deliveries])

@@ -3,18 +3,19 @@
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any
 
 from feedweir.backends.embedded.locks import Presence, list_live_processes
 from feedweir.backends.embedded.queue import Delivery, SqliteQueue
 from feedweir.backends.embedded.table import SqliteTable
+from feedweir.backends.embedded.worker_pool import HELD_UP_SECONDS, WorkerPool
 from feedweir.errors import FeedweirError
 from feedweir.jobs import dispatcher, runner
 from feedweir.jobs.nudges import Nudger
@@ -22,10 +23,10 @@ from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
 from feedweir.ports import MAX_DELIVERIES, Context
 
-SLOW_JOB_SECONDS = 2.0
 DAEMON = "daemon"
 _SHUTDOWN_GRACE = 58  # Polls in flight get this many seconds, so that a stop takes a minute at most.
 _TICK_SECONDS = 1.0
+_IDLE_SECONDS = 0.1  # The queue is looked at this often, and whenever a thread wants work.
 _DISPATCH_LEASE = timedelta(seconds=5)  # It is short, since a restart after a kill has to wait it out.
 _RETRY_SECONDS = 30
 _SPARE_PER_POLL_THREAD = 3  # Spare threads stand in for those that slow jobs occupy.
@@ -34,59 +35,11 @@ _LANE_THREADS = {Lane.LARGE: (1, 7), Lane.WEBHOOKS: (4, 12), Lane.CHORES: (4, 12
 log = logging.getLogger(__name__)
 
 
-class WorkerPool:
-    """One lane's threads. They are kept between jobs, and so are their connections to the database."""
-
-    def __init__(self, job_ended: threading.Event) -> None:
-        self._job_ended = job_ended
-        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self._started_at: dict[Callable[[], None], float] = {}
-        self._threads = 0
-        self._lock = threading.Lock()
-
-    @property
-    def busy(self) -> int:
-        return len(self._started_at)
-
-    def free_threads(self, size: int, spare: int = 0) -> int:
-        """Count the jobs that may start. Up to `spare` slow jobs are left out, as they mostly wait on dead origins."""
-        slow_before = time.monotonic() - SLOW_JOB_SECONDS
-        with self._lock:
-            slow = sum(started_at < slow_before for started_at in self._started_at.values())
-            return size + min(slow, spare) - len(self._started_at)
-
-    def start(self, job: Callable[[], None]) -> None:
-        with self._lock:
-            if len(self._started_at) >= self._threads:
-                # It is a daemon thread, so that one stuck past the shutdown grace cannot keep the process alive.
-                threading.Thread(target=self._serve, daemon=True).start()
-                self._threads += 1
-            self._started_at[job] = time.monotonic()
-        self._jobs.put(job)
-
-    def shutdown(self) -> None:
-        """Tell each thread to end once its job does."""
-        for _ in range(self._threads):
-            self._jobs.put(None)
-
-    def _serve(self) -> None:
-        while job := self._jobs.get():
-            survived = False
-            try:
-                job()
-                survived = True
-            finally:
-                with self._lock:
-                    del self._started_at[job]
-                    if not survived:
-                        self._threads -= 1
-                self._job_ended.set()
-
-
 class Workers:
     def __init__(self, folder: Path, table: SqliteTable, queue: SqliteQueue, context: Callable[[], Context]) -> None:
         self._folder, self._table, self._queue, self._context = folder, table, queue, context
-        self._job_ended = threading.Event()
+        self._wants_work = threading.Event()
+        self._done: deque[Delivery] = deque()  # These are still to be acknowledged.
         # Large polls may download side by side, but parsing takes much memory.
         self._large_lock: AbstractContextManager[Any] = threading.Lock()
 
@@ -106,7 +59,8 @@ class Workers:
                     time.sleep(_TICK_SECONDS)
             deadline = time.monotonic() + _SHUTDOWN_GRACE
             while (busy := _count_busy(pools)) and time.monotonic() < deadline:
-                self._wait_for_a_job()
+                self._acknowledge_done()
+                self._tend(pools)
             if busy:
                 log.warning("leaving %d jobs unfinished; the next run takes them up", busy)
             self._context().metrics.flush()
@@ -132,30 +86,45 @@ class Workers:
 
     @contextmanager
     def _open_pools(self) -> Iterator[Mapping[Lane, WorkerPool]]:
-        pools = {lane: WorkerPool(self._job_ended) for lane in Lane}
+        pools = {lane: WorkerPool(self._wants_work) for lane in Lane}
         try:
             yield pools
         finally:
             for pool in pools.values():
                 pool.shutdown()
+            self._acknowledge_done()
 
     def _start_jobs(self, pools: Mapping[Lane, WorkerPool], owner: str) -> bool:
-        """Give each free thread a message, and wait a moment for a job to end. Return whether there was any work."""
+        """Take a message for each free thread, and see them started. Return whether there was any work."""
         ctx = self._context()
         polls = ctx.settings.concurrency
         sizes = {Lane.POLL: (polls, _SPARE_PER_POLL_THREAD * polls), **_LANE_THREADS}
         working = _count_busy(pools) > 0  # This is asked first, since a job may send a message as it ends.
+        self._acknowledge_done()
         for lane in self._queue.ready_lanes():
             free = pools[lane].free_threads(*sizes.get(lane, (4, 0)))
             for delivery in self._queue.receive(lane, free, owner):
-                pools[lane].start(partial(self._run_job, ctx, lane, delivery))
+                pools[lane].add(partial(self._run_job, ctx, lane, delivery))
             working = True
-        self._wait_for_a_job()
+        self._tend(pools)
         return working
 
-    def _wait_for_a_job(self) -> None:
-        self._job_ended.wait(0.1)
-        self._job_ended.clear()
+    def _tend(self, pools: Mapping[Lane, WorkerPool]) -> None:
+        """Wake threads for the jobs that wait, until a thread wants more work or it is time to look at the queue."""
+        until = time.monotonic() + _IDLE_SECONDS
+        while (left := until - time.monotonic()) > 0:
+            jobs_wait = [pool.wake_threads() for pool in pools.values()]
+            if self._wants_work.wait(HELD_UP_SECONDS if any(jobs_wait) else left):
+                break
+        self._wants_work.clear()
+
+    def _acknowledge_done(self) -> None:
+        done = [self._done.popleft() for _ in range(len(self._done))]
+        try:
+            if done:
+                self._queue.acknowledge(*done)
+        except FeedweirError as problem:  # They stay held until we exit, and are then found to be stale.
+            log.error("%s", problem)
 
     def _run_job(self, ctx: Context, lane: Lane, delivery: Delivery) -> None:
         """Run one message's job, and then acknowledge or release the message."""
@@ -171,7 +140,10 @@ class Workers:
                 ctx.metrics.record(Metric.JOB_FAILURES)
                 self._queue.release(delivery, _RETRY_SECONDS * delivery.receives)
             else:
-                self._queue.acknowledge(delivery)
+                if receives == 1:
+                    self._done.append(delivery)
+                else:  # It must not share the blame for one more death.
+                    self._queue.acknowledge(delivery)
         except FeedweirError as problem:  # The message stays held until we exit, but the sweep resends its job sooner.
             log.error("%s", problem)
 
