@@ -79,7 +79,7 @@ class Feedweir:
 
 
 class FeedweirPoll(Feedweir):
-    """What `feedweir poll` does with the feeds that it is given: each in turn, in this process, with the host's gate."""
+    """What `feedweir poll` does with the feeds that it is given: each in turn, in this process."""
 
     name = "feedweir poll"
 

@@ -71,10 +71,11 @@ class SqliteQueue:
 
     def receive(self, lane: Lane, limit: int, owner: str) -> list[Delivery]:
         """Hold for `owner` the messages that have been ready for longest, and return them."""
-        if limit <= 0:
+        now = self._clock.time()
+        if limit <= 0 or not self._database.read(_READY, (lane, now, 1)):
             return []
         with self._database.transaction() as connection:
-            deliveries = [Delivery(*row) for row in connection.execute(_READY, (lane, self._clock.time(), limit))]
+            deliveries = [Delivery(*row) for row in connection.execute(_READY, (lane, now, limit))]
             connection.execute(_HOLD, (owner, _ids_of(deliveries)))
         return deliveries
 
