@@ -109,15 +109,22 @@ def feed_to_sitemap(feed: Document, url: str) -> Sitemap:
 def is_sitemap(body: bytes, url: str) -> bool:
     """Whether a body starts like a sitemap. Plain text must list its own site, as a list of feeds looks the same."""
     try:
-        head = decode(decompress(body, _HEAD_BYTES)[0][:_HEAD_BYTES], None).data
+        head = decompress(body, _HEAD_BYTES)[0][:_HEAD_BYTES]
+        # Guessing a charset is slow, and a tag reads the same in all but the wide ones, which have zero bytes.
+        if b"\0" in head or not _first_tag(head):
+            head = decode(head, None).data
     except ParseError:
         return False
-    if first := next((match[2] for match in _START_TAG.finditer(head) if match[2]), None):
+    if first := _first_tag(head):
         return first.lower() in _ROOTS
     lines = head.decode("utf-8-sig", "replace").split()[:5]
     return bool(lines) and all(
         line.startswith(("http://", "https://")) and urls.host_key(line) == urls.host_key(url) for line in lines
     )
+
+
+def _first_tag(head: bytes) -> bytes | None:
+    return next((match[2] for match in _START_TAG.finditer(head) if match[2]), None)
 
 
 def _rows(data: bytes, start: int, prefix: bytes) -> Iterator[dict[str, str]]:
