@@ -19,7 +19,7 @@ from feedweir.model.feeds import Health
 from feedweir.model.jobs import POLL, Job, Ticket
 from feedweir.ports import Context
 from feedweir.seams import JobKind, Once
-from feedweir.store import feeds, jobs
+from feedweir.store import feeds, jobs, parking
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of
 from feedweir.wiring.backend import Backend
@@ -181,7 +181,7 @@ def _jobs_due_soon(ctx: Context, kind: JobKind) -> list[Job]:
 
 
 def _list_jobs(ctx: Context, until: datetime) -> Iterator[Job]:
-    return (job for shard in jobs.SHARDS for job in jobs.list_due(ctx.table, shard, None, until))
+    return (job for shard in jobs.SHARDS for job in parking.list_planned(ctx.table, shard, None, until))
 
 
 def _finish_job(ctx: Context, kind: JobKind, job: Job, stopping: Callable[[], bool]) -> list[str]:

@@ -126,9 +126,11 @@ def _cache_changes(state: State, findings: Findings) -> _Changes:
         changes.update(dirty=tuple(mark for mark in state.dirty if mark not in findings.settled))
     if findings.document:
         filtered = max(state.filtered, findings.filtered)
-        changes.update(seen=findings.seen_version, skipped=findings.skipped, filtered=filtered)
+        changes.update(seen=findings.seen_version, skipped=findings.skipped, filtered=filtered, gist=findings.gist)
         if findings.document.items and not findings.document.truncated:
             changes.update(horizon=None)
+    elif findings.settled:  # A replay may have changed the seen-set since the last document.
+        changes.update(gist=None)
     return changes
 
 

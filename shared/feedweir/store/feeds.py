@@ -12,7 +12,7 @@ from feedweir.model.feeds import Health, Profile, State
 from feedweir.model.jobs import POLL, Job
 from feedweir.model.time import rfc3339
 from feedweir.ports import Context, Index, Key, KeyRange, Record, Table
-from feedweir.store import catalogue, jobs, labels, records
+from feedweir.store import catalogue, jobs, labels, parking, records
 
 ALL = "feeds"
 _LAST_CHARACTER = "\U0010ffff"
@@ -167,6 +167,8 @@ def change(ctx: Context, feed: StoredFeed, edit: Callable[[StoredFeed], StoredFe
     for _ in range(records.ATTEMPTS):
         if current is None or (wanted := edit(current)) is None:
             return None
+        if ctx.lookaheads is not None and wanted.job != current.job:
+            wanted = replace(wanted, job=parking.placed(ctx, wanted.job))
         if written := _write(ctx.table, current, wanted, ctx.clock.now()):
             return written
         current = read(ctx.table, feed.id)

@@ -28,7 +28,7 @@ class PlainMap(Attribute[Mapping[str, Any]]):
     attr_type = "M"
 
     def serialize(self, value: Mapping[str, Any]) -> Any:
-        return _encode(value)["M"]
+        return {name: _encode(inner) for name, inner in value.items()}
 
     def deserialize(self, value: Any) -> Any:
         return _decode({"M": value})
@@ -39,7 +39,7 @@ class Item(Model):
 
     pk = UnicodeAttribute(hash_key=True)
     sk = UnicodeAttribute(range_key=True)
-    version = UnicodeAttribute()
+    version = UnicodeAttribute(null=True)  # Only a husk has none.
     format = NumberAttribute()
     data = PlainMap(null=True)
     job = PlainMap(null=True)
@@ -48,7 +48,7 @@ class Item(Model):
     trace = UnicodeAttribute(null=True)  # The announcer continues the trace of the span that made the write.
 
     @classmethod
-    def from_record(cls, record: Record, version: str, trace: str | None = None) -> Self:
+    def from_record(cls, record: Record, version: str | None, trace: str | None = None) -> Self:
         item = cls(
             *record.key,
             version=version,
@@ -63,6 +63,11 @@ class Item(Model):
             setattr(item, f"{index}_pk", key.partition)
             setattr(item, f"{index}_sk", key.sort)
         return item
+
+    @classmethod
+    def husk_of(cls, record: Record, now: int) -> Self:
+        """Make what stands in for a deleted record until TTL takes it. It has the record's keys and nothing else."""
+        return cls.from_record(Record(record.key, {}, indexes=record.indexes, expires_at=now), None)
 
     @classmethod
     def from_raw_data(cls, data: dict[str, Any]) -> Self:
@@ -92,9 +97,6 @@ class Item(Model):
             format=int(self.format or FORMAT),
         )
 
-    def to_listing(self, index: Index) -> IndexItem:
-        return IndexItem(self.key, self._index_key(index).sort, self.job if index == Index.DUE else None)
-
     def misfit(self) -> str | None:
         """Say which of DynamoDB's limits the item breaks, if any."""
         attributes = self.serialize()
@@ -107,6 +109,11 @@ class Item(Model):
 
     def _index_key(self, index: Index) -> Key:
         return Key(getattr(self, f"{index}_pk"), getattr(self, f"{index}_sk"))
+
+
+def listing_of(raw: Mapping[str, Any], index: Index) -> IndexItem:
+    job = _decode(raw["job"]) if index is Index.DUE and "job" in raw else None
+    return IndexItem(Key(raw["pk"]["S"], raw["sk"]["S"]), raw[f"{index}_sk"]["S"], job)
 
 
 def model_for(table_name: str) -> type[Item]:
@@ -143,9 +150,29 @@ def _meta(**settings: object) -> type:
 
 
 def _encode(value: object) -> dict[str, Any]:
+    """Convert a record's value. One with much text is compressed whole, so words that its parts share are kept once."""
+    if _text_length(value) <= _COMPRESS_OVER:
+        return _encode_plain(value)
+    as_json = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=dict)
+    return {"BS": [zlib.compress(as_json.encode(errors="surrogatepass"))]}  # A set of binaries has no other use.
+
+
+def _text_length(value: object) -> int:
     match value:
         case str():
-            return _compress_if_long(value, len(value)) or {"S": value}
+            return len(value)
+        case dict():
+            return sum(map(_text_length, value.values()))
+        case list() | tuple():
+            return sum(map(_text_length, value))
+        case _:
+            return 0
+
+
+def _encode_plain(value: object) -> dict[str, Any]:
+    match value:
+        case str():
+            return {"S": value}
         case None:
             return {"NULL": True}
         case bool():
@@ -155,19 +182,11 @@ def _encode(value: object) -> dict[str, Any]:
         case bytes():
             return {"B": value}
         case Mapping():
-            return {"M": {name: _encode(inner) for name, inner in value.items()}}
+            return {"M": {name: _encode_plain(inner) for name, inner in value.items()}}
         case list() | tuple():
-            length = sum(map(len, value)) if all(isinstance(inner, str) for inner in value) else 0
-            return _compress_if_long(value, length) or {"L": [_encode(inner) for inner in value]}
+            return {"L": [_encode_plain(inner) for inner in value]}
         case _:
             raise TypeError(f"a record holds JSON's types, not {type(value).__name__}")
-
-
-def _compress_if_long(texts: object, length: int) -> dict[str, Any] | None:
-    """Compress a long text, or list of texts, as JSON. It is stored as a set of binaries, a type with no other use."""
-    if length <= _COMPRESS_OVER:
-        return None
-    return {"BS": [zlib.compress(json.dumps(texts, ensure_ascii=False).encode(errors="surrogatepass"))]}
 
 
 def _encode_number(number: int | float) -> dict[str, Any]:
@@ -184,6 +203,8 @@ def _encode_number(number: int | float) -> dict[str, Any]:
 def _decode(attribute: Mapping[str, Any]) -> Any:
     ((kind, value),) = attribute.items()
     match kind:
+        case "S":
+            return value
         case "M":
             return {name: _decode(inner) for name, inner in value.items()}
         case "L":
@@ -195,7 +216,7 @@ def _decode(attribute: Mapping[str, Any]) -> Any:
         case "B" if isinstance(value, str):  # It is base64 text when it arrives in JSON.
             return base64.b64decode(value)
         case "BS":
-            return json.loads(zlib.decompress(_decode({"B": value[0]})))
+            return json.loads(zlib.decompress(_decode({"B": value[0]})), parse_constant=lambda _: None)
         case "NULL":
             return None
         case _:

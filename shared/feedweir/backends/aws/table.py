@@ -1,4 +1,7 @@
-"""The Table port on DynamoDB."""
+"""The Table port on DynamoDB.
+
+A record that is deleted lazily leaves a husk: an item with no version, which counts as absent except in the indexes.
+"""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,11 +12,12 @@ from pynamodb.exceptions import DoesNotExist, PynamoDBException
 from pynamodb.expressions.condition import Condition
 from pynamodb.expressions.operand import Path
 from pynamodb.expressions.update import Action
+from pynamodb.pagination import ResultIterator
 
 from feedweir.backends import new_version
 from feedweir.backends.aws.batches import retry_refused, split_batches
 from feedweir.backends.aws.clients import LazyValue, error_code, share_model_loader, translate_errors
-from feedweir.backends.aws.items import COUNTER_PREFIX, Item, model_for
+from feedweir.backends.aws.items import COUNTER_PREFIX, Item, listing_of, model_for
 from feedweir.backends.aws.resources import index_name
 from feedweir.ports import EVERYTHING, FORMAT, Index, IndexItem, Key, KeyRange, Record, Tracer
 
@@ -31,7 +35,7 @@ class DynamoTable:
         with translate_errors(self._where):
             for batch in split_batches(list(found), 100):
                 items = self._get_one(batch[0]) if len(batch) == 1 else self._get_many(batch)
-                found.update((item.key, item.to_record()) for item in items)
+                found.update((item.key, item.to_record()) for item in items if item.version)
         return [found[key] for key in keys]
 
     def put(self, records: Sequence[Record]) -> list[Record | None]:
@@ -43,11 +47,17 @@ class DynamoTable:
         with translate_errors(self._where):
             return [_write_if(self._model()(*record.key).delete, _version_condition(record)) for record in records]
 
+    def delete_lazily(self, records: Sequence[Record], now: int) -> list[bool]:
+        # A husk keeps its index keys, so no index is written. TTL then deletes it from all of them for nothing.
+        with translate_errors(self._where):
+            return [_write_if(self._model().husk_of(each, now).save, _version_condition(each)) for each in records]
+
     def query(self, partition: str, span: KeyRange = EVERYTHING) -> Iterator[Record]:
-        return (item.to_record() for item in self._query_items(None, partition, span))
+        items = (self._model().from_raw_data(raw) for raw in self._query_items(None, partition, span))
+        return (item.to_record() for item in items if item.version)
 
     def lookup(self, index: Index, partition: str, span: KeyRange = EVERYTHING) -> Iterator[IndexItem]:
-        return (item.to_listing(index) for item in self._query_items(index, partition, span))
+        return (listing_of(raw, index) for raw in self._query_items(index, partition, span))
 
     def count(self, index: Index, partition: str, span: KeyRange = EVERYTHING) -> int:
         if _is_empty(KeyRange(span.low, span.high)):
@@ -81,7 +91,7 @@ class DynamoTable:
 
     def scan(self) -> Iterator[Record]:
         with translate_errors(self._where):
-            yield from (item.to_record() for item in self._model().scan(consistent_read=True))
+            yield from (item.to_record() for item in self._model().scan(consistent_read=True) if item.version)
 
     def misfit(self, record: Record) -> str | None:
         return _image_model().from_record(record, new_version()).misfit()
@@ -118,25 +128,31 @@ class DynamoTable:
             return replace(record, version=version, announce=False)
         return None
 
-    def _query_items(self, index: Index | None, partition: str, span: KeyRange) -> Iterator[Item]:
+    def _query_items(self, index: Index | None, partition: str, span: KeyRange) -> Iterator[dict[str, Any]]:
+        """Yield items as DynamoDB sends them. Making a model of each would take most of a large tick's time."""
         if _is_empty(span):
             return
+        options = {
+            "range_key_condition": _range_condition(Path([f"{index}_sk" if index else "sk"]), span),
+            "index_name": index_name(index) if index else None,
+            "consistent_read": index is None,
+            "scan_index_forward": not span.descending,
+            # Most readers stop early, and a page that is left to fill is billed as a megabyte.
+            "limit": span.limit or (None if index is Index.DUE else 250),
+        }
         with translate_errors(self._where):
-            yield from self._model().query(
-                partition,
-                _range_condition(Path([f"{index}_sk" if index else "sk"]), span),
-                index_name=index_name(index) if index else None,
-                consistent_read=index is None,
-                scan_index_forward=not span.descending,
-                limit=span.limit,
-                # Most readers stop early, and a page that is left to fill is billed as a megabyte.
-                page_size=span.limit or (None if index is Index.DUE else 250),
-            )
+            yield from ResultIterator(self._model()._get_connection().query, (partition,), options, limit=span.limit)
 
 
 def record_from_image(image: Mapping[str, Any]) -> Record:
     """Read the record in a stream record's NewImage or OldImage, as Lambda delivers it."""
     return _image_model().from_raw_data(dict(image)).to_record()
+
+
+def previous_record(change: Mapping[str, Any]) -> Record | None:
+    """Return the record that a change in the stream replaced, if there was one."""
+    image = change.get("OldImage") or {}
+    return record_from_image(image) if "version" in image else None
 
 
 def _connect(model: type[Item]) -> type[Item]:
@@ -155,7 +171,7 @@ def _parse_as_json(response_dict: dict[str, Any], customized_response_dict: dict
 
 
 def _version_condition(record: Record) -> Condition:
-    return Item.pk.does_not_exist() if record.version is None else Item.version == record.version
+    return Item.version.does_not_exist() if record.version is None else Item.version == record.version
 
 
 def _write_if(write: Callable[[Condition], object], condition: Condition) -> bool:
