@@ -13,6 +13,7 @@ from feedweir.model.jobs import Lane
 from feedweir.model.time import DAY, HOUR, MINUTE, from_epoch
 from feedweir.store import dispatcher_state, entries, feeds
 from tests.benchmarks.cost import assumptions as assumed
+from tests.benchmarks.cost import parked
 from tests.benchmarks.cost.publishers import ITEMS
 from tests.support import billing
 
@@ -40,6 +41,8 @@ def measure(rig, publishers, batches):
     polling |= {batch: run.hours(_SAMPLE, batch) for batch in set(batches) - polling.keys()}
     standing = _table_bytes(rig, lambda kind: kind not in ("entry", "absence", "claim", "log", "metrics")) / fleet
     tick = run.usual_tick()
+    reading = run.reading_ahead()
+    polling = {batch: units + reading for batch, units in polling.items()}
     keeping = times(grown, assumed.MONTHS_KEPT) + run.prune(began, ended)
     return Measured(polling, times(keeping, 1 / (_HOURS * fleet)), tick, standing, *sizes)
 
@@ -92,6 +95,14 @@ class _Run:
             self._rig.clock.sleep(MINUTE)
             units.update(self._rig.tick())
         return times(units, 1 / minutes)
+
+    def reading_ahead(self):
+        def sweeping_tick():
+            self._rig.clock.sleep(dispatcher.SWEEP_EVERY.seconds)
+            return self._plain_tick()
+
+        self._schedule(self._rig.clock.time() + HOUR)
+        return parked.reading(self._rig, sweeping_tick)
 
     def entry_bytes(self, since):
         ctx = self._rig.stack.base
