@@ -7,7 +7,7 @@ from typing import Any
 from aws_lambda_powertools.utilities.data_classes.dynamo_db_stream_event import DynamoDBRecord, DynamoDBStreamEvent
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from feedweir.backends.aws.table import record_from_image
+from feedweir.backends.aws.table import previous_record, record_from_image
 from feedweir.doctor import MARKED_ENTRY
 from feedweir.model.event_log import Event
 from feedweir.model.metrics import Metric
@@ -77,7 +77,7 @@ def _announce(ctx: Context, records: Sequence[DynamoDBRecord]) -> int:
 
 
 def _events_in(record: DynamoDBRecord) -> list[Event]:
-    old, new = record["dynamodb"].get("OldImage"), record["dynamodb"].get("NewImage")
+    new = record["dynamodb"].get("NewImage")
     if not new or "announce" not in new:
         return []
-    return events_for(record_from_image(old) if old else None, record_from_image(new))
+    return events_for(previous_record(record["dynamodb"]), record_from_image(new))

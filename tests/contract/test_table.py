@@ -259,3 +259,27 @@ def test_a_table_takes_what_it_says_fits(backend):
                 backend.table.put([record])
         else:
             backend.table.put([record])
+
+
+def test_a_record_that_is_deleted_lazily_is_absent_at_once(table):
+    record = put(table, Record(KEY, {"a": 1}, indexes={Index.A: OTHER}))
+    assert table.delete_lazily([replace(record, version="stale"), record], 2_000_000_000) == [False, True]
+    assert table.get([KEY, OTHER]) == [get(table), None] == [None, None]
+    assert list(table.query(KEY.partition)) == list(table.scan()) == []
+    assert put(table, record) is None
+    assert put(table, Record(KEY, {"a": 2})) == get(table)
+    assert (get(table).data, get(table).expires_at) == ({"a": 2}, None)
+
+
+def test_deleting_again_takes_a_key_out_of_the_indexes_and_spares_a_record_that_is_back(table):
+    gone, back = table.put([Record(key, {}, indexes={Index.A: Key("all", key.partition)}) for key in (KEY, OTHER)])
+    table.delete_lazily([gone, back], 2_000_000_000)
+    put(table, replace(back, version=None))
+    assert table.delete([Record(KEY, {}), Record(OTHER, {})]) == [True, False]
+    assert [item.key for item in table.lookup(Index.A, "all")] == [OTHER]
+
+
+def test_a_map_with_much_text_keeps_its_values(table):
+    inner = {"text": "naïve 新闻 " * 200, "numbers": [1.0, 10**40, 5e-324, True, None], "empty": {}}
+    put(table, Record(KEY, {"inner": inner}))
+    assert json.dumps(get(table).data["inner"], sort_keys=True) == json.dumps(inner, sort_keys=True)

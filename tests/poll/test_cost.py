@@ -104,10 +104,10 @@ def test_a_new_entry_does_not_pay_to_write_every_departure_again(poll):
     assert sum(writes[2:]) <= 3.5 * len(writes[2:])
 
 
-def test_a_departure_is_one_read_and_one_write(poll):
+def test_departures_share_one_write(poll):
     poll(window(5, 5))
-    units = poll(window(6, 5))[1]
-    assert (units["entry", "reads"], units["absence", "writes"], units.get(("absence", "reads"))) == (1, 1, None)
+    units = poll(window(8, 5))[1]
+    assert (units["entry", "reads"], units["absence", "reads"], units["absence", "writes"]) == (3, 1, 1)
 
 
 def test_a_tick_fills_its_calls_to_the_queue_from_every_shard(rig):

@@ -69,16 +69,18 @@ class EntriesApi(Api):
         def found() -> Iterator[tuple[str, Entry | None]]:
             size = _BATCH if feed_filter else min(limit + 1, _BATCH)
             while batch := {entries.uid_at(sort_key): sort_key for sort_key in islice(sort_keys, size)}:
-                read = tuple(views.read(ctx, tuple(batch)))
-                feed_ids = {entry.feed_id for entry in read}
+                read = {entry.entry_uid: entry for entry in views.read(ctx, tuple(batch))}
+                feed_ids = {entry.feed_id for entry in read.values()}
                 if feed_filter:
                     feed_ids = {each.id for each in feeds.read_many(ctx.table, feed_ids) if feed_filter.matches(each)}
-                for entry in read:
-                    after = paging.encode_cursor(batch[entry.entry_uid])
-                    if entry.feed_id in feed_ids:
+                for uid, sort_key in batch.items():
+                    after, entry = paging.encode_cursor(sort_key), read.get(uid)
+                    if entry and entry.feed_id in feed_ids:
                         yield after, _with_markdown(entry) if markdown else entry
                     else:
                         yield after, None
+                if len(read) < len(batch):  # The listing has come to pruned entries, and there may be many.
+                    size = _BATCH
 
         return paging.page_of(found(), limit)
 

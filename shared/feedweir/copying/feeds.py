@@ -16,7 +16,7 @@ from feedweir.jobs import recurring
 from feedweir.model.feeds import Profile, State
 from feedweir.model.jobs import POLL
 from feedweir.ports import Index, Key, Record
-from feedweir.store import catalogue, feeds, jobs, payloads, records, seen
+from feedweir.store import catalogue, departure_pages, feeds, jobs, payloads, records, seen
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of
 from feedweir.tenants import roster
@@ -86,7 +86,7 @@ def copy_feeds(transfer: Transfer, planned: dict[str, str | None]) -> None:
         present = {feed.id: feed for feed in feeds.read_many(transfer.target.table, batch)}
         ids = [each for each in batch if planned[each] == (_fingerprint(present[each]) if each in present else None)]
         for beside in batches(_records_beside(transfer, ids)):
-            transfer.counts["other_records"] += len(transfer.write(beside, may_replace=lambda *_: True))
+            transfer.counts["other_records"] += _write_beside(transfer, beside)
         arrivals = [arrival for feed_id in ids if (arrival := _read(transfer, feed_id))]
         arrived = [feed for feed in in_parallel(partial(_arrive, transfer, present), arrivals) if feed]
         receipts.sign(transfer, [(_offer(feed, None), Action.WRITE) for feed in arrived])
@@ -98,6 +98,13 @@ def _records_beside(transfer: Transfer, feed_ids: list[str]) -> Iterator[Record]
     for feed_id in feed_ids:
         found = transfer.snapshot.partition(feeds.partition(feed_id))
         yield from (record for record in found if record.key.sort not in ("feed", "profile"))
+
+
+def _write_beside(transfer: Transfer, beside: list[Record]) -> int:
+    pages = filter(departure_pages.is_page, beside)
+    merged = sum(in_parallel(partial(departure_pages.merge, transfer.target.table), list(pages)))
+    others = [record for record in beside if not departure_pages.is_page(record)]
+    return merged + len(transfer.write(others, may_replace=lambda *_: True))
 
 
 def _arrive(transfer: Transfer, present: dict[str, StoredFeed], arrival: _Arrival) -> StoredFeed | None:

@@ -1,7 +1,7 @@
 """Applies `retention_days`. Each feed's prune job deletes its old entries and payloads; the trim job, old events.
 
 A job does this instead of a TTL on each entry, so that raising the setting protects what is already stored, and so that
-a payload can wait for the entries that point to it.
+a payload can wait for the entries that point to it. TTL only clears away what the job has deleted lazily.
 """
 
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ from feedweir.store.seen import remember_pages
 from feedweir.tenants import meters
 
 KEPT_PAYLOADS = 3
+_TTL_DELAY = timedelta(days=2)  # DynamoDB usually takes no longer to delete an item that has expired.
+_MOST_LAZY = 2000  # A run that is cut short meets these keys again, and must have time to get past them.
 STEP = 500  # Events deleted between checks of the clock.
 
 
@@ -40,8 +42,10 @@ def run(ctx: Context, job: Job) -> Again | Done:
     cutoff = settings.expired_before(now)
     if cutoff and feed.profile.removed_at and feed.profile.removed_at < cutoff:  # All of its data has expired.
         return Done() if purge(ctx, feed.id, until) else Again(now)
-    finished = prune(ctx, feed, until).finished
-    return Again(now + _interval(settings.retention_days)) if finished else Again(now)
+    interval = _interval(settings.retention_days)
+    # Deleting lazily pays only if the keys have left the index by the next run.
+    finished = prune(ctx, feed, until, lazily=interval > _TTL_DELAY).finished
+    return Again(now + interval) if finished else Again(now)
 
 
 def _interval(retention_days: int) -> timedelta:
@@ -51,7 +55,7 @@ def _interval(retention_days: int) -> timedelta:
     return timedelta(days=3 if 0 < retention_days < 30 else 5)
 
 
-def prune(ctx: Context, feed: StoredFeed, until: float = float("inf")) -> PruneResult:
+def prune(ctx: Context, feed: StoredFeed, until: float = float("inf"), *, lazily: bool = False) -> PruneResult:
     """Delete a feed's expired entries, then its expired payloads.
 
     One cutoff serves both, because an entry's first payload is exactly as old as the entry and its others are younger.
@@ -63,7 +67,7 @@ def prune(ctx: Context, feed: StoredFeed, until: float = float("inf")) -> PruneR
     if any_expired and not ingest.finish_before_pruning(ctx.for_feed(feed.profile), feed, cutoff):
         return PruneResult()  # The next run tries again.
     meters.before_pruning(ctx.table, feed, cutoff)
-    uids, count = entries.uids(ctx.table, feed.id, before=cutoff), 0
+    uids, listed, count = entries.uids(ctx.table, feed.id, before=cutoff), 0, 0
     copies = cache(lambda: enclosures.keys_by_entry(ctx.blobs, feed.id))  # A listing costs as much as eight writes.
 
     def before_deleting(found: list[Record]) -> None:
@@ -74,7 +78,8 @@ def prune(ctx: Context, feed: StoredFeed, until: float = float("inf")) -> PruneR
         ctx.blobs.delete([key for entry in owners for key in copies().get(entry.uid, ())])
 
     while batch := list(islice(uids, BATCH)):
-        deleted, kept = delete_entries(ctx, batch, before_deleting)
+        listed += len(batch)
+        deleted, kept = delete_entries(ctx, batch, before_deleting, lazily=lazily and listed <= _MOST_LAZY)
         for spilled in (record for record in deleted if "spilled" in record.data):
             ctx.blobs.delete(list(ctx.blobs.list(f"{spill.folder(feed.id)}entry-{spilled.data['uid']}")))
         count += len(deleted)

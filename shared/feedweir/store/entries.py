@@ -1,4 +1,4 @@
-"""Entry records, and the indexes that list them for one feed or for all."""
+"""Entry records, and the indexes that list them for one feed or for all. A listed entry may have been pruned."""
 
 import heapq
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from hashlib import sha256
 from html import escape
+from itertools import compress
 
 import msgspec
 
@@ -13,7 +14,7 @@ from feedweir.events import FullText, RemovalReason
 from feedweir.model.diffs import Diff
 from feedweir.model.entries import Article, Copy, RawRef
 from feedweir.model.time import rfc3339
-from feedweir.parsing.html.text import html_to_text
+from feedweir.parsing.excerpts import excerpt_of
 from feedweir.parsing.plain_text import clip
 from feedweir.ports import MAX_RECORD_BYTES, Blobs, Context, Index, Key, KeyRange, Record, Table
 from feedweir.store import records, spill
@@ -23,6 +24,7 @@ MAX_RAW_REFS = 10  # The first and the latest are kept.
 SORT_KEY_PATTERN = r"[0-9TZ:-]{20}#[0-9a-f]{13,16}#[0-9a-f]{1,64}"
 _SHARDS = range(8)  # One partition takes 1,000 writes a second, which a large import's first polls would pass.
 _OTHER_FIELDS_BYTES = 30_000
+_MOST_PASSED_OVER = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +97,7 @@ def content_hash(article: Article) -> str:
 
 def add(ctx: Context, entries: Sequence[StoredEntry]) -> list[StoredEntry]:
     """Store each entry unless it exists, and return those that were stored. Each write is a NewEntry event."""
-    written = ctx.table.put([replace(_to_record(ctx.blobs, entry), announce=True) for entry in entries])
+    written = ctx.table.put([_to_record(ctx.blobs, entry) for entry in entries])
     return [entry for entry, record in zip(entries, written, strict=True) if record]
 
 
@@ -114,7 +116,7 @@ def change(ctx: Context, uid: str, edit: Callable[[StoredEntry], StoredEntry | N
         if not old or not new or not (changed := _changed_fields(old, new)):
             return None
         new = replace(new, changed=changed, changed_at=ctx.clock.now(), content_hash=content_hash(new.article))
-        return replace(_to_record(ctx.blobs, new, record.version), announce=True)
+        return _to_record(ctx.blobs, new, record.version)
 
     return records.update(ctx.table, key_of(uid), edited) is not None
 
@@ -188,9 +190,18 @@ def sort_keys(
 
 
 def oldest_key(table: Table) -> str | None:
-    """Return the sort key of the oldest entry that is stored."""
-    firsts = (table.lookup(Index.A, f"entries#{shard}", KeyRange(limit=1)) for shard in _SHARDS)
-    return min((listing.sort for listings in firsts for listing in listings), default=None)
+    """Return the sort key of the oldest entry that is stored.
+
+    The index lists pruned entries for a while. If it begins with very many, the key is one of theirs.
+    """
+    keys: list[str] = []
+    for limit in (1, _MOST_PASSED_OVER):
+        listings = (table.lookup(Index.A, f"entries#{shard}", KeyRange(limit=limit)) for shard in _SHARDS)
+        keys = heapq.nsmallest(limit, (listing.sort for shard in listings for listing in shard))
+        oldest = next(compress(keys, table.get([key_of(uid_at(key)) for key in keys])), None)
+        if oldest or len(keys) < limit:
+            return oldest
+    return keys[-1]
 
 
 def uid_at(sort_key: str) -> str:
@@ -199,11 +210,11 @@ def uid_at(sort_key: str) -> str:
 
 def outline(article: Article) -> Article:
     """Cut an article down to what its events need, at a size that any record or bus takes."""
-    excerpt = html_to_text(article.summary) or html_to_text(article.content)
+    excerpt = excerpt_of(article.summary, EXCERPT_LENGTH) or excerpt_of(article.content, EXCERPT_LENGTH)
     return Article(
         canonical_link=article.canonical_link,
         title=article.title and clip(article.title, 1000),
-        summary=excerpt and escape(clip(" ".join(excerpt.split()), EXCERPT_LENGTH), quote=False),
+        summary=excerpt and escape(excerpt, quote=False),
         categories=tuple(clip(category, 100) for category in article.categories[:50]),
         published=article.published,
         updated=article.updated,
@@ -222,4 +233,4 @@ def _to_record(blobs: Blobs, entry: StoredEntry, version: str | None = None) -> 
         Index.A: Key(f"entries#{int(entry.uid[:2], 16) % len(_SHARDS)}", sort_key),
         Index.B: Key(f"entries#{entry.feed_id}", sort_key),
     }
-    return Record(key_of(entry.uid), records.encode(entry), version, indexes)
+    return Record(key_of(entry.uid), records.encode(entry), version, indexes, announce=True)

@@ -24,11 +24,6 @@ def delete(table: Table, uid: str) -> None:
     table.delete(list(table.query(entries.partition(uid), KeyRange("match#", "match#~"))))
 
 
-def keys_of(ready: Readiness) -> list[Key]:
-    """Return the keys of all of an entry's matches."""
-    return [_key(ready, name) for name in ready.all_watches]
-
-
 def sort_keys(table: Table, name: str, tenant_id: str | None, since: datetime, before_key: str | None) -> Iterator[str]:
     """Yield the sort keys of a watch's matches, the latest first. They have the form of entries' sort keys.
 

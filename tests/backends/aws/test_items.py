@@ -100,8 +100,9 @@ def test_a_follower_of_the_log_does_not_pay_for_its_last_page_again(table, wire)
 
 def test_long_texts_are_deflated_and_come_back_from_the_table_and_the_stream(table, wire):
     data = {"article": {"title": "Plain", "content": "Größe \U0001f600 " * 500}, "lines": ["a line"] * 500}
+    data["short"] = {"title": "Plain"}
     table.put([Record(KEY, data)])
     (item,) = (call["Item"] for call in wire.sent("PutItem"))
-    assert item["data"]["M"]["article"]["M"]["title"] == {"S": "Plain"}
+    assert item["data"]["M"]["short"]["M"]["title"] == {"S": "Plain"}
     assert len(str(item)) < 600
     assert table.get([KEY])[0].data == record_from_image(item).data == data

@@ -1,5 +1,6 @@
 """What may go wrong at a call to AWS."""
 
+import zlib
 from collections import Counter
 
 from botocore.exceptions import ReadTimeoutError
@@ -24,6 +25,11 @@ class Process:
             self.holding.died_with_it = True
 
 
+def _ttl_delay(key):
+    """From at once to a week, which is longer than the time between two prunings."""
+    return (0, 3600, 2 * 86400, 7 * 86400)[zlib.crc32("".join(key).encode()) % 4]
+
+
 class Chaos:
     """In a `crash_loop`, as after a bad deploy, each worker that stores a payload dies."""
 
@@ -32,6 +38,7 @@ class Chaos:
         self.rate, self.contested, self.running, self.counts = 0.0, None, [], Counter()
         self.crash_loop = False
         cloud.around, cloud.dynamodb.lag = self._around, self._lag
+        cloud.dynamodb.ttl_delay = _ttl_delay
 
     def strikes(self, kind, odds):
         """For the faults between calls. `odds` are against those of a fault at a call."""

@@ -36,6 +36,7 @@ class Cloud:
 
     def answer(self, call):
         with self._turn:
+            self.dynamodb.expire()
             return getattr(getattr(self, call.service), xform_name(call.operation))(**call.params)
 
 

@@ -1,5 +1,6 @@
 """One DynamoDB table, with its indexes and its stream."""
 
+import heapq
 from collections import defaultdict
 
 from tests.support.standin.errors import refusal, require
@@ -9,12 +10,16 @@ _MOST_BYTES, _PAGE_BYTES = 400 << 10, 1 << 20
 
 
 class DynamoDB:
-    """`lag()` gives the seconds until the indexes show a write. An item's writes reach them in order."""
+    """`lag()` gives the seconds until the indexes show a write. An item's writes reach them in order.
+
+    `ttl_delay(key)` gives the seconds for which TTL leaves an expired item. While it is None, nothing is set to expire.
+    """
 
     def __init__(self, clock):
         self._clock, self._indexes, self._unindexed = clock, {}, defaultdict(list)
         self._partitions = defaultdict(dict)  # by index (None for the table) and partition key, then by the item's key
         self.items, self.changes, self.lag = {}, [], lambda: 0
+        self.ttl_delay, self._expiring = None, []
 
     def create_table(self, GlobalSecondaryIndexes, **_):
         for index in GlobalSecondaryIndexes:
@@ -75,6 +80,13 @@ class DynamoDB:
         more = {"LastEvaluatedKey": {name: page[-1][name] for name in ("pk", "sk")}} if keys[100:] else {}
         return {"Items": page, "Count": len(page), "ScannedCount": len(page), **more}
 
+    def expire(self):
+        """Do what TTL does. It spares an item whose expiry has been changed, and its deletions reach the stream."""
+        while self._expiring and self._expiring[0][0] <= self._clock.time():
+            _, key, expiry = heapq.heappop(self._expiring)
+            if self.items.get(key, {}).get("expires_at") == {"N": expiry}:
+                self._write(key, None, {})
+
     def _write(self, key, new, params):
         old = self.items.get(key)
         require(size_of(new or {}) <= _MOST_BYTES, "Item size has exceeded the maximum allowed size")
@@ -85,6 +97,9 @@ class DynamoDB:
         for held in (self.items, self._partitions[None, key[0]]):
             held.update({key: new}) if new else held.pop(key)
         self.changes.append((old, new))
+        if self.ttl_delay and new and "expires_at" in new:
+            expiry = new["expires_at"]["N"]
+            heapq.heappush(self._expiring, (int(expiry) + self.ttl_delay(key), key, expiry))
         self._unindexed[key].append((self._clock.time() + self.lag(), old or {}, new or {}))
         self._catch_up([key])
         return {}
