@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import timedelta
 from enum import Enum, auto
-from pkgutil import resolve_name
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar, cast
 
 from feedweir.model.jobs import Again, Done, Job, Lane, Ticket
@@ -40,7 +42,11 @@ class Lazy(Generic[T]):
         return self.name.partition(":")[0]
 
     def load(self) -> T:
-        return cast(T, resolve_name(self.name))
+        return cast(T, getattr(self._imported, self.name.partition(":")[2]))
+
+    @cached_property
+    def _imported(self) -> ModuleType:
+        return import_module(self.module)
 
 
 @dataclass(frozen=True)
