@@ -3,7 +3,7 @@
 Each seed draws from these:
 - Habits: Warnings, forecasts, rates, vacancies and commits that repeat their words, also replaced all at once or in a
   feed of one item. Ids that churn or are recycled, session links, restamped dates and moves. Corrections, late
-  rewrites, "UPDATED:" on top, and titles that change the slug.
+  rewrites, "UPDATED:" on top, titles that change the slug, and a new build date in every answer.
 - Ways in: Polls, the slow lane, WebSub, push-only feeds, backfills, sitemaps, a scraped list and full text. One feed is
   never closed, and one begins empty. One removes items, as a complete feed or with tombstones.
 - Tenants: Three follow one address at different intervals. One joins late, and the most eager pauses or leaves.

@@ -12,7 +12,7 @@ from feedweir.entries import ingest
 from feedweir.fetching import hosts
 from feedweir.jobs import deliveries
 from feedweir.model.web import Response
-from feedweir.poll import feed_source
+from feedweir.poll import feed_source, gist
 from feedweir.ports import MAX_DELIVERIES
 from feedweir.sharing import storage as shares
 from feedweir.store import feeds, seen
@@ -37,6 +37,11 @@ SLICE = {
         ["tenant-pauses.blog", "tenant-leaves.warnings"],
         [storm] * 3,
         {"entries from a shared request", "tenants that left"},
+    ),
+    "rebuilt": (
+        ["feed.late-edits.rebuilt", "websub.blog.rebuilt", "tombstones.articles.rebuilt", "tenant-pauses.blog.rebuilt"],
+        [storm] * 3,
+        {"pushes", "entries removed", "entries from a shared request"},
     ),
     "set aside": (["feed.blog", "website.articles"], [storm, crash_loop], {"feeds set aside"}),
     "throttled": (
@@ -98,6 +103,11 @@ def test_dropping_edits_is_caught(monkeypatch):
     first_at = {}
     misread(monkeypatch, lambda items: (first_at.setdefault((item.comments_url, item.title), item) for item in items))
     assert_is_caught("stale", monkeypatch, "feed.late-edits", plot=(storm,) * 3)
+
+
+def test_taking_new_items_for_build_stamps_is_caught(monkeypatch):
+    monkeypatch.setattr(gist, "blank_build_stamps", lambda body: body.partition(b"<lastBuildDate>")[0])
+    assert_is_caught("lost", monkeypatch, "feed.blog.rebuilt")
 
 
 def test_matching_watches_only_when_an_entry_is_new_is_caught(monkeypatch):

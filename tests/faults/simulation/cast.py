@@ -1,4 +1,7 @@
-"""The publishers of one run, each named for its role and its habit, such as "websub.warnings"."""
+"""The publishers of one run, each named for its role and its habit, such as "websub.warnings".
+
+A feed whose name ends in ".rebuilt" has a new build date in every answer.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -50,7 +53,8 @@ def draw(random):
     roles += [random.choice(["complete", "tombstones"]), random.choice(["tenant-pauses", "tenant-leaves"])]
     roles += ["long"] * (random.random() < 0.05)
     names = [f"{role}.{random.choice(list(_ROLES[role][1]))}" for role in roles]
-    return list(dict.fromkeys([names[0], "mirror", *names]))
+    names = [name + ".rebuilt" * (random.random() < 0.4) for name in dict.fromkeys(names)]
+    return [names[0], "mirror", *names[1:]]
 
 
 def cast(names, clock, random):
@@ -60,8 +64,9 @@ def cast(names, clock, random):
             original = publishers[-1]
             publishers.append(Feed(name, original.newsroom, clock, base=f"{original.base}/mirror"))
         else:
-            role, habit = name.split(".")
+            role, habit = name.removesuffix(".rebuilt").split(".")
             make, habits = _ROLES[role]
             site = f"https://{role}-{habit}.example"
             publishers.append(make(name, Newsroom(site, habits[habit], clock, random), clock))
+            publishers[-1].is_rebuilt = name.endswith(".rebuilt")
     return publishers

@@ -19,12 +19,13 @@ def number_in(address):
     return found and int(found[1])
 
 
-def rss(site, items, links=None):
+def rss(site, items, links=None, built=None):
     related = "".join(f'<atom:link rel="{rel}" href="{url}"/>' for rel, url in (links or {}).items())
     head = (
         f'<rss version="2.0" xmlns:atom="http://www.w3.org/2005/Atom"><channel><title>News</title><link>{site}/</link>'
     )
-    return f"{head}{related}{''.join(map(_item, items))}</channel></rss>"
+    stamp = f"<lastBuildDate>{formatdate(built, usegmt=True)}</lastBuildDate>" if built else ""
+    return f"{head}{stamp}{related}{''.join(map(_item, items))}</channel></rss>"
 
 
 def _item(item):

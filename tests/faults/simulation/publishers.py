@@ -55,6 +55,7 @@ class Publisher:
 
 
 class Feed(Publisher):
+    is_rebuilt = False  # each answer has the time of its request as its build date
     _requests = 0
 
     def listing(self):
@@ -68,7 +69,8 @@ class Feed(Publisher):
         self._requests += 1
         now, newsroom = int(self._clock.time()), self.newsroom
         dressed = [newsroom.habit.dress(item, newsroom.count - item.number, self._requests, now) for item in items]
-        return documents.rss(newsroom.site, dressed, self.links() if links is None else links)
+        links = self.links() if links is None else links
+        return documents.rss(newsroom.site, dressed, links, built=now if self.is_rebuilt else None)
 
 
 class UnclosedFeed(Feed):
