@@ -81,7 +81,7 @@ def test_hints_that_promise_nothing_are_ignored(policy, hints):
     assert Poller(policy=policy).poll(hints=hints) == Poller(policy=policy).poll()
 
 
-@pytest.mark.parametrize("memory", [b"", b"\x01", b"\x02" * 200, b"\x01" * 201])
+@pytest.mark.parametrize("memory", [b"", b"\x01", b"\x02" * 200, b"\x03" * 208, b"\x02" * 120, b"\x01" * 201])
 def test_unreadable_memory_is_a_fresh_start(memory):
     rest = (PollObservation(), Settings(), from_epoch(MONDAY))
     assert decide("feed", memory, *rest) == decide("feed", None, *rest)
@@ -121,5 +121,5 @@ def test_any_sequence_of_polls_keeps_to_the_bounds(seed):
         )
         assert max(least, min(fresh_for or 0, DAY, most)) <= decision.wait <= most
         assert type(decision.wait) is int and 0 <= decision.chance <= 1
-        assert len(decision.memory) <= 200 and decision.memory[0] == 1
+        assert len(decision.memory) <= 250 and decision.memory[0] == 2
         assert decision.reason.isascii() and 0 < len(decision.reason) <= 90

@@ -6,6 +6,7 @@ import pytest
 
 from feedweir.model.time import DAY, HOUR, MINUTE
 from feedweir.scheduling.decide import mean_gap, weekly_pattern
+from feedweir.scheduling.memory import Memory
 from tests.scheduling.polling import MONDAY, Poller, daily
 
 LIES = {
@@ -52,6 +53,26 @@ def test_entries_that_appear_some_minutes_after_their_date_are_still_caught_soon
     assert max(delays[-10:]) <= 10 * MINUTE
 
 
+def test_a_lag_that_varies_is_learned_from_the_polls_that_came_too_soon():
+    rng = random.Random(1)
+    published = [time + rng.randrange(20 * MINUTE) for time in daily(9 * HOUR)]
+    poller = Poller()
+    _, delays = poller.follow(published, 60, stated=lambda published, now: published - published % HOUR)
+    assert 12 * MINUTE < Memory.unpack(poller.memory).lag < 25 * MINUTE
+    assert mean(delays[-30:]) < 7 * MINUTE
+
+
+def test_one_late_entry_is_forgotten():
+    published = [time + 20 * MINUTE * (time // DAY == MONDAY // DAY) for time in daily(9 * HOUR)]
+    _, delays = Poller().follow(published, 60, stated=lambda published, now: published - published % HOUR)
+    assert max(delays[1:]) <= 13 * MINUTE and max(delays[-10:]) <= 3 * MINUTE
+
+
+def test_a_feed_with_no_habits_yet_is_polled_just_after_the_hour():
+    polls, _ = Poller(now=MONDAY + 17 * MINUTE).follow([], days=1)
+    assert mean(MINUTE <= time % HOUR <= 3 * MINUTE for time in polls) > 0.8
+
+
 def test_feeds_with_one_habit_are_spread_over_two_minutes_each_keeping_its_place():
     delays = [set(Poller(f"feed{n}").follow(daily(9 * HOUR), days=3)[1]) for n in range(30)]
     assert all(len(each) == 1 for each in delays)
@@ -73,14 +94,42 @@ def test_a_server_without_validators_is_polled_less():
     assert "no validators" in poller.last.reason
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("most", [6 * HOUR, DAY, 7 * DAY])
-@pytest.mark.parametrize("published", [daily(9 * HOUR, range(-20, 0)), []], ids=["gone quiet", "always empty"])
-def test_a_feed_silent_for_months_decays_to_max_interval_and_wakes_with_an_entry(published, most):
-    poller = Poller(max_interval=most)
-    poller.follow(published, days=100)
-    assert poller.last.wait == most and "silent" in poller.last.reason
-    assert poller.poll([poller.now + HOUR]).wait < most
+def silent_for(days, published, **settings):
+    """A poller that has watched a feed publish nothing for so many days."""
+    poller = Poller(**settings)
+    poller.poll([time for time in published if time < MONDAY][-20:], window=20)
+    while poller.now < MONDAY + days * DAY:
+        poller.poll(after=10 * DAY)
+    return poller
+
+
+def polls_a_day(poller, days=10):
+    end, polls = poller.now + days * DAY, 0
+    while poller.now < end:
+        poller.poll()
+        polls += 1
+    return polls / days
+
+
+@pytest.mark.parametrize(
+    "published", [daily(9 * HOUR), at_random(1), at_random(100), []], ids=["daily", "random", "busy", "always empty"]
+)
+def test_a_feed_dead_for_two_years_costs_a_poll_or_two_a_day_and_wakes_with_an_entry(published):
+    poller = silent_for(730, published)
+    assert 1 <= polls_a_day(poller) <= 2
+    assert "silent for 74" in poller.last.reason
+    poller.poll([poller.now + HOUR])
+    assert polls_a_day(poller, days=2) > 5
+
+
+def test_the_wait_grows_gently_with_silence():
+    season, half_a_year, year = (polls_a_day(silent_for(days, at_random(1))) for days in (90, 190, 360))
+    assert season > 10 and season > half_a_year > year > 3
+
+
+@pytest.mark.parametrize("most", [6 * HOUR, 7 * DAY])
+def test_a_feed_dead_for_long_enough_waits_max_interval(most):
+    assert silent_for(7 * 365, [], max_interval=most).last.wait == most
 
 
 def test_a_feed_abandoned_years_ago_starts_at_max_interval():

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
 from itertools import pairwise
 from zlib import crc32
 
 from feedweir.model.documents import Hints
-from feedweir.model.time import MINUTE, format_duration
-from feedweir.scheduling import forecast
+from feedweir.model.time import HOUR, MINUTE, format_duration
+from feedweir.scheduling import planner
 from feedweir.scheduling.bounds import Bounds, PollHints, Wait
 from feedweir.scheduling.forecast import Forecast
+from feedweir.scheduling.habits import CELL, end_of
 from feedweir.scheduling.memory import Memory, drop_clock_errors, learn_from_poll, seed_memory
+from feedweir.scheduling.timetable import MAX_STOPS, Timetable
 from feedweir.settings import SPECS, Settings
 
 TIMING_SETTINGS = (
@@ -23,6 +25,7 @@ TIMING_SETTINGS = (
 _LARGEST_OFFSET = 2 * MINUTE
 _NO_VALIDATORS_FACTOR = 1.5  # Without validators every poll costs the server a whole document.
 _LONGEST_REASON = 90
+_NO_HINTS = Hints()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,7 +55,7 @@ def decide(
     time = int(now.timestamp())
     before = drop_clock_errors(Memory.unpack(memory), time, settings.max_interval)
     known = _update_memory(before, observed, settings, time)
-    prediction = Forecast.of(known)
+    timetable = known.timetable
     bounds = Bounds.of(settings, known.hints, observed.fresh_for)
     offset = int(_stable_fraction(feed_id) * _LARGEST_OFFSET)
     slowdown = 1 if observed.has_validators else _NO_VALIDATORS_FACTOR
@@ -65,7 +68,7 @@ def decide(
             step = "starting" if before is None else "faster after news" if observed.new else "slower after no news"
             wanted = Wait(known.classic_interval * jitter * slowdown, f"classic: {step}")
         else:
-            wanted = forecast.plan(known, prediction, settings.patience * slowdown, bounds, offset)
+            wanted, timetable = planner.plan(known, settings.patience * slowdown, bounds, offset)
         if before and observed.turned_over:
             shorter = min(wanted.seconds, bounds.most, time - before.polled) / 2
             wanted = Wait(shorter, f"{settings.policy}: sooner, as the whole window turned over")
@@ -74,7 +77,8 @@ def decide(
 
     seconds, reason = bounds.clamp(wanted, time, offset)
     wait = int(seconds)
-    return Decision(wait, reason[:_LONGEST_REASON], known.pack(), -math.expm1(-prediction.within(time, wait)))
+    expected, timetable = _expect_entries(known, timetable, wait)
+    return Decision(wait, reason[:_LONGEST_REASON], known._replace(timetable=timetable).pack(), -math.expm1(-expected))
 
 
 def timing_checksum(settings: Settings) -> int:
@@ -88,13 +92,24 @@ def weekly_pattern(memory: bytes | None) -> tuple[tuple[float, ...], ...] | None
     if not known or not known.recent:
         return None
     prediction = Forecast.of(known)
-    return tuple(tuple(sum(prediction.in_hour(24 * day + hour)) for hour in range(24)) for day in range(7))
+    hours = [prediction.within(end_of(-1) + hour * HOUR, HOUR) for hour in range(7 * 24)]
+    return tuple(tuple(hours[24 * day : 24 * day + 24]) for day in range(7))
 
 
 def mean_gap(memory: bytes | None) -> int | None:
     """Return the EWMA of the gaps between entries, in seconds."""
     known = Memory.unpack(memory)
     return known.mean_gap if known else None
+
+
+def _expect_entries(known: Memory, timetable: Timetable, wait: int) -> tuple[float, Timetable]:
+    """Return the entries expected during the wait. If the timetable ends too soon, make one of waits like this one."""
+    now = known.polled
+    if timetable.reaches(now + wait):
+        return timetable.within(now, wait), timetable
+    prediction = Forecast.of(known)
+    step = math.ceil(wait / CELL)
+    return prediction.within(now, wait), prediction.timetable(now, range(step, step * MAX_STOPS + 1, step))
 
 
 def _update_memory(before: Memory | None, observed: PollObservation, settings: Settings, now: int) -> Memory:
@@ -104,9 +119,8 @@ def _update_memory(before: Memory | None, observed: PollObservation, settings: S
     interval = settings.classic_start
     if before:
         interval = _classic_interval(before.classic_interval, bool(observed.new), gap, settings)
-    restated = observed.window is not None or observed.hints != Hints()
-    return replace(
-        known,
+    restated = observed.window is not None or observed.hints != _NO_HINTS
+    return known._replace(
         mean_gap=gap,
         classic_interval=interval,
         window=known.window if observed.window is None else observed.window,

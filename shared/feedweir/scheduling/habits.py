@@ -3,6 +3,7 @@
 The scheduler divides all time into numbered five-minute cells.
 """
 
+import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,6 +14,11 @@ CELL = 5 * MINUTE
 CELLS_AN_HOUR, CELLS_A_DAY, CELLS_A_WEEK = 12, 288, 2016
 _MAX_COUNTED = 2000  # Beyond this many entries, the old ones fade.
 _FADED = 0.9 * _MAX_COUNTED  # They fade in steps, since the stored counts are too coarse to fade by one entry.
+COUNTS = struct.Struct(">43H")
+_STEPS = 32  # A stored count has this many steps to one entry.
+# Publishers favour round times. These are the multipliers of the average feed, in a sample of 91, and a feed is taken
+# to have them until its own entries show otherwise. Hours and weekdays differ too much between feeds to be guessed.
+_USUAL_SLOTS = (3.4, 0.9, 0.7, 0.9, 0.7, 0.7, 1.2, 0.7, 0.7, 0.8, 0.65, 0.65)
 _ORIGIN = MINUTE - 3 * CELLS_A_DAY * CELL  # Cell 0 ends on a Monday at 00:01 UTC.
 
 
@@ -40,6 +46,14 @@ class Habits:
     days: Sequence[float] = (0.0,) * 7
     slots: Sequence[float] = (0.0,) * CELLS_AN_HOUR
 
+    def pack(self) -> bytes:
+        return COUNTS.pack(*[round(count * _STEPS) for count in (*self.hours, *self.days, *self.slots)])
+
+    @classmethod
+    def unpack(cls, data: bytes) -> Self:
+        counts = [count / _STEPS for count in COUNTS.unpack(data)]
+        return cls(counts[:24], counts[24:31], counts[31:])
+
     def with_spread(self, start: int, end: int, entries: float) -> Self:
         """Add entries that appeared some time in (start, end]. They are spread evenly, so our polls leave no trace."""
         last = cell_of(end)
@@ -65,21 +79,24 @@ class Habits:
         return type(self)(*([n * _FADED / total for n in counts] for counts in (self.hours, self.days, self.slots)))
 
     def shape(self, watched: int) -> Shape:
-        """Turn the counts into multipliers. While entries are few, they are smoothed and kept close to 1."""
+        """Turn the counts into multipliers. While entries are few, they are smoothed and kept close to the usual."""
         hours = self.hours
         blur = 0.2 / (1 + sum(hours) / 100)
         blurred = [(1 - 2 * blur) * hours[i] + blur * (hours[i - 1] + hours[i - 23]) for i in range(24)]
         # A first document that covers one afternoon says nothing against mornings, or against other days.
         return Shape(
-            _multipliers(blurred, 8, cycles=watched / DAY),
-            _multipliers(self.days, 6, cycles=watched / (7 * DAY)),
-            _multipliers(self.slots, 12, cycles=watched / HOUR),
+            _multipliers(blurred, (1.0,) * 24, 6, cycles=watched / DAY),
+            _multipliers(self.days, (1.0,) * 7, 6, cycles=watched / (7 * DAY)),
+            _multipliers(self.slots, _USUAL_SLOTS, 30, cycles=watched / HOUR),
         )
 
 
-def _multipliers(counts: Sequence[float], flat_entries: float, cycles: float) -> list[float]:
-    size, total, trust = len(counts), sum(counts) + flat_entries, min(max(cycles, 0), 1) ** 2
-    return [1 - trust + trust * (size * count + flat_entries) / total for count in counts]
+def _multipliers(counts: Sequence[float], usual: Sequence[float], weight: float, cycles: float) -> list[float]:
+    """Blend the counts with the usual multipliers, which count for as much as `weight` entries."""
+    total = sum(counts)
+    each = min(max(cycles, 0), 1) ** 2 / (total + weight)
+    rest, size = 1 - each * total, len(counts)
+    return [rest * prior + each * size * count for count, prior in zip(counts, usual, strict=True)]
 
 
 def _spread(counts: Sequence[float], width: int, first: int, last: int, entries: float) -> list[float]:
