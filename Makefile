@@ -46,8 +46,8 @@ docs: dev ## Write the manual's reference and the events' schemas from the code
 check: dev ## Run the black-box checks that sit beside the checkout
 	@test -d $(CHECKS) || { echo "There is no $(CHECKS): make check CHECKS=..." >&2; exit 2; }
 	$(BIN)/python $(CHECKS)/scenarios.py
-	$(BIN)/python $(CHECKS)/schedule.py --product tests/benchmarks/schedule_policy.py
-	$(BIN)/python $(CHECKS)/schedule.py --product tests/benchmarks/schedule_policy.py --lag 600 --target 1.6
+	$(BIN)/python $(CHECKS)/schedule.py --product tests/benchmarks/schedule_policy.py --target 2.3 --per-feed 1.45
+	$(BIN)/python $(CHECKS)/schedule.py --product tests/benchmarks/schedule_policy.py --lag 600 --target 2.05 --per-feed 1.3
 	$(BIN)/python $(CHECKS)/corpus.py --speedup 10
 
 # BENCH names some of tests/benchmarks; each takes a minute or more, and wants the machine to itself.
