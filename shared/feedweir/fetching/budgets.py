@@ -23,7 +23,8 @@ _MAX_EXPIRING_LEASES = 32  # More leases would take the gate past one write unit
 
 def host_of(url: str, rules: HostRules) -> str:
     """Return the key of the address's budget: the nearest domain that has a rule, or else the registrable one."""
-    return next((domain for domain in _domains_of(urls.hostname(url)) if domain in rules.hosts), urls.host_key(url))
+    domains = _domains_of(urls.hostname(url)) if rules.hosts else ()
+    return next((domain for domain in domains if domain in rules.hosts), urls.host_key(url))
 
 
 def budget_of(host: str, rules: HostRules, settings: Settings) -> Budget:
@@ -36,7 +37,7 @@ def budget_of(host: str, rules: HostRules, settings: Settings) -> Budget:
 def block_reason(url: str, rules: HostRules, settings: Settings) -> str | None:
     """Return why the address must not be fetched, or None if it may be."""
     host = urls.hostname(url)
-    for pattern in (f"={host}", *_domains_of(host), *rules.wildcards):
+    for pattern in (f"={host}", *_domains_of(host), *rules.wildcards) if rules.blocks else ():
         if (block := rules.blocks.get(pattern)) and _matches(host, pattern):
             return f"{host} is blocked" + (f" ({block.reason})" if block.reason else "")
     if settings.allow_domains is not None and not any(_matches(host, each) for each in settings.allow_domains):

@@ -4,8 +4,8 @@ import math
 import secrets
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from zlib import crc32
 
@@ -30,34 +30,52 @@ _waiting: Counter[str] = Counter()
 
 def send(ctx: Context, request: Request, policy: RequestPolicy, before_hop: Callable[[str], float | None]) -> Response:
     """Send the request, each hop in a slot at its host. Raises HostBusy, and FetchError for a blocked address."""
-    hops = 0
-    with ExitStack() as held:
-
-        def take_slot(url: str, max_wait: float) -> None:
-            delay, host = before_hop(url) or 0, budgets.host_of(url, ctx.rules)
-            check_allowed(ctx, url)
-            needs_slot = delay or host != policy.alone_at or hops > 2  # One redirect is within any host's cap.
-            if needs_slot and policy.max_wait is not None:
-                waiting = replace(policy, max_wait=max_wait + (delay if hops else 0))
-                crawl_delay = 0 if policy.burst else delay
-                slot = _host_slot(ctx, host, waiting, request.limits.deadline, crawl_delay, is_redirect=hops > 1)
-                held.enter_context(slot)
-
-        @contextmanager
-        def permit(url: str) -> Iterator[None]:
-            nonlocal hops
-            hops += 1
-            if hops > 1:
-                held.close()
-                take_slot(url, max(min(policy.max_wait or 0, request.limits.deadline / 2), _REDIRECT_WAIT))
-            yield
-
-        take_slot(request.url, policy.max_wait or 0)  # Waiting here does not count against the request's deadline.
+    hops = _Hops(ctx, request, policy, before_hop)
+    try:
+        hops.take_slot(request.url, policy.max_wait or 0)  # Waiting here does not count against the request's deadline.
         began = ctx.clock.time()
         with ctx.tracer.span("request"):
-            response = ctx.web.fetch(request, permit)
+            response = ctx.web.fetch(request, hops.permit)
             ctx.tracer.note(response.cut, status=response.status, bytes=len(response.body))
         return replace(response, seconds=ctx.clock.time() - began)
+    finally:
+        hops.give_back()
+
+
+class _Hops:
+    """Holds the slot of a request's current hop."""
+
+    def __init__(
+        self, ctx: Context, request: Request, policy: RequestPolicy, before_hop: Callable[[str], float | None]
+    ) -> None:
+        self._ctx, self._policy, self._before_hop = ctx, policy, before_hop
+        self._deadline = request.limits.deadline
+        self._begun = 0
+        self._slot: _Slot | None = None
+
+    def permit(self, url: str) -> AbstractContextManager[None]:
+        self._begun += 1
+        if self._begun > 1:
+            self.give_back()
+            self.take_slot(url, max(min(self._policy.max_wait or 0, self._deadline / 2), _REDIRECT_WAIT))
+        return nullcontext()
+
+    def take_slot(self, url: str, max_wait: float) -> None:
+        ctx, policy, is_redirect = self._ctx, self._policy, self._begun > 1
+        delay, host = self._before_hop(url) or 0, budgets.host_of(url, ctx.rules)
+        check_allowed(ctx, url)
+        needs_slot = delay or host != policy.alone_at or self._begun > 2  # One redirect is within any host's cap.
+        if needs_slot and policy.max_wait is not None:
+            slot = _Slot(ctx, host, policy, self._deadline, 0 if policy.burst else delay, is_redirect=is_redirect)
+            starts_at = slot.reserve(max_wait + (delay if is_redirect else 0))
+            self._slot = slot
+            if starts_at > ctx.clock.time():
+                ctx.clock.sleep(max(starts_at - ctx.clock.time(), 0))
+
+    def give_back(self) -> None:
+        slot, self._slot = self._slot, None
+        if slot:
+            slot.release()
 
 
 def slow_down(ctx: Context, url: str, retry_after: int | None) -> None:
@@ -102,7 +120,7 @@ def _change_gate(ctx: Context, host: str, edit: Callable[[Gate], Gate | None]) -
         now = ctx.clock.time()
         needs_rewind = budgets.rewind(gate, now) is not None
         edited = None if needs_rewind else edit(gate)
-        return edited and replace(edited, written=int(now))
+        return replace(edited, written=int(now)) if edited and edited.written != int(now) else edited
 
     written = _gates(ctx).change(host, stamped)
     if needs_rewind:
@@ -122,70 +140,79 @@ def check_allowed(ctx: Context, url: str) -> None:
         raise FetchError(Cause.BLOCKED, reason)
 
 
-@contextmanager
-def _host_slot(
-    ctx: Context, host: str, policy: RequestPolicy, duration: float, delay: float, *, is_redirect: bool
-) -> Iterator[None]:
-    """Reserve the host's next slot and a lease, wait for the slot, and release the lease afterwards.
+class _Slot:
+    """One hop's start time at a host, and its lease there. `delay` is the Crawl-delay that it keeps to."""
 
-    A Crawl-delay is waited out before anything is reserved, so that the wait holds up no feed poll. So is any wait
-    beyond `max_wait`, so that a 429 which comes meanwhile is obeyed.
-    """
-    lease, lock = secrets.token_hex(4), _HOST_LOCKS[crc32(host.encode()) % len(_HOST_LOCKS)]
-    budget = budgets.budget_of(host, ctx.rules, ctx.settings)
-    max_wait = policy.max_wait or 0
-    # A redirect's wait counts against its request's deadline, and a Crawl-delay is too long to pay a worker for.
-    give_up_at = max(ctx.clock.time() + max_wait, 0 if is_redirect or delay else policy.wait_until)
-    slot, is_delayed = 0.0, False
+    def __init__(
+        self, ctx: Context, host: str, policy: RequestPolicy, duration: float, delay: float, *, is_redirect: bool
+    ) -> None:
+        self._ctx, self._host, self._policy = ctx, host, policy
+        self._duration, self._delay, self._is_redirect = duration, delay, is_redirect
+        self._lease, self._lock = secrets.token_hex(4), _HOST_LOCKS[crc32(host.encode()) % len(_HOST_LOCKS)]
+        self._budget = budgets.budget_of(host, ctx.rules, ctx.settings)
 
-    def check_wait(moment: float, now: float) -> None:
-        if moment > min(max(give_up_at, now), now + _LONGEST_WAIT):
-            raise HostBusy(from_epoch(math.ceil(moment)), host)
+    def reserve(self, max_wait: float) -> float:
+        """Take the host's next slot and a lease, and return the slot's time.
 
-    def reserve(gate: Gate) -> Gate | None:
-        nonlocal slot, is_delayed
-        now = ctx.clock.time()
-        slot = budgets.crawl_delay_ends(gate, policy.crawler, delay, now, gives_way=not is_redirect) if delay else now
-        is_delayed = slot > now
-        if is_delayed:
-            return budgets.book_crawler(gate, policy.crawler, slot)
-        slot = budgets.next_slot(gate, now, credit=max(policy.burst - 1, 0) / budget.rps)
-        check_wait(slot, now)
-        is_delayed = slot > now + max_wait
-        if is_delayed:
-            return None
-        taken = budgets.reserve_slot(gate, budget, lease, duration, slot, now)
-        return budgets.start_crawl(taken, policy.crawler, lease) if taken and delay else taken
+        A Crawl-delay is waited out before anything is reserved, so that the wait holds up no feed poll. So is any wait
+        beyond `max_wait`, so that a 429 which comes meanwhile is obeyed.
+        """
+        ctx, host, policy, budget, delay = self._ctx, self._host, self._policy, self._budget, self._delay
+        # A redirect's wait counts against its request's deadline, and a Crawl-delay is too long to pay a worker for.
+        give_up_at = max(ctx.clock.time() + max_wait, 0 if self._is_redirect or delay else policy.wait_until)
+        slot, is_delayed = 0.0, False
 
-    def release(gate: Gate) -> Gate:
-        return budgets.release_lease(gate, lease, ctx.clock.time(), crawled=bool(delay))
+        def check_wait(moment: float, now: float) -> None:
+            if moment > min(max(give_up_at, now), now + _LONGEST_WAIT):
+                raise HostBusy(from_epoch(math.ceil(moment)), host)
 
-    pause = 0.02
-    while True:
-        with lock:
-            written = _change_gate(ctx, host, reserve)
-        if is_delayed:
-            check_wait(slot, ctx.clock.time())
-            ctx.clock.sleep(max(slot - ctx.clock.time(), 0.001))
-            continue
-        if written:
-            break
-        with lock:
-            if ctx.clock.time() + pause > give_up_at or (policy.in_batch and _waiting[host] >= _MAX_WAITERS):
-                raise HostBusy(from_epoch(ctx.clock.time() + _RETRY), host)
+        def reserved(gate: Gate) -> Gate | None:
+            nonlocal slot, is_delayed
+            slot = now = ctx.clock.time()
+            if delay:
+                slot = budgets.crawl_delay_ends(gate, policy.crawler, delay, now, gives_way=not self._is_redirect)
+            is_delayed = slot > now
+            if is_delayed:
+                return budgets.book_crawler(gate, policy.crawler, slot)
+            slot = budgets.next_slot(gate, now, credit=max(policy.burst - 1, 0) / budget.rps)
+            check_wait(slot, now)
+            is_delayed = slot > now + max_wait
+            if is_delayed:
+                return None
+            taken = budgets.reserve_slot(gate, budget, self._lease, self._duration, slot, now)
+            return budgets.start_crawl(taken, policy.crawler, self._lease) if taken and delay else taken
+
+        pause = 0.02
+        while True:
+            with self._lock:
+                written = _change_gate(ctx, host, reserved)
+            if is_delayed:
+                check_wait(slot, ctx.clock.time())
+                ctx.clock.sleep(max(slot - ctx.clock.time(), 0.001))
+            elif written:
+                return slot
+            else:
+                self._wait_for_a_lease(pause, give_up_at)
+                pause = min(2 * pause, 0.4)
+
+    def release(self) -> None:
+        ctx, crawled = self._ctx, bool(self._delay)
+
+        def released(gate: Gate) -> Gate:
+            return budgets.release_lease(gate, self._lease, ctx.clock.time(), crawled=crawled)
+
+        if crawled or not (self._policy.short_timeouts and budgets.lease_expires_in_time(self._duration, self._budget)):
+            with self._lock:
+                _change_gate(ctx, self._host, released)
+
+    def _wait_for_a_lease(self, pause: float, give_up_at: float) -> None:
+        clock, host = self._ctx.clock, self._host
+        with self._lock:
+            if clock.time() + pause > give_up_at or (self._policy.in_batch and _waiting[host] >= _MAX_WAITERS):
+                raise HostBusy(from_epoch(clock.time() + _RETRY), host)
             _waiting[host] += 1
-        ctx.clock.sleep(pause)
-        pause = min(2 * pause, 0.4)
-        with lock:
+        clock.sleep(pause)
+        with self._lock:
             _waiting[host] -= 1
             if not _waiting[host]:
                 del _waiting[host]
-    try:
-        wait = slot - ctx.clock.time()
-        if wait > 0:
-            ctx.clock.sleep(wait)
-        yield
-    finally:
-        if delay or not (policy.short_timeouts and budgets.lease_expires_in_time(duration, budget)):
-            with lock:
-                _change_gate(ctx, host, release)

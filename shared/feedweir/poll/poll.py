@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from feedweir.fetching.policy import HostBusy, RequestPolicy, is_slow
 from feedweir.jobs import changes, recurring, timing
-from feedweir.model.feeds import Outcome
+from feedweir.model.feeds import Outcome, PendingMove
 from feedweir.model.jobs import Lane, Ticket, WrongLane
 from feedweir.poll import moves, report, rules, superseded
 from feedweir.poll.feed_state import apply_findings, retry_after_ends
@@ -46,8 +46,7 @@ def poll(shared: Context, feed: StoredFeed, attempt: Attempt) -> PollResult:
     try:
         _prepare(ctx, feed, attempt.policy)
         findings = source.read(ctx, feed, attempt)  # 3. Fetch. 4. Store the payload. 5. Match. 6. Put the entries.
-        added, settled = replayed.added + findings.added, replayed.settled | findings.settled
-        findings = replace(findings, added=added, settled=settled, move=moves.track(ctx, feed, findings))
+        findings = _joined(findings, replayed, moves.track(ctx, feed, findings))
         committed = _commit(shared, feed, findings, attempt.lane)  # 7. Commit, and plan the next poll.
     except HostBusy as busy:
         report.record_deferral(ctx, feed, busy.until, logging.INFO if attempt.ticket else logging.WARNING)
@@ -119,6 +118,13 @@ def _prepare(ctx: Context, feed: StoredFeed, policy: RequestPolicy) -> None:
         raise HostBusy(until)
     if feed.state.fetched is None:
         recurring.start_for_feed(ctx, feed.id)
+
+
+def _joined(findings: Findings, replayed: ReplayResult, move: PendingMove | None) -> Findings:
+    if not (replayed.added or replayed.settled or move):
+        return findings
+    added, settled = replayed.added + findings.added, replayed.settled | findings.settled
+    return replace(findings, added=added, settled=settled, move=move)
 
 
 def _commit(shared: Context, feed: StoredFeed, findings: Findings, lane: Lane | None) -> StoredFeed:

@@ -5,6 +5,7 @@ import re
 import socket
 from base64 import b64encode
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes, urljoin, urlsplit
 
@@ -51,6 +52,7 @@ class Proxy:
         return {"Proxy-Authorization": self.authorization} if self.authorization else {}
 
 
+@lru_cache(maxsize=1024)  # A worker asks for the same feeds again and again.
 def parse_target(url: str) -> Target:
     try:
         return _parse(url)
