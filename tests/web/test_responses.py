@@ -29,6 +29,16 @@ def test_untidy_http_is_read(web, raw, answer):
     assert (response.status, response.body, response.cut) == (200, b"ok", None)
 
 
+def test_a_folded_header_is_one_line(web, raw):
+    answer = b"HTTP/1.1 304 Not Modified\r\n stray\r\nLink: a,\r\n\t b \r\nETag:\r\n c\0d\r\n\r\n"
+    assert web.fetch(get(raw(answer).url)).headers == {"link": "a, b", "etag": "c d"}
+
+
+def test_too_many_headers_are_refused(web, raw):
+    answer = b"HTTP/1.1 200 OK\r\n" + b"A: b\r\n" * 101 + b"\r\n"
+    assert "more than 100 headers" in str(failure(web, get(raw(answer).url)))
+
+
 def test_repeated_headers_are_joined(web, raw):
     assert web.fetch(get(raw(b"HTTP/1.1 200 OK\r\nLink: a\r\nLINK: b\r\n\r\n").url)).headers == {"link": "a, b"}
 

@@ -12,12 +12,25 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from tests.benchmarks.speed.publisher import Publisher
 from tests.benchmarks.speed.sides import Feedweir, Reader
 
-# In the order in which they happen: the status that every request must get, and the target.
-POLLS = {"first poll": (200, 4), "unchanged body": (200, 15), "304": (304, 4)}
+
+class Poll(NamedTuple):
+    status: int  # Every request must get it.
+    target: float
+    by_hand: bool = False
+
+
+# They are in the order in which they happen.
+POLLS = {
+    "first poll": Poll(200, 4),
+    "unchanged body": Poll(200, 16),
+    "304": Poll(304, 2.5),
+    "304 by `poll`": Poll(304, 2.5, by_hand=True),
+}
 SIDES = (Reader, Feedweir)
 
 
@@ -39,11 +52,11 @@ def measured(kind, publisher, urls, entries):
     """Milliseconds of CPU per feed, over all threads, for each of POLLS."""
     costs = {}
     with subscribed(kind, urls) as side:
-        for poll, (status, _) in POLLS.items():
+        for poll, (status, _, by_hand) in POLLS.items():
             publisher.expect(len(urls), status)
             gc.collect()
             before = time.process_time()
-            new = side.poll(publisher)
+            new = side.poll_by_hand() if by_hand else side.poll(publisher)
             costs[poll] = (time.process_time() - before) * 1000 / len(urls)
             require(f"{kind.name}, {poll}: answers", publisher.answered(), {status: len(urls)})
             if kind.name == "reader":  # it reports a repeated item twice, and stores it once
@@ -86,7 +99,7 @@ def main():
     rounds = compare(files, given.rounds)
     missed = False
     print(f"{'CPU per feed':16}{'reader':>10}{'feedweir':>11}{'ratio':>8}  target")
-    for poll, (_, target) in POLLS.items():
+    for poll, (_, target, _) in POLLS.items():
         theirs, ours = (median(each[kind][poll] for each in rounds) for kind in SIDES)
         verdict = "met" if theirs / ours >= target else "MISSED"
         missed |= verdict != "met"

@@ -33,6 +33,9 @@ class Reader:
 
     def poll(self, publisher):
         """Gives the number of new entries that it reported."""
+        return self.poll_by_hand()
+
+    def poll_by_hand(self):
         results = self._reader.update_feeds_iter(scheduled=False)
         return sum(result.updated_feed.new for result in results if result.updated_feed)
 
@@ -62,6 +65,7 @@ class Feedweir:
         self._backend = EmbeddedBackend(folder, _SETTINGS, self._clock)
         self._client = Client(self._backend)
         list(self._client.feeds.add_many(urls))
+        self._ids = [feed.id for feed in self._client.feeds.list()]
 
     def poll(self, publisher):
         self._clock.ahead += 2 * HOUR
@@ -70,23 +74,14 @@ class Feedweir:
         stopper.start()
         return sum(event.type == "NewEntry" for event in run)
 
+    def poll_by_hand(self):
+        """As `feedweir poll` does: each feed in turn, within its host's budget, and with a report on it."""
+        self._clock.ahead += 2 * HOUR
+        return sum(len(self._client.feeds.poll(feed_id).new_entries) for feed_id in self._ids)
+
     def entries(self):
         read = (feed for feed in self._client.feeds.list() if not feed.stats.last_error)
         return {feed.url: sum(1 for _ in self._client.entries.list(feed=feed.id)) for feed in read}
 
     def close(self):
         self._client.close()
-
-
-class FeedweirPoll(Feedweir):
-    """What `feedweir poll` does with the feeds that it is given: each in turn, in this process."""
-
-    name = "feedweir poll"
-
-    def __init__(self, folder, urls):
-        super().__init__(folder, urls)
-        self._ids = [feed.id for feed in self._client.feeds.list()]
-
-    def poll(self, publisher):
-        self._clock.ahead += 2 * HOUR
-        return sum(len(self._client.feeds.poll(feed_id).new_entries) for feed_id in self._ids)
