@@ -7,8 +7,9 @@ from shlex import quote
 
 import pytest
 
-from feedweir.client import run
+from feedweir.client import run, run_position
 from feedweir.errors import InvalidInput
+from feedweir.store import cursors
 from tests.support.feeds import rss
 from tests.support.receiver import announce
 from tests.support.site import Page
@@ -31,6 +32,27 @@ def test_two_runs_give_each_event_once(embedded, monkeypatch):
     assert titles(first) == [*"bc"]
     announce(embedded, "d")
     assert titles(embedded.client.run(once=True)) == ["d"]
+
+
+def test_after_a_break_the_next_run_starts_with_the_event_that_was_in_hand(embedded):
+    announce(embedded, *"abcd")
+    for event in embedded.client.run(once=True):
+        if event.detail["title"] == "c":
+            break
+    assert titles(embedded.client.run(once=True)) == [*"cd"]
+    assert titles(embedded.client.run(once=True)) == []
+
+
+@pytest.mark.parametrize(("seconds", "behind"), [(60, [0, 1, 2, 0, 1]), (0, [0] * 5)])
+def test_a_run_saves_its_place_after_a_batch_or_a_while(embedded, monkeypatch, seconds, behind):
+    monkeypatch.setattr(run_position.SharedPosition, "batch", 3)
+    monkeypatch.setattr(run_position, "_SAVE_SECONDS", seconds)
+    announce(embedded, *"abcde")
+    unsaved = [
+        int(event.cursor) - 1 - int(cursors.read(embedded.ctx.table, "run") or 0)
+        for event in embedded.client.run(once=True)
+    ]
+    assert unsaved == behind
 
 
 def test_a_command_gets_an_event_until_it_exits_0(world, tmp_path):

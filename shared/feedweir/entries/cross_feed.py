@@ -28,7 +28,7 @@ class DuplicateKeys(NamedTuple):
 
 
 def duplicate_keys(
-    items: Mapping[bytes, Item], seen: SeenSet, of_markup: wording.OfMarkup = wording.of_markup
+    items: Mapping[bytes, Item], seen: SeenSet, text_of: wording.TextOf = wording.text_of
 ) -> dict[bytes, DuplicateKeys]:
     """Return each item's keys, by seed. A link or a text that the feed gives to several items identifies none."""
     signals_by_seed = {known.seed: known.signals for known in seen.rows}
@@ -41,7 +41,7 @@ def duplicate_keys(
             if item.canonical_link and signals.link:
                 address = urls.normalise(item.canonical_link)
                 link = "".join(address) if address.host else None
-            words = wording.unspaced(of_markup(item.content or item.summary))
+            words = text_of(item.content or item.summary).unspaced
             text = words if texts[signals.text] == 1 and len(words) >= LONG_TEXT else None
         found[seed] = DuplicateKeys(link, text, link_is_shared=bool(signals and links[signals.host, signals.link] > 1))
     return found

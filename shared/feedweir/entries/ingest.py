@@ -77,7 +77,7 @@ def ingest(
         unsaved_in = (fetch_id if is_latest else before.unsaved_in) if after.unsettled else None
         after = replace(after, pending=pending if steps else None, unsaved_in=unsaved_in)
         if written := seen.write(ctx, feed.id, stored, after):
-            added += apply_steps(ctx, feed, after, pending, document, options.of_markup)
+            added += apply_steps(ctx, feed, after, pending, document, options.text_of)
             return IngestResult(tuple(added), written.version, after, has_turned_over(before, after))
     raise records.contention_error(seen.key_of(feed.id))
 
@@ -97,7 +97,7 @@ def reconcile_options(
         arrival=Arrival.POLLED if payloads.was_polled(payload.fetch) else pushed,
         resync=settings.resync_after is not None and gap > settings.resync_after,
         wanted=filter_of(settings),
-        of_markup=wording.cached_of_markup(),
+        text_of=wording.cached_text_of(),
         match=ctx.source.match.load(),
     )
 

@@ -33,10 +33,10 @@ def apply_steps(
     seen: SeenSet,
     pending: Pending,
     document: Document,
-    of_markup: wording.OfMarkup = wording.of_markup,
+    text_of: wording.TextOf = wording.text_of,
 ) -> list[StoredEntry]:
     """Take the pending steps, and return the entries that were added."""
-    added = _add_entries(ctx, feed, seen, pending, document, of_markup)
+    added = _add_entries(ctx, feed, seen, pending, document, text_of)
     just_added = {entry.uid for entry in added}
     _apply_edits(ctx, feed, seen, pending, document, just_added)
     _save_deferred_edits(ctx, feed, seen, pending)
@@ -66,13 +66,13 @@ def _apply_removals(ctx: Context, feed: StoredFeed, pending: Pending, document: 
 
 
 def _add_entries(
-    ctx: Context, feed: StoredFeed, seen: SeenSet, pending: Pending, document: Document, of_markup: wording.OfMarkup
+    ctx: Context, feed: StoredFeed, seen: SeenSet, pending: Pending, document: Document, text_of: wording.TextOf
 ) -> list[StoredEntry]:
     new = _steps_with_items(pending, document, Action.ADD, Action.ADD_INITIAL)
     if not new:
         return []
     title = clip_channel(document.channel).title or feed.profile.channel.title
-    by_seed = duplicate_keys({step.seed: item for step, item in new}, seen, of_markup)
+    by_seed = duplicate_keys({step.seed: item for step, item in new}, seen, text_of)
     items = [
         NewItem(entry_uid(feed.id, step.seed), item, step.action is Action.ADD_INITIAL, order)
         for order, (step, item) in enumerate(new)

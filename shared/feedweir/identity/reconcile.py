@@ -37,7 +37,7 @@ class ReconcileOptions:
     chosen: Mapping[int, Action | None] | None = None  # Only these positions may be added, each in the way given.
     horizon: datetime | None = None  # After a move, this is when the old address was last up to date.
     archived: Sequence[SeenItem] = ()  # A backfill has made entries of these.
-    of_markup: wording.OfMarkup = wording.of_markup
+    text_of: wording.TextOf = wording.text_of
     match: Callable[[Sequence[Signals], Sequence[Signals], MatchOptions], Pairs] = matching.pair
 
     @property
@@ -49,15 +49,15 @@ class ReconcileOptions:
 def reconcile(seen: SeenSet, document: Document, options: ReconcileOptions) -> tuple[SeenSet, tuple[Step, ...]]:
     """Return the next seen-set and its steps. It is `seen` itself if the document brought nothing worth writing."""
     items, polled = document.items, options.arrival is Arrival.POLLED
-    site_url, of_markup = document.channel.site_url, options.of_markup
-    listed = [SeenItem(b"", signals_of(item, site_url, of_markup), details_of(item, of_markup)) for item in items]
+    site_url, text_of = document.channel.site_url, options.text_of
+    listed = [SeenItem(b"", signals_of(item, site_url, text_of), details_of(item, text_of)) for item in items]
     positions = matching.distinct([each.signals for each in listed], options.trusted)
     if dead := removal_evidence.dead_positions(document):
         positions = [position for position in positions if position not in dead]
 
     def match_against(known: Sequence[SeenItem], which: Sequence[int], *, whole: bool) -> dict[int, SeenItem]:
         def text_at(index: int) -> str:
-            return words_of(items[which[index]], of_markup)
+            return words_of(items[which[index]], text_of)
 
         how = MatchOptions(identity=options.trusted, whole=whole, text_at=text_at)
         pairs = options.match([listed[at].signals for at in which], [each.signals for each in known], how)

@@ -33,39 +33,39 @@ class Signals(NamedTuple):
     sketch: int = 0  # This is kept only while the item is in its feed.
 
 
-def signals_of(item: Article, site_url: str | None, of_markup: wording.OfMarkup = wording.of_markup) -> Signals:
+def signals_of(item: Article, site_url: str | None, text_of: wording.TextOf = wording.text_of) -> Signals:
     home = _normalise(site_url) if site_url else None
     link = _normalise(item.canonical_link) if item.canonical_link else None
     # A link to the home page says nothing about the item, and nor does one that moves.
     if link == home or (isinstance(item, Item) and item.link_moves):
         link = None
     date = item.published or item.updated
-    title, text = wording.of_title(item.title), of_markup(item.content or item.summary)
+    title, text = wording.of_title(item.title), text_of(item.content or item.summary)
     return Signals(
         id=_fingerprint(_stable_id(item.native_id, home)),
         link=_fingerprint(link.rest or link.host) if link else 0,
         host=_fingerprint(link.host) & 0xFFFF if link else 0,
         title=_fingerprint(wording.folded(title)),
-        text=_fingerprint(wording.unspaced(text)),
+        text=_fingerprint(text.unspaced),
         date=max(int(date.timestamp()) // 60, 0) if date else 0,
         media=_fingerprint(_stable_media_path(item.enclosures[0].url)) if item.enclosures else 0,
         modified=item.published is None and item.updated is not None,
         second=date.second if date else 0,
-        sketch=sketch_of(title, text),
+        sketch=sketch_of(title, text.words),
     )
 
 
-def details_of(item: Article, of_markup: wording.OfMarkup = wording.of_markup) -> int:
+def details_of(item: Article, text_of: wording.TextOf = wording.text_of) -> int:
     """Fingerprint the other things that can be edited. They are no help in recognising the item."""
-    summary = wording.unspaced(of_markup(item.summary)) if item.content else ""
+    summary = text_of(item.summary).unspaced if item.content else ""
     spelling = "".join(filter(str.isalpha, wording.of_title(item.title)))  # The title's signal folds case away.
     authors = [author.name for author in item.authors]
     return _fingerprint(repr((summary, spelling, authors, sorted(item.categories)))) & 0xFFFF
 
 
-def words_of(item: Article, of_markup: wording.OfMarkup = wording.of_markup) -> str:
+def words_of(item: Article, text_of: wording.TextOf = wording.text_of) -> str:
     """Return the item's text, or else its title, spelled as for the fingerprint."""
-    text = of_markup(item.content or item.summary)
+    text = text_of(item.content or item.summary).words
     return text or " ".join(map(wording.folded, wording.of_title(item.title).split()))
 
 

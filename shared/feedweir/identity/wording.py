@@ -3,9 +3,10 @@
 import html
 import re
 from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
 
-OfMarkup = Callable[[str | None], str]
-_CACHE_SIZE = 1_000_000  # The cache holds at most this many characters.
+_CACHE_SIZE = 1_000_000  # The cache holds texts of at most this many characters in all.
 
 # An unclosed element runs to the end, so that no pattern looks through the same text twice.
 _NOT_THE_ARTICLE = re.compile(
@@ -37,6 +38,7 @@ _TITLE_COUNTER = re.compile(
 _TYPOGRAPHY = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
 
 
+@lru_cache(maxsize=1)  # An item's signals and then its details ask for the same title.
 def of_title(title: str | None) -> str:
     """Return the title without a trailing counter."""
     return _TITLE_COUNTER.sub("", title).strip() if title else ""
@@ -52,17 +54,32 @@ def of_markup(markup: str | None) -> str:
     return _LABELLED_COUNTER.sub("s", text).strip() or "".join(_IMAGE.findall(article)[:1])
 
 
-def cached_of_markup() -> OfMarkup:
-    """Return a cached `of_markup` for one document, whose texts are needed for matching and again for duplicates."""
-    known: dict[str | None, str] = {}
+class Text(NamedTuple):
+    """An article's text, as `of_markup` gives it and without its spaces."""
+
+    words: str
+    unspaced: str
+
+
+TextOf = Callable[[str | None], Text]
+
+
+def text_of(markup: str | None) -> Text:
+    words = of_markup(markup)
+    return Text(words, unspaced(words))
+
+
+def cached_text_of() -> TextOf:
+    """Return a cached `text_of` for one document, whose texts are needed for matching and again for duplicates."""
+    known: dict[str | None, Text] = {}
     room = _CACHE_SIZE
 
-    def once(markup: str | None) -> str:
+    def once(markup: str | None) -> Text:
         nonlocal room
         text = known.get(markup)
         if text is None:
-            text = of_markup(markup)
-            room -= len(text)
+            text = text_of(markup)
+            room -= len(text.words)
             if room >= 0:
                 known[markup] = text
         return text

@@ -6,9 +6,11 @@ from datetime import timedelta
 import pytest
 
 from feedweir.backends.embedded.database import Database
+from feedweir.backends.embedded.log import SqliteLog
 from feedweir.backends.embedded.metrics import SqliteMetrics
 from feedweir.backends.embedded.table import SqliteTable
 from feedweir.errors import BackendError
+from feedweir.model.event_log import Event
 from feedweir.model.metrics import Metric
 from feedweir.model.time import DAY
 from feedweir.ports import FORMAT, Key, Record
@@ -67,6 +69,22 @@ def test_a_record_is_not_written_without_its_events(table):
     with pytest.raises(ZeroDivisionError):
         table.put([Record(KEY, {}, announce=True)])
     assert table.get([KEY]) == [None]
+
+
+def test_of_many_new_records_only_the_absent_are_written_and_announced(database):
+    table = SqliteTable(database, lambda old, new: [Event("NewEntry", {"key": new.key.sort})])
+    keys = [Key("p", str(number)) for number in range(400)]
+    table.put([Record(key, {"first": True}) for key in keys[::7]])
+    written = table.put([Record(key, {}, announce=True) for key in keys])
+    absent = [key for key in keys if key not in keys[::7]]
+    assert [record.key for record in written if record] == absent
+    assert [event.detail["key"] for event in SqliteLog(database).read(None, 1000)] == [key.sort for key in absent]
+    assert [record.data for record in table.get(keys[::7])] == [{"first": True}] * len(keys[::7])
+
+
+def test_a_new_record_that_is_given_twice_is_written_once(table):
+    first, second = table.put([Record(KEY, {"n": 1}), Record(KEY, {"n": 2})])
+    assert (table.get([KEY]), second) == ([first], None)
 
 
 def test_threads_take_turns_with_one_connection_until_it_is_closed(database):

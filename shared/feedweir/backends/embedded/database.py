@@ -68,9 +68,8 @@ Row = tuple[Any, ...]
 class Database:
     def __init__(self, folder: Path) -> None:
         self.path = folder.absolute() / "feedweir.db"
-        self._idle: list[sqlite3.Connection] = []  # It needs no lock, as `pop`, `append` and `insert` are atomic.
+        self._idle: list[sqlite3.Connection] = []  # It needs no lock, as `pop` and `append` are atomic.
         weakref.finalize(self, _close_all, self._idle)
-        self._last_writer: sqlite3.Connection | None = None
         self._closed = False
         # SQLite makes a waiting writer sleep and ask again; a lock hands over at once.
         self._write_lock = threading.Lock()
@@ -94,7 +93,7 @@ class Database:
     def write(self, statement: str, values: Sequence[object] = ()) -> int:
         """Run one statement as a transaction, and return the number of rows changed."""
         with translate_errors(self.path), self._write_lock:
-            connection = self._last_writer = self._acquire()
+            connection = self._acquire()
             try:
                 return connection.execute(statement, values).rowcount
             finally:
@@ -104,7 +103,7 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Run the block as one transaction, which is rolled back if the block raises."""
         with translate_errors(self.path), self._write_lock:
-            connection = self._last_writer = self._acquire()
+            connection = self._acquire()
             try:
                 with connection:
                     # A deferred transaction that reads first fails, rather than waits, when another process writes.
@@ -122,7 +121,7 @@ class Database:
         if self._closed:
             raise BackendError(f"{self.path}: the database has been closed")
         try:
-            return self._idle.pop()
+            return self._idle.pop()  # The last one used is the likeliest to have a valid cache.
         except IndexError:
             connection = sqlite3.connect(
                 self.path,
@@ -142,11 +141,7 @@ class Database:
         if connection.in_transaction:  # Even the rollback failed.
             connection.close()
             return
-        # A write voids every other connection's cache of pages, so the one that wrote last is the next to be used.
-        if connection is self._last_writer:
-            self._idle.append(connection)
-        else:
-            self._idle.insert(0, connection)
+        self._idle.append(connection)
         if self._closed:
             _close_all(self._idle)
 
