@@ -18,6 +18,7 @@ from feedweir.ports import FORMAT, Index, IndexItem, Key, Record
 _COMPRESS_OVER = 1000  # In characters. DynamoDB bills a write, a deletion and storage by the kilobyte.
 _MAX_ITEM_BYTES = 400 * 1024
 _MAX_KEY_BYTES = {"pk": 2048, "sk": 1024}  # They hold for the indexes' keys too.
+_INDEX_KEYS = [(index, f"{index}_pk", f"{index}_sk") for index in Index]
 COUNTER_PREFIX = "count_"
 """Counters are stored beside `data` under this prefix, as one update cannot both create a map and add inside it."""
 
@@ -69,34 +70,6 @@ class Item(Model):
         """Make what stands in for a deleted record until TTL takes it. It has the record's keys and nothing else."""
         return cls.from_record(Record(record.key, {}, indexes=record.indexes, expires_at=now), None)
 
-    @classmethod
-    def from_raw_data(cls, data: dict[str, Any]) -> Self:
-        item = super().from_raw_data(data)
-        counts = {
-            name.removeprefix(COUNTER_PREFIX): int(value["N"])
-            for name, value in data.items()
-            if name.startswith(COUNTER_PREFIX)
-        }
-        if counts:
-            written = item.data or {}
-            item.data = {**written, **{name: written.get(name, 0) + count for name, count in counts.items()}}
-        return item
-
-    @property
-    def key(self) -> Key:
-        return Key(self.pk, self.sk)
-
-    def to_record(self) -> Record:
-        return Record(
-            self.key,
-            self.data or {},
-            self.version,
-            indexes={index: key for index in Index if (key := self._index_key(index)).partition},
-            job=self.job,
-            expires_at=None if self.expires_at is None else int(self.expires_at),
-            format=int(self.format or FORMAT),
-        )
-
     def misfit(self) -> str | None:
         """Say which of DynamoDB's limits the item breaks, if any."""
         attributes = self.serialize()
@@ -107,8 +80,25 @@ class Item(Model):
         size = sum(len(name) + _size(attribute) for name, attribute in attributes.items())
         return f"it has {size:,} bytes, and DynamoDB takes {_MAX_ITEM_BYTES:,}" if size > _MAX_ITEM_BYTES else None
 
-    def _index_key(self, index: Index) -> Key:
-        return Key(getattr(self, f"{index}_pk"), getattr(self, f"{index}_sk"))
+
+def record_of(raw: Mapping[str, Any]) -> Record:
+    """Read an item as DynamoDB sends it. Making a model of it first would cost several times as much."""
+    item = {name: _decode(attribute) for name, attribute in raw.items()}
+    data = item.get("data") or {}
+    for name, count in item.items():
+        if name.startswith(COUNTER_PREFIX):
+            counter = name.removeprefix(COUNTER_PREFIX)
+            data[counter] = data.get(counter, 0) + int(count)
+    expires_at = item.get("expires_at")
+    return Record(
+        Key(item["pk"], item["sk"]),
+        data,
+        item.get("version"),
+        indexes={index: Key(item[pk], item[sk]) for index, pk, sk in _INDEX_KEYS if pk in item},
+        job=item.get("job"),
+        expires_at=None if expires_at is None else int(expires_at),
+        format=int(item.get("format") or FORMAT),
+    )
 
 
 def listing_of(raw: Mapping[str, Any], index: Index) -> IndexItem:

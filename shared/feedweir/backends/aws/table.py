@@ -4,11 +4,11 @@ A record that is deleted lazily leaves a husk: an item with no version, which co
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from pynamodb.exceptions import DoesNotExist, PynamoDBException
+from pynamodb.exceptions import PynamoDBException
 from pynamodb.expressions.condition import Condition
 from pynamodb.expressions.operand import Path
 from pynamodb.expressions.update import Action
@@ -17,11 +17,12 @@ from pynamodb.pagination import ResultIterator
 from feedweir.backends import new_version
 from feedweir.backends.aws.batches import retry_refused, split_batches
 from feedweir.backends.aws.clients import LazyValue, error_code, share_model_loader, translate_errors
-from feedweir.backends.aws.items import COUNTER_PREFIX, Item, listing_of, model_for
+from feedweir.backends.aws.items import COUNTER_PREFIX, Item, listing_of, model_for, record_of
 from feedweir.backends.aws.resources import index_name
 from feedweir.ports import EVERYTHING, FORMAT, Index, IndexItem, Key, KeyRange, Record, Tracer
 
-_image_model = LazyValue(lambda: model_for("never-connected"))  # It only converts and measures items.
+_Raw = Mapping[str, Any]  # An item as DynamoDB sends it.
+_image_model = LazyValue(lambda: model_for("never-connected"))  # It only measures items.
 
 
 class DynamoTable:
@@ -35,7 +36,7 @@ class DynamoTable:
         with translate_errors(self._where):
             for batch in split_batches(list(found), 100):
                 items = self._get_one(batch[0]) if len(batch) == 1 else self._get_many(batch)
-                found.update((item.key, item.to_record()) for item in items if item.version)
+                found.update((record.key, record) for record in _records_in(items))
         return [found[key] for key in keys]
 
     def put(self, records: Sequence[Record]) -> list[Record | None]:
@@ -53,8 +54,7 @@ class DynamoTable:
             return [_write_if(self._model().husk_of(each, now).save, _version_condition(each)) for each in records]
 
     def query(self, partition: str, span: KeyRange = EVERYTHING) -> Iterator[Record]:
-        items = (self._model().from_raw_data(raw) for raw in self._query_items(None, partition, span))
-        return (item.to_record() for item in items if item.version)
+        return _records_in(self._query_items(None, partition, span))
 
     def lookup(self, index: Index, partition: str, span: KeyRange = EVERYTHING) -> Iterator[IndexItem]:
         return (listing_of(raw, index) for raw in self._query_items(index, partition, span))
@@ -82,36 +82,34 @@ class DynamoTable:
         with translate_errors(self._where):
             model = self._model()
             try:
-                item = model.from_raw_data(model(*key).update(actions, not_yet_done)["Attributes"])
+                raw = model(*key).update(actions, not_yet_done)["Attributes"]
             except PynamoDBException as error:
                 if not _is_conflict(error):
                     raise
-                item = model.get(*key, consistent_read=True)
-        return item.to_record().data
+                [raw] = self._get_one(key)
+        return record_of(raw).data
 
     def scan(self) -> Iterator[Record]:
         with translate_errors(self._where):
-            yield from (item.to_record() for item in self._model().scan(consistent_read=True) if item.version)
+            yield from _records_in(ResultIterator(self._model()._get_connection().scan, (), {"consistent_read": True}))
 
     def misfit(self, record: Record) -> str | None:
         return _image_model().from_record(record, new_version()).misfit()
 
-    def _get_one(self, key: Key) -> list[Item]:
-        try:
-            return [self._model().get(*key, consistent_read=True)]
-        except DoesNotExist:
-            return []
+    def _get_one(self, key: Key) -> list[_Raw]:
+        found = self._model()._get_connection().get_item(*key, consistent_read=True).get("Item")
+        return [found] if found else []
 
-    def _get_many(self, keys: Sequence[Key]) -> list[Item]:
+    def _get_many(self, keys: Sequence[Key]) -> list[_Raw]:
         """Read a batch. PynamoDB's batch_get would ask again for unprocessed keys with no pause and no end."""
         model = self._model()
-        items: list[Item] = []
+        items: list[_Raw] = []
 
         def fetch(wanted: Sequence[Any]) -> list[tuple[Any, str]]:
             while True:
                 response = model._get_connection().batch_get_item(wanted, consistent_read=True)
                 found = response["Responses"].get(self._name, ())
-                items.extend(map(model.from_raw_data, found))
+                items.extend(found)
                 wanted = response.get("UnprocessedKeys", {}).get(self._name, {}).get("Keys", ())
                 # A full response also leaves keys over. That is progress, and uses up no attempt.
                 if not (found and wanted):
@@ -128,8 +126,7 @@ class DynamoTable:
             return replace(record, version=version, announce=False)
         return None
 
-    def _query_items(self, index: Index | None, partition: str, span: KeyRange) -> Iterator[dict[str, Any]]:
-        """Yield items as DynamoDB sends them. Making a model of each would take most of a large tick's time."""
+    def _query_items(self, index: Index | None, partition: str, span: KeyRange) -> Iterator[_Raw]:
         if _is_empty(span):
             return
         options = {
@@ -146,13 +143,17 @@ class DynamoTable:
 
 def record_from_image(image: Mapping[str, Any]) -> Record:
     """Read the record in a stream record's NewImage or OldImage, as Lambda delivers it."""
-    return _image_model().from_raw_data(dict(image)).to_record()
+    return record_of(image)
 
 
 def previous_record(change: Mapping[str, Any]) -> Record | None:
     """Return the record that a change in the stream replaced, if there was one."""
     image = change.get("OldImage") or {}
     return record_from_image(image) if "version" in image else None
+
+
+def _records_in(items: Iterable[_Raw]) -> Iterator[Record]:
+    return (record_of(raw) for raw in items if "version" in raw)
 
 
 def _connect(model: type[Item]) -> type[Item]:
