@@ -1,7 +1,8 @@
 """A million hourly feeds with one dispatcher, and ten million with sixteen, through the AWS adapters.
 
 One dispatcher is run, and stands for the rest: they share no record, and each has as many feeds. It has a whole core,
-as the construct gives it with so many workers. Its first tick is a cold start, and its sixth sweeps.
+as the construct gives it with so many workers. Its first tick is a cold start, and its sixth sweeps. A tick's time
+is its CPU time plus the modelled time of its calls, as if the two never overlapped.
 
 The stand-in cannot hold so many records, so `_Fleet` makes up the index's pages of parked polls as they are asked for,
 and the dispatcher's time includes that. One host's feeds are real records, and are too many for its budget. Workers are
@@ -9,6 +10,7 @@ not run: a poll is parked again once it is due, and the queue always holds two m
 """
 
 import json
+import threading
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -19,7 +21,7 @@ from feedweir.jobs import dispatcher, tickets, timing
 from feedweir.jobs.assignment import Assignment
 from feedweir.model.jobs import POLL, Job
 from feedweir.model.time import HOUR, MINUTE, from_epoch, rfc3339
-from feedweir.ports import QueueDepth, Record
+from feedweir.ports import Clock, QueueDepth, Record
 from feedweir.store import dispatcher_state, jobs
 from tests.benchmarks.scale import rig
 
@@ -27,6 +29,7 @@ SIZES = {1_000_000: 1, 10_000_000: 16}  # feeds, and dispatchers
 WORKERS_A_MILLION, TICKS, TARGET = 35, 7, 30
 FEEDS_A_HOST, ON_BUSY_HOST = 7, 10_000
 PAGE, PAGE_SECONDS = 5_000, 0.050  # the items in a megabyte, and the further time that AWS takes to send it
+THREADS = 16  # on which the dispatcher sends messages and moves jobs
 LATEST = 30  # seconds after its time by which a poll must leave
 _LEAD = int(timing.LEAD.total_seconds())
 _ITEM = (
@@ -44,7 +47,7 @@ def measure():
 
 
 def _run(feeds, assignment):
-    clock, times = rig.SetClock(), []
+    clock, times = _ModelClock(), []
     with rig.stack(clock) as (backend, cloud):
         fleet = _Fleet(clock, feeds // len(jobs.SHARDS), assignment.shards)
         queue = _Queue(backend.base.queue, clock, waiting=2 * feeds // 60)
@@ -55,12 +58,13 @@ def _run(feeds, assignment):
         dispatcher_state.write(ctx.table, dispatcher_state.Progress(watermarks=watermarks), None)
         for tick in range(TICKS):
             clock.set(rig.START + tick * MINUTE)
-            began = time.perf_counter()
+            began = clock.time()
             dispatcher.tick(ctx, assignment=assignment)
-            times.append(time.perf_counter() - began)
+            times.append(clock.time() - began)
             for messages in cloud.sqs.queues.values():
                 messages.clear()
-    yield f"the ticks took {', '.join(f'{took:.1f}' for took in times)} s (target {TARGET})", max(times) <= TARGET
+    each = ", ".join(f"{took:.1f}" for took in times)
+    yield f"the ticks took {each} s (target {TARGET})", max(times) <= TARGET
 
     due = fleet.listed_between(start, start + TICKS * MINUTE)
     sent = [(ticket.key, at) for ticket, at in queue.sent if ticket.host != busy]
@@ -72,6 +76,22 @@ def _run(feeds, assignment):
     )
     busiest = _most_in_ten_seconds(queue.sent)
     yield f"the busiest ten seconds at any host had {busiest} polls, for a budget of 10", busiest <= 11
+
+
+class _ModelClock(Clock):
+    """It runs with this process's CPU time, so other work on the machine does not count."""
+
+    def __init__(self):
+        self.set(rig.START - MINUTE)
+
+    def set(self, epoch):
+        self._offset = epoch - time.process_time()
+
+    def time(self):
+        return time.process_time() + self._offset
+
+    def sleep(self, seconds):
+        self._offset += seconds
 
 
 class _Fleet:
@@ -92,7 +112,7 @@ class _Fleet:
 
     def around(self, call, proceed):
         """A query that takes in the parked polls gets ours first, and then the stand-in's own."""
-        time.sleep(rig.CALL)
+        self._clock.sleep(rig.CALL / (1 if threading.current_thread() is threading.main_thread() else THREADS))
         params = call.params
         if call.operation != "Query" or "IndexName" not in params or "BETWEEN" in params["KeyConditionExpression"]:
             return proceed()
@@ -104,7 +124,7 @@ class _Fleet:
         return proceed()
 
     def _page(self, shard, first):
-        time.sleep(PAGE_SECONDS)
+        self._clock.sleep(PAGE_SECONDS)
         hosts, texts, not_yet_due = self._hosts[shard], self._texts, int(self._clock.time()) - 2 * _LEAD
         listed = ((n, self._next_listing(n, not_yet_due)) for n in range(first, min(first + PAGE, self._per_shard)))
         items = [_ITEM % (shard, n, shard, texts[at + _LEAD], texts[at], hosts[n % len(hosts)]) for n, at in listed]
