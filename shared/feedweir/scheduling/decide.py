@@ -4,8 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import pairwise
+from operator import attrgetter
 from zlib import crc32
 
 from feedweir.model.documents import Hints
@@ -22,6 +24,7 @@ TIMING_SETTINGS = (
     *("policy", "patience", "interval", "min_interval", "max_interval"),
     *(name for name in SPECS if name.startswith("classic_")),
 )
+_timing_values = attrgetter(*TIMING_SETTINGS)
 _LARGEST_OFFSET = 2 * MINUTE
 _NO_VALIDATORS_FACTOR = 1.5  # Without validators every poll costs the server a whole document.
 _LONGEST_REASON = 90
@@ -83,7 +86,12 @@ def decide(
 
 def timing_checksum(settings: Settings) -> int:
     """Hash the settings that time polls. When the hash changes, polls that are planned must be planned again."""
-    return crc32(repr([getattr(settings, name) for name in TIMING_SETTINGS]).encode())
+    return _checksum(*_timing_values(settings))
+
+
+@lru_cache(maxsize=64, typed=True)
+def _checksum(*values: object) -> int:
+    return crc32(repr(list(values)).encode())
 
 
 def weekly_pattern(memory: bytes | None) -> tuple[tuple[float, ...], ...] | None:

@@ -23,6 +23,9 @@ class Wait(NamedTuple):
 
 def after_success(state: State) -> State:
     """Make the feed healthy at once, but keep `strain` for a while so that flapping does not reset the backoff."""
+    marks = (state.failures, state.failing_since, state.missing, state.sick, state.strain, state.relapses, state.calm)
+    if state.health is Health.HEALTHY and state.told is None and not any(marks):
+        return state
     state = replace(state, failures=0, failing_since=None, missing=0, sick=0, calm=state.calm + 1)
     if not state.strain or state.calm >= _STEADY:
         state = replace(state, strain=0, relapses=0, calm=0)
