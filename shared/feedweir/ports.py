@@ -81,6 +81,8 @@ class KeyRange:
     high: str | None = None
     descending: bool = False
     limit: int | None = None
+    # A stack's due index leaves out the parked jobs that are listed after this time. It bills for them all the same.
+    parked_until: str | None = None
 
 
 EVERYTHING = KeyRange()
