@@ -21,7 +21,7 @@ from feedweir.model.web import Permit, Request, Response, permit_all
 from feedweir.seams import Registry, SourceKind
 from feedweir.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
 """The version of the stored layout. Every record and payload carries it, and a later one is refused."""
 
 MAX_RECORD_BYTES = 350_000
