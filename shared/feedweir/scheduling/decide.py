@@ -11,11 +11,11 @@ from operator import attrgetter
 from zlib import crc32
 
 from feedweir.model.documents import Hints
-from feedweir.model.time import HOUR, MINUTE, format_duration
+from feedweir.model.time import MINUTE, format_duration
 from feedweir.scheduling import planner
 from feedweir.scheduling.bounds import Bounds, PollHints, Wait
 from feedweir.scheduling.forecast import Forecast
-from feedweir.scheduling.habits import CELL, end_of
+from feedweir.scheduling.habits import CELL, CELLS_AN_HOUR
 from feedweir.scheduling.memory import Memory, drop_clock_errors, learn_from_poll, seed_memory
 from feedweir.scheduling.timetable import MAX_STOPS, Timetable
 from feedweir.settings import SPECS, Settings
@@ -100,8 +100,8 @@ def weekly_pattern(memory: bytes | None) -> tuple[tuple[float, ...], ...] | None
     if not known or not known.recent:
         return None
     prediction = Forecast.of(known)
-    hours = [prediction.within(end_of(-1) + hour * HOUR, HOUR) for hour in range(7 * 24)]
-    return tuple(tuple(hours[24 * day : 24 * day + 24]) for day in range(7))
+    shares = [end - start for start, end in pairwise(prediction.earlier[::CELLS_AN_HOUR])]
+    return tuple(tuple([entries * share for share in shares]) for entries in prediction.days)
 
 
 def mean_gap(memory: bytes | None) -> int | None:
