@@ -41,6 +41,7 @@ INVOCATION_LOG_BYTES = 350  # START, END and REPORT
 HOURS = 730
 POLLS_AN_HOUR = 1  # of each feed
 MONTHS_KEPT = 32.5 * 24 / HOURS  # 30 days, and half the time between two prunings
+TTL_DAYS = 2  # for which DynamoDB leaves an item that has expired
 POLLERS, LONG_POLL_SECONDS = 5, 20  # of each lane's event source, busy or not
 COLD_STARTS, COLD_START_SECONDS = 3 * HOURS / 2, 3  # three functions, each replaced every two hours
 METRICS_BYTES = 31 * 24 * (60 + 2) * 400  # in the table: a record for each minute and half hour, for 31 days
