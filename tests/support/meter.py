@@ -69,7 +69,11 @@ class Meter:
         answer = self.cloud.answer(call)
         if call.operation == "Query":
             kind = billing.kind_of(params["ExpressionAttributeValues"][":0"]["S"])
-            units[kind, "reads"] += billing.read_units(answer["Items"], params.get("ConsistentRead"))
+            read = answer
+            if "FilterExpression" in params:  # what it leaves out is billed too
+                unfiltered = {name: value for name, value in params.items() if name != "FilterExpression"}
+                read = self.cloud.answer(call._replace(params=unfiltered))
+            units[kind, "reads"] += billing.read_units(read["Items"], params.get("ConsistentRead"))
         return answer
 
     def _write(self, call):

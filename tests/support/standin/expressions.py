@@ -1,4 +1,4 @@
-"""DynamoDB's expressions as PynamoDB spells them, on top-level attributes, and its measure of an item."""
+"""DynamoDB's expressions as PynamoDB spells them, and its measure of an item."""
 
 import operator
 import re
@@ -60,7 +60,13 @@ class Expression:
         if token == "if_not_exists":
             stored, _, default = self._bracketed(lambda: (self._operand(), self._skip(","), self._operand()))
             return stored or default
-        return self._values[token] if token.startswith(":") else self._item.get(self._names[token])
+        if token.startswith(":"):
+            return self._values[token]
+        value = self._item.get(self._names[token])
+        while self._left[-1:] == ["."]:
+            self._skip(".")
+            value = (value or {}).get("M", {}).get(self._names[self._left.pop()])
+        return value
 
     def _bracketed(self, read):
         self._skip("(")
