@@ -75,6 +75,7 @@ class _Run:
         self._publishers.publish_everywhere([ITEMS])  # an entry has mostly left its feed by then
         self._poll_all(assumed.BATCH)
         self._schedule(ended + 2 * kept)
+        rig.meter.cloud.dynamodb.ttl_delay = lambda _: assumed.TTL_DAYS * DAY
         runs = []
         for moment in (began - 12 * DAY, began - 6 * DAY, began, ended + 600):
             rig.clock.sleep(moment + kept - rig.clock.time())
@@ -84,8 +85,18 @@ class _Run:
         if abs(before - self._entries() - 0.15 * _HOURS * len(self._ids)) > 1:
             raise RuntimeError(f"pruning deleted {before - self._entries()} entries, not those that were measured")
         # A run that deletes nothing is paid for once in a cycle, which is longer than what was measured.
-        units = runs[3] - times(runs[1], 1 - _HOURS / CYCLE)
+        units = runs[3] - times(runs[1], 1 - _HOURS / CYCLE) + self._wait_for_ttl()
         return Counter({(f"pruning {kind}", unit): count for (kind, unit), count in units.items()})
+
+    def _wait_for_ttl(self):
+        """What it takes to store the husks of pruned entries until they are gone."""
+        dynamodb = self._rig.meter.cloud.dynamodb
+        husks = {key: billing.stored_bytes(item) for key, item in dynamodb.items.items() if "version" not in item}
+        self._rig.clock.sleep(assumed.TTL_DAYS * DAY)
+        dynamodb.expire()
+        if left := husks.keys() & dynamodb.items.keys():
+            raise RuntimeError(f"TTL left {len(left)} pruned entries")
+        return Counter({("husks", "table byte-months"): sum(husks.values()) * assumed.TTL_DAYS * 24 / assumed.HOURS})
 
     def usual_tick(self):
         """With nothing due, from one count of dead letters to the next, with the sweeps between."""
@@ -147,7 +158,8 @@ class _Run:
         return sum(feed.state.successes for feed in self._feeds())
 
     def _entries(self):
-        return sum(sort == "entry" for _, sort in self._rig.meter.cloud.dynamodb.items)
+        items = self._rig.meter.cloud.dynamodb.items
+        return sum(sort == "entry" and "version" in item for (_, sort), item in items.items())
 
 
 def stored(rig):
