@@ -45,7 +45,7 @@ class TableGates:
         def edited(record: Record) -> Record | None:
             nonlocal gate
             gate = edit(records.decode(Gate, record))
-            return gate and _with_gate(record, gate)
+            return _with_gate(record, gate) if gate else None
 
         return gate if records.update(self.table, _gate_key(host), edited) else None
 

@@ -37,7 +37,8 @@ class Exchange:
         self, connection: Connection, method: str, path: str, headers: Mapping[str, str], body: bytes | None = None
     ) -> None:
         self.connection = connection
-        stream = io.BufferedReader(_RawStream(connection))
+        self._body: HTTPResponse | None
+        stream: io.BufferedReader = io.BufferedReader(_RawStream(connection))
         try:
             connection.write(_request_head(method, path, headers, body))
             if body:
