@@ -1,9 +1,15 @@
 """On AWS the prune job leaves an entry's keys for TTL, which takes them late."""
 
+import copy
+import json
+import zlib
+from datetime import timedelta
+
 import pytest
 
 from feedweir.errors import NotFound
-from feedweir.model.time import DAY
+from feedweir.model.time import DAY, rfc3339
+from feedweir.ports import Key, Record
 from feedweir.retention import prune
 from feedweir.store import entries
 from feedweir.wiring.aws import AwsBackend
@@ -115,3 +121,21 @@ def test_a_page_does_not_read_pruned_keys_without_end(stack, site, monkeypatch):
     page = stack.entries.page()
     assert [entry.title for entry in page.items] == ["Post 4"]
     assert stack.entries.page(cursor=page.next_cursor).items == ()
+
+
+def test_an_entry_of_format_2_is_read_and_pruned_with_its_own_record_of_leaving(stack, site):
+    feed = stack.feeds.add(site.serve("/feed", rss(1)), check=False).id
+    [entry] = stack.feeds.poll(feed).new_entries
+    stack.feeds.pause(feed)
+    partition, left = entries.partition(entry.entry_uid), stack.clock.now() + timedelta(hours=1)
+    item, text = copy.deepcopy(stack.dynamodb.items[partition, "entry"]), "word " * 300
+    item["data"]["M"]["article"]["M"]["content"] = {"BS": [zlib.compress(json.dumps(text).encode())]}
+    stack.dynamodb.put_item(item | {"format": {"N": "2"}})
+    stack.ctx.table.put([Record(Key(partition, "absence"), {"last_poll": 3, "last_seen": rfc3339(left)}, format=2)])
+
+    found = stack.entries.get(entry.entry_uid)
+    assert (found.title, found.content, found.last_seen, found.seen_count) == ("Post 1", text, left, 3)
+    stack.advance(31 * DAY)
+    stack.clock.sleep(2 * DAY)
+    assert listed(stack) == 0
+    assert not [key for key in stack.dynamodb.items if key[0] == partition]

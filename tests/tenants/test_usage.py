@@ -43,7 +43,7 @@ def test_totals_outlast_pruning_and_stored_bytes_follow_it(world, feed):
 def test_a_prune_that_dies_and_is_repeated_counts_nothing_twice(world, site, feed):
     world.feeds.edit(feed.id, retention_days=1)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(prune, "delete_entries", lambda *_: 1 / 0)
+        patch.setattr(prune, "delete_entries", lambda *_, **__: 1 / 0)
         world.client.prune()
     world.clock.sleep(DAY)
     world.client.prune()
