@@ -9,10 +9,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from feedweir.client import Client
 from feedweir.jobs import tickets
 from feedweir.jobs.gathering import LARGEST_GROUP, LONGEST_DELAY
 from feedweir.jobs.pacing import Sender
-from feedweir.model.jobs import POLL, Job
+from feedweir.model.jobs import POLL, Job, Lane
+from tests.benchmarks.cost.rig import open_rig
+from tests.support.feeds import rss
 
 
 @pytest.fixture
@@ -76,3 +79,19 @@ def test_no_poll_is_early_or_long_delayed_and_hosts_keep_their_rate(poll, delays
     for job, delay in zip(jobs, together, strict=True):
         by_host[job.host].append(delay)
     assert all(later - earlier > 0.999 for each in by_host.values() for earlier, later in pairwise(sorted(each)))
+
+
+def test_a_stack_runs_polls_that_are_due_seconds_apart_in_one_invocation(site):
+    site.serve("/feed", rss(1))
+    with open_rig() as rig:
+        client, began = Client(rig.stack), rig.clock.time()
+        for number in range(4):
+            feed = client.feeds.add(f"http://site-{number}.example:{site.port}/feed", check=False, interval="15m")
+            client.feeds.poll(feed.id)
+            rig.clock.sleep(5)
+        units = Counter()
+        for minute in range(17):
+            rig.clock.sleep(max(began + 30 + 60 * minute - rig.clock.time(), 0))
+            rig.tick()
+            units += rig.work(Lane.POLL, 50) if minute > 10 else Counter()
+    assert (units["feed", "writes"], units["metrics", "writes"]) == (4, 1)  # Each invocation writes its metrics once.
