@@ -51,7 +51,6 @@ class DynamoDB:
 
     def query(self, KeyConditionExpression, IndexName=None, ScanIndexForward=True, Limit=None, **params):
         require(not (IndexName and params.get("ConsistentRead")), "an index cannot be read consistently")
-        assert "FilterExpression" not in params
         self._catch_up(list(self._unindexed))
         names = self._indexes[IndexName][:4] if IndexName else ("pk", "sk")
 
@@ -70,8 +69,11 @@ class DynamoDB:
             if len(page) == Limit or load >= _PAGE_BYTES:
                 more = {"LastEvaluatedKey": {name: item[name] for name in names}}
                 break
+        scanned = len(page)
+        if "FilterExpression" in params:
+            page = list(filter(Expression(params["FilterExpression"], params).holds, page))
         shown = {} if params.get("Select") == "COUNT" else {"Items": page}
-        return {**shown, "Count": len(page), "ScannedCount": len(page), **more}
+        return {**shown, "Count": len(page), "ScannedCount": scanned, **more}
 
     def scan(self, ExclusiveStartKey=None, **params):
         assert "FilterExpression" not in params
