@@ -11,7 +11,7 @@ from tests.support.site import Page
 
 pytestmark = pytest.mark.slow
 
-NOTHING_NEW = {("feed", "reads"): 1, ("feed", "writes"): 1, ("feed", "index writes"): 2}
+NOTHING_NEW = {("feed", "reads"): 1, ("feed", "writes"): 1, ("feed", "index writes"): 1}
 # The metrics take one write for a whole batch, which here is one poll.
 NOTHING_NEW["metrics", "writes"] = 1
 
@@ -60,6 +60,11 @@ def test_a_busy_host_adds_a_read_and_a_write_for_each_visit_to_its_gate(rig, sit
 def test_an_unchanged_body_costs_the_same(poll):
     poll(window(25, 25))
     assert poll(window(25, 25)) == ({"Query": 1, "PutItem": 1, "UpdateItem": 1}, NOTHING_NEW)
+
+
+def test_a_body_that_was_only_built_again_costs_the_same(poll):
+    poll(window(25, 25) + "<!-- built at 9:00 -->")
+    assert poll(window(25, 25) + "<!-- built at 9:10 -->") == ({"Query": 1, "PutItem": 1, "UpdateItem": 1}, NOTHING_NEW)
 
 
 def test_other_bytes_with_nothing_new_add_the_payload_and_three_reads(poll):
