@@ -131,6 +131,7 @@ class DynamoTable:
             return
         options = {
             "range_key_condition": _range_condition(Path([f"{index}_sk" if index else "sk"]), span),
+            "filter_condition": _parked_filter(span.parked_until) if span.parked_until else None,
             "index_name": index_name(index) if index else None,
             "consistent_read": index is None,
             "scan_index_forward": not span.descending,
@@ -196,6 +197,11 @@ def _is_empty(span: KeyRange) -> bool:
     if span.limit is not None and span.limit <= 0:
         return True
     return span.high is not None and (not span.high or span.high < (span.low or ""))
+
+
+def _parked_filter(until: str) -> Condition:
+    """Have DynamoDB leave out the later parked jobs, since parsing them would be most of a dispatcher's work."""
+    return Path(["job", "parked"]).does_not_exist() | (Path(["job", "listed_at"]) <= until)
 
 
 def _range_condition(sort: Path, span: KeyRange) -> Condition | None:
