@@ -89,7 +89,7 @@ def test_parked_polls_add_no_call_to_a_warm_dispatchers_ticks():
             return used
 
     none, some = calls(0), calls(30)
-    assert some - none == {"items read": 2 * 30}
+    assert some == none  # nor is a poll returned that is not due soon
     assert none["Query"] == (10 + 2) * len(jobs.SHARDS)
 
 

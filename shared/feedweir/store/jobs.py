@@ -69,9 +69,10 @@ def lookup_parked(table: Table, shard: int, limit: int | None = None) -> Iterato
     return table.lookup(Index.DUE, _due_partition(shard), KeyRange(high=PARKED, limit=limit))
 
 
-def lookup_with_parked(table: Table, shard: int, until: datetime | None) -> Iterator[IndexItem]:
-    """Yield all of a shard's parked polls, and then the other jobs that are listed by `until`."""
-    return table.lookup(Index.DUE, _due_partition(shard), KeyRange(high=rfc3339(until) if until else PARKED))
+def lookup_with_parked(table: Table, shard: int, parked_until: datetime, until: datetime | None) -> Iterator[IndexItem]:
+    """Yield the parked polls that are listed by `parked_until`, and then the other jobs that are listed by `until`."""
+    span = KeyRange(high=rfc3339(until) if until else PARKED, parked_until=rfc3339(parked_until))
+    return table.lookup(Index.DUE, _due_partition(shard), span)
 
 
 def count_parked(table: Table, shard: int) -> int:

@@ -19,7 +19,7 @@ LOOKAHEAD = timedelta(seconds=390)  # One reading lasts until the next sweep, ev
 _INDEX_LAG = timedelta(seconds=30)  # The sweep finds a poll that the index shows later than this.
 _LONGEST = timedelta(hours=8)  # Reading a poll again and again for longer would cost most of what parking it saves.
 _SAMPLE = 200
-_CHECK_TIME_EVERY = 5_000  # This many items are about one page of the index.
+_CHECK_TIME_EVERY = 500  # Of hourly polls, about this many are wanted from each page of the index.
 
 
 def placed(ctx: Context, job: Job) -> Job:
@@ -41,7 +41,7 @@ def read_ahead(
     until, room = now + LOOKAHEAD, 2 * most
     upcoming: list[Job] = []
     late: list[Job] = []
-    for count, item in enumerate(jobs.lookup_with_parked(ctx.table, shard, late_by), 1):
+    for count, item in enumerate(jobs.lookup_with_parked(ctx.table, shard, until, late_by), 1):
         if count % _CHECK_TIME_EVERY == 0 and not has_time():
             return None
         listed_at = _listed_at(item)

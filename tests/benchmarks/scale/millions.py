@@ -10,6 +10,7 @@ not run: a poll is parked again once it is due, and the queue always holds two m
 """
 
 import json
+import re
 import threading
 import time
 from collections import Counter, defaultdict
@@ -28,7 +29,7 @@ from tests.benchmarks.scale import rig
 SIZES = {1_000_000: 1, 10_000_000: 16}  # feeds, and dispatchers
 WORKERS_A_MILLION, TICKS, TARGET = 35, 7, 30
 FEEDS_A_HOST, ON_BUSY_HOST = 7, 10_000
-PAGE, PAGE_SECONDS = 5_000, 0.050  # the items in a megabyte, and the further time that AWS takes to send it
+PAGE, PAGE_SECONDS = 5_000, 0.050  # the items in a megabyte, and the further time that AWS takes to read it
 THREADS = 16  # on which the dispatcher sends messages and moves jobs
 LATEST = 30  # seconds after its time by which a poll must leave
 _LEAD = int(timing.LEAD.total_seconds())
@@ -118,18 +119,22 @@ class _Fleet:
             return proceed()
         after = params.get("ExclusiveStartKey", {"pk": {"S": "0"}})["pk"]["S"]
         if after.isdecimal() and int(after) < self._per_shard:
-            return self._page(int(params["ExpressionAttributeValues"][":0"]["S"].removeprefix("due#")), int(after))
+            values = params["ExpressionAttributeValues"]
+            until = values[re.search(r":\d+", params["FilterExpression"])[0]]["S"]
+            return self._page(int(values[":0"]["S"].removeprefix("due#")), int(after), until)
         if after.isdecimal():
             params.pop("ExclusiveStartKey")
         return proceed()
 
-    def _page(self, shard, first):
+    def _page(self, shard, first, until):
+        """A megabyte is read, and what the query's filter lets through is returned."""
         self._clock.sleep(PAGE_SECONDS)
         hosts, texts, not_yet_due = self._hosts[shard], self._texts, int(self._clock.time()) - 2 * _LEAD
         listed = ((n, self._next_listing(n, not_yet_due)) for n in range(first, min(first + PAGE, self._per_shard)))
-        items = [_ITEM % (shard, n, shard, texts[at + _LEAD], texts[at], hosts[n % len(hosts)]) for n, at in listed]
+        wanted = ((n, at) for n, at in listed if texts[at] <= until)
+        items = [_ITEM % (shard, n, shard, texts[at + _LEAD], texts[at], hosts[n % len(hosts)]) for n, at in wanted]
         last = {name: {"S": str(first + PAGE)} for name in ("pk", "sk", "due_pk", "due_sk")}
-        counts = {"Count": len(items), "ScannedCount": len(items)}
+        counts = {"Count": len(items), "ScannedCount": PAGE}
         return {"Items": json.loads(f"[{','.join(items)}]"), "LastEvaluatedKey": last, **counts}
 
     @staticmethod
