@@ -39,10 +39,17 @@ def wake_for_setting(ctx: Context, setting: str, at: datetime) -> None:
 
 
 def wake_after_deletes(ctx: Context) -> None:
-    """Wake the jobs that keep something of each entry, since entries have been deleted."""
-    for kind, recurring in _recurring(ctx):
-        if recurring.key and recurring.follows_deletes and recurring.is_on(ctx.settings):
-            changes.wake(ctx, kind, recurring.key)
+    for kind, key in following_deletes(ctx):
+        changes.wake(ctx, kind, key)
+
+
+def following_deletes(ctx: Context) -> list[tuple[str, str]]:
+    """Return the kinds and keys of the jobs that keep something of each entry until it is no longer listed."""
+    return [
+        (kind, recurring.key)
+        for kind, recurring in _recurring(ctx)
+        if recurring.key and recurring.follows_deletes and recurring.is_on(ctx.settings)
+    ]
 
 
 def begin_followers(ctx: Context) -> None:

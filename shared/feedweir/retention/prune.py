@@ -43,8 +43,9 @@ def run(ctx: Context, job: Job) -> Again | Done:
     if cutoff and feed.profile.removed_at and feed.profile.removed_at < cutoff:  # All of its data has expired.
         return Done() if purge(ctx, feed.id, until) else Again(now)
     interval = _interval(settings.retention_days)
-    # Deleting lazily pays only if the keys have left the index by the next run.
-    finished = prune(ctx, feed, until, lazily=interval > _TTL_DELAY).finished
+    # Keys that stay listed would be read again by a next run that comes soon, and keep words in the search index.
+    lazily = interval > _TTL_DELAY and not recurring.following_deletes(ctx)
+    finished = prune(ctx, feed, until, lazily=lazily).finished
     return Again(now + interval) if finished else Again(now)
 
 
