@@ -201,7 +201,8 @@ def _is_empty(span: KeyRange) -> bool:
 
 def _parked_filter(until: str) -> Condition:
     """Have DynamoDB leave out the later parked jobs, since parsing them would be most of a dispatcher's work."""
-    return Path(["job", "parked"]).does_not_exist() | (Path(["job", "listed_at"]) <= until)
+    wanted: Condition = Path(["job", "parked"]).does_not_exist() | (Path(["job", "listed_at"]) <= until)
+    return wanted
 
 
 def _range_condition(sort: Path, span: KeyRange) -> Condition | None:
