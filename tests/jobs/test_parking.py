@@ -12,6 +12,14 @@ from feedweir.ports import Index, Record
 from feedweir.store import jobs, parking, records
 from tests.jobs.test_scale import counting, stack
 from tests.support.feeds import rss
+from tests.support.world import open_world
+
+
+@pytest.fixture
+def aws(tmp_path):
+    """On the stand-in, as these tests tick too often for moto."""
+    with open_world("aws", tmp_path) as world:
+        yield world
 
 
 def polled_once(world, site, interval="1h"):
