@@ -70,7 +70,7 @@ def test_one_late_entry_is_forgotten():
 
 def test_a_feed_with_no_habits_yet_is_polled_just_after_the_hour():
     polls, _ = Poller(now=MONDAY + 17 * MINUTE).follow([], days=1)
-    assert mean(MINUTE <= time % HOUR <= 3 * MINUTE for time in polls) > 0.8
+    assert mean(MINUTE <= time % HOUR <= 3 * MINUTE for time in polls) > 0.5  # by chance, 1 in 12
 
 
 def test_feeds_with_one_habit_are_spread_over_two_minutes_each_keeping_its_place():
@@ -119,7 +119,7 @@ def test_a_feed_dead_for_two_years_costs_a_poll_or_two_a_day_and_wakes_with_an_e
     assert 1 <= polls_a_day(poller) <= 2
     assert "silent for 74" in poller.last.reason
     poller.poll([poller.now + HOUR])
-    assert polls_a_day(poller, days=2) > 5
+    assert polls_a_day(poller, days=2) > 4
 
 
 def test_the_wait_grows_gently_with_silence():

@@ -81,7 +81,7 @@ class Habits:
     def shape(self, watched: int) -> Shape:
         """Turn the counts into multipliers. While entries are few, they are smoothed and kept close to the usual."""
         hours = self.hours
-        blur = 0.2 / (1 + sum(hours) / 100)
+        blur = 0.2 / (1 + sum(hours) / 30)
         blurred = [(1 - 2 * blur) * hours[i] + blur * (hours[i - 1] + hours[i - 23]) for i in range(24)]
         # A first document that covers one afternoon says nothing against mornings, or against other days.
         return Shape(

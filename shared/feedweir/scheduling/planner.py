@@ -19,11 +19,11 @@ from feedweir.scheduling.habits import CELL, CELLS_A_WEEK, cell_of, end_of
 from feedweir.scheduling.memory import Memory, estimate_rate
 from feedweir.scheduling.timetable import MAX_STOPS, Timetable
 
-_PRICE = 2.0  # The cost of polling a very busy feed, in cells of delay to an entry.
-_FAIRNESS = 5.0  # A feed counts for as much as this many entries a day, besides the entries that it has.
+_PRICE = 1.7  # The cost of polling a very busy feed, in cells of delay to an entry.
+_FAIRNESS = 3.25  # A feed counts for as much as this many entries a day, besides the entries that it has.
 _DORMANT = 180 * DAY  # So long a silence doubles the wait. Two years make it 17 times as long.
 _UNTIMED = 2 * DAY  # So long a wait leaves nothing to time.
-_SPARE_POLLS = 2  # The last polls of a plan are bent by where it ends, so they are not kept.
+_SPARE_POLLS = 4  # The last polls of a plan are bent by where it ends, so they are not kept.
 _LEEWAY = CELL // 2  # A stop is kept though the least wait would miss it by this much.
 _USUAL_WINDOW = 20
 _CROWDED = "forecast: before the window fills"
