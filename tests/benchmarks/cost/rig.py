@@ -10,7 +10,6 @@ from unittest import mock
 
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
-from feedweir.sharing import fetch as shared
 from feedweir.web.client import WebClient
 from feedweir.wiring.aws import AwsBackend
 from feedweir_functions import announcer, dispatcher, fetcher, runtime
@@ -64,7 +63,8 @@ class Rig:
         with (
             mock.patch.object(function, "stack", lambda: self.stack),
             mock.patch.object(runtime.logger.registered_handler, "stream", log),
-            mock.patch.object(shared, "_await_answer", one_at_a_time(shared._await_answer)),
+            # A thread that sleeps moves the one fake clock under the others, which would then miss their hosts' slots.
+            mock.patch.object(fetcher._Batch, "_handle", one_at_a_time(fetcher._Batch._handle)),
             redirect_stdout(log),
             self.meter.reading() as reading,
         ):
