@@ -82,10 +82,10 @@ def test_a_setting_is_stored_and_reset(page):
 def test_an_old_token_leads_to_signing_in_and_a_stopped_server_to_advice(page, served):
     assert served.token not in page.url
     page.goto(f"{served.url}/#token=from-an-earlier-start")
-    page.get_by_label("Token").fill("wrong")
+    page.get_by_label("Link or token").fill("wrong")
     press(page, "Sign in")
     expect(page.get_by_role("alert")).to_contain_text("That is not the token.")
-    page.get_by_label("Token").fill(served.token)
+    page.get_by_label("Link or token").fill(served.token)
     press(page, "Sign in")
     expect(page.get_by_text("No feeds yet.")).to_be_visible()
 

@@ -5,11 +5,14 @@ let refused = () => {};
 
 export const hasToken = () => localStorage.getItem(TOKEN) !== null;
 export const keepToken = (token) => localStorage.setItem(TOKEN, token);
+export const forgetToken = () => localStorage.removeItem(TOKEN);
 export const onRefusal = (listener) => (refused = listener);
+
+export const tokenInLink = (link) => new URLSearchParams(link.split("#")[1]).get("token");
 
 // A fragment is never sent to a server. It is taken out of the address so that it is not copied with a link.
 export function takeTokenFromAddress() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  const token = tokenInLink(location.href);
   if (!token) return;
   keepToken(token);
   history.replaceState(null, "", "#/");
@@ -23,15 +26,16 @@ export async function request(method, path, { query = {}, json, body, signal, to
   };
   const options = { method, headers, signal, body: json ? JSON.stringify(json) : body, redirect: "manual" };
   const response = await fetch(search.size ? `${path}?${search}` : path, options).catch((error) => {
-    throw signal?.aborted ? error : new Error('No answer. Is "feedweir serve" still running?');
+    const doubt = method === "GET" ? "" : ", so this may or may not have been done";
+    throw signal?.aborted ? error : new Error(`No answer${doubt}. Is "feedweir serve" still running?`);
   });
   if (response.ok || response.type === "opaqueredirect") return response;
   if (response.status === 401 && !token) {
-    localStorage.removeItem(TOKEN);
+    forgetToken();
     refused();
   }
   const problem = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(problem.detail ?? `HTTP ${response.status}`), { status: response.status });
+  throw Object.assign(new Error(problem.detail ?? `HTTP ${response.status}`), { status: response.status, field: problem.field, problem });
 }
 
 export const get = async (path, query, signal) => (await request("GET", path, { query, signal })).json();

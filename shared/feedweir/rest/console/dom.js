@@ -16,12 +16,15 @@ export function fill(element, ...children) {
   return element;
 }
 
-// A refresh must not cost a keyboard user their place.
+export const stops = (element) => [...element.querySelectorAll("a, button, input, select, summary, [tabindex]")];
+
+// A refresh must not cost a keyboard user their place, nor fold what was unfolded.
 export function refill(element, ...children) {
-  const stops = () => [...element.querySelectorAll("a, button, input, select, summary, [tabindex]")];
-  const place = stops().indexOf(document.activeElement);
+  const place = stops(element).indexOf(document.activeElement);
+  const unfolded = [...element.querySelectorAll("details")].map((details) => details.open);
   fill(element, children);
-  stops()[place]?.focus({ preventScroll: true });
+  element.querySelectorAll("details").forEach((details, at) => (details.open = unfolded[at] ?? details.open));
+  stops(element)[place]?.focus({ preventScroll: true });
 }
 
 export function download(blob, name) {

@@ -1,6 +1,6 @@
 // From the address's fragment to a page. A page is a function from a visit to nodes.
 
-import { hasToken, onRefusal, takeTokenFromAddress } from "./api.js";
+import { forgetToken, hasToken, onRefusal, takeTokenFromAddress } from "./api.js";
 import { h } from "./dom.js";
 import { blocked } from "./pages/blocked.js";
 import { directory } from "./pages/directory.js";
@@ -13,6 +13,7 @@ import { settings } from "./pages/settings.js";
 import { signIn } from "./pages/sign-in.js";
 import { webhooks } from "./pages/webhooks.js";
 import { empty, heading } from "./parts/layout.js";
+import { takePlace } from "./parts/places.js";
 
 const PAGES = new Map(Object.entries({ "": overview, feeds, events, frontier, directory, webhooks, blocked, settings }));
 const main = document.querySelector("main");
@@ -30,7 +31,8 @@ function show() {
   const [name, id] = path.split("/");
   const page = !hasToken() ? signIn : name === "feeds" && id ? feed : (PAGES.get(name) ?? lost);
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.dispatchEvent(new Event("cancel"));
+  document.body.classList.toggle("signed-out", page === signIn);
   main.replaceChildren(...page({ id, query: new URLSearchParams(query), signal: current.signal, again: show }));
   scrollTo(0, 0);
   (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
@@ -45,5 +47,14 @@ addEventListener("keydown", (event) => {
   }
 });
 document.querySelector("#skip").addEventListener("click", () => main.focus());
+document.querySelector("#sign-out").addEventListener("click", () => {
+  forgetToken();
+  show();
+});
+// The menu leads to the top of a list, where Back leads to the place that was left.
+document.querySelector("nav").addEventListener("click", (event) => takePlace(event.target.hash));
+// Signing in or out in one tab does so in the others.
+addEventListener("storage", show);
+history.scrollRestoration = "manual";
 onRefusal(show);
 show();

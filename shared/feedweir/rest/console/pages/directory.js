@@ -28,7 +28,7 @@ function nothing({ q }) {
 }
 
 export function directory({ query, signal }) {
-  const list = listing(signal, "/directory", COLUMNS, nothing);
+  const list = listing(signal, "/directory", COLUMNS, nothing, { everyMs: 0 });
   const search = input("q", { type: "search", value: query.get("q"), placeholder: "Name, domain or topic", autofocus: true });
   return [heading("Directory", "Known feeds, subscribed to or not."), filters(field("Search", search), list.show), panel(null, list)];
 }

@@ -1,7 +1,10 @@
 // Buttons, fields and dialogs. Each shows its own failure.
 
 import { fill, h } from "../dom.js";
+import { clearError, showError } from "./form-errors.js";
 import { aside, banner } from "./layout.js";
+
+const TOO_LATE = "This has been sent, so it is too late to cancel. The answer will appear when it comes.";
 
 export function notify(text, tone = "") {
   const notice = h("div", { class: `notice ${tone}`, onclick: () => notice.remove() }, text);
@@ -16,7 +19,7 @@ async function busily(control, work, failed) {
   try {
     await work();
   } catch (error) {
-    if (error.name !== "AbortError") failed(error.message);
+    if (error.name !== "AbortError") failed(error);
   } finally {
     control.ariaBusy = null;
   }
@@ -24,7 +27,7 @@ async function busily(control, work, failed) {
 
 export function button(label, work, kind) {
   // A double click's second half may land on the row that has moved up.
-  const onclick = (event) => event.detail < 2 && busily(control, work, (message) => notify(message, "bad"));
+  const onclick = (event) => event.detail < 2 && busily(control, work, (error) => notify(error.message, "bad"));
   const control = h("button", { type: "button", class: kind, onclick }, label);
   return control;
 }
@@ -44,21 +47,46 @@ export function choice(type, name, label, attributes) {
 }
 
 export function form(content, label, submit, ...otherButtons) {
-  const trouble = h("div");
-  const go = h("button", { class: /^(Remove|Unblock)/.test(label) ? "danger" : "primary" }, label);
+  const go = h("button", { class: /^(Remove|Unblock|Revoke|Skip)/.test(label) ? "danger" : "primary" }, label);
   const onsubmit = (event) => {
     event.preventDefault();
-    fill(trouble);
-    busily(go, () => submit(new FormData(event.target)), (message) => fill(trouble, banner("bad", message)));
+    clearError(element);
+    busily(go, () => submit(new FormData(element)), (error) => showError(element, error));
   };
-  return h("form", { class: "stack", onsubmit }, content, trouble, h("div", { class: "actions" }, otherButtons, go));
+  const element = h("form", { class: "stack", onsubmit }, content, h("div", { class: "actions" }, otherButtons, go));
+  return element;
 }
 
-// `ask` and `tell` each replace what it holds, so that one dialog can lead through several steps.
+// `ask`, `tell` and `reveal` each replace what it holds, so that one dialog can lead through several steps.
+// It is held open while a change is on its way, which nothing can call back, and while it shows a secret.
 export function dialog(title, kind) {
   const closed = new AbortController();
-  const element = h("dialog", { class: kind, "aria-label": title, onclose: () => (closed.abort(), element.remove()) });
-  const close = () => element.close();
+  const element = h("dialog", { class: kind, "aria-label": title, oncancel: dismiss, onkeydown, onclose });
+  const note = h("div", { "aria-live": "polite" });
+  let hold = null;
+
+  function close() {
+    hold = null;
+    element.close();
+  }
+
+  // Cancel, Escape and a change of page all come here.
+  function dismiss(event) {
+    event?.preventDefault();
+    if (!hold) return close();
+    hold.stop?.abort();
+    fill(note, banner("warning", hold.reason)).scrollIntoView({ block: "nearest" });
+  }
+
+  function onkeydown(event) {
+    if (event.key === "Escape" && hold) dismiss(event);
+  }
+
+  function onclose() {
+    if (hold) return element.showModal(); // A browser lets a page refuse only one "cancel" in a row.
+    closed.abort();
+    element.remove();
+  }
 
   function show(content) {
     if (closed.signal.aborted) return;
@@ -67,13 +95,35 @@ export function dialog(title, kind) {
     element.querySelector(":checked:enabled:not(option)[type=radio], input:enabled, select, textarea, button").focus();
   }
 
-  return {
-    close,
-    signal: closed.signal,
-    ask: (content, label, submit) => show(form(content, label, submit, button("Cancel", close))),
-    tell: (content, ...buttons) =>
-      show(h("div", { class: "stack" }, content, h("div", { class: "actions" }, buttons, button("Close", close)))),
-  };
+  // A step that changes nothing is `cancellable`. Any other gets a signal, by which a long job may stop early.
+  function ask(content, label, submit, { cancellable = false } = {}) {
+    async function held(answers) {
+      const sending = { reason: TOO_LATE, stop: new AbortController() };
+      hold = sending;
+      try {
+        await submit(answers, sending.stop.signal);
+      } finally {
+        if (hold === sending) hold = null;
+        fill(note);
+      }
+    }
+    show(form([content, fill(note)], label, cancellable ? submit : held, button("Cancel", dismiss)));
+  }
+
+  function tell(content, ...buttons) {
+    show(h("div", { class: "stack" }, content, fill(note), h("div", { class: "actions" }, buttons, button("Close", close))));
+  }
+
+  function reveal(label, secret, ...more) {
+    const control = input("secret", { value: secret, readonly: true, onfocus: () => control.select() });
+    const copy = () => navigator.clipboard.writeText(secret).then(() => (copier.textContent = "Copied"));
+    const copier = navigator.clipboard && button("Copy", copy);
+    hold = { reason: "Press Close when you have copied it." };
+    tell([field(label, control, "Copy it now: it is not shown again."), more], copier);
+  }
+
+  addEventListener("beforeunload", (event) => hold && event.preventDefault(), { signal: closed.signal });
+  return { ask, tell, reveal, close, signal: closed.signal };
 }
 
 // A dialog of one step.

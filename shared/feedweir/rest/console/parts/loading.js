@@ -1,20 +1,38 @@
-// Parts of a page that the API fills.
+// Parts of a page that the API fills, and keeps fresh while the tab is in view.
 
 import { get } from "../api.js";
 import { fill, h, refill } from "../dom.js";
 import { button } from "./controls.js";
-import { banner, table, tableRow } from "./layout.js";
+import { banner, time } from "./layout.js";
+import { keepPlace, takePlace } from "./places.js";
+import { steadyTable } from "./steady-table.js";
 
 const PAGE = 50;
+const LIST_EVERY_MS = 10_000;
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const waiting = () => h("div", { class: "waiting" }, "Loading…");
-const failure = (error, retry) => banner("bad", h("span", null, error.message), button("Try again", retry));
 
-// It loads again every so often while the tab is in view. After a failure, what it had stays, below the error.
+// `loadedAt` is the time of what is still shown, if anything is.
+function failure(error, retry, loadedAt) {
+  const age = loadedAt && [" What is shown is out of date: it was loaded ", time(loadedAt), "."];
+  return banner("bad", h("span", null, error.message, age), button("Try again", retry));
+}
+
+// Refresh after each wait, and when the tab comes back into view. A hidden tab makes no request.
+async function keepFresh(signal, refresh, waitMs) {
+  const ifInView = () => !document.hidden && !signal.aborted && refresh();
+  document.addEventListener("visibilitychange", ifInView, { signal });
+  while (!signal.aborted) {
+    await pause(waitMs());
+    await ifInView();
+  }
+}
+
+// It shows what `load` gives, and loads again every so often. After a failure, what it had stays, below the error.
 export function live(signal, load, render, everyMs) {
   const [trouble, content] = [h("div"), h("div", { class: "stack" }, waiting())];
-  let [shown, latest] = [null, 0];
+  let [shown, loadedAt, latest] = [null, null, 0];
 
   async function refresh() {
     const turn = ++latest;
@@ -23,63 +41,86 @@ export function live(signal, load, render, everyMs) {
       if (turn !== latest || signal.aborted) return;
       fill(trouble);
       if (shown !== JSON.stringify(data)) refill(content, render(data));
-      shown = JSON.stringify(data);
+      [shown, loadedAt] = [JSON.stringify(data), new Date().toISOString()];
     } catch (error) {
       if (turn !== latest || signal.aborted) return;
-      refill(trouble, failure(error, refresh));
+      refill(trouble, failure(error, refresh, loadedAt));
       if (!shown) fill(content);
     }
   }
 
   queueMicrotask(async () => {
     await refresh();
-    while (everyMs && !signal.aborted) {
-      await pause(everyMs);
-      if (!document.hidden && !signal.aborted) await refresh();
-    }
+    if (everyMs) keepFresh(signal, refresh, () => everyMs);
   });
   return Object.assign(h("div", { class: "stack" }, trouble, content), { refresh });
 }
 
-// A table of one of the API's lists, a page at a time. `show(query)` starts it afresh.
-// The API lists by id, so `order` can apply only to a list that fits in one page.
-export function listing(signal, path, columns, whenEmpty, order) {
-  const element = h("div", null, waiting());
-  let [search, asked] = [new AbortController(), {}];
+// A table of one of the API's lists, a page at a time. `show(query)` starts it afresh, and `show()` reads again as
+// many rows as it has. `loaded(items, firstPage)` is called after each reading. An `everyMs` of 0 stops the timer.
+export function listing(signal, path, columns, whenEmpty, { everyMs = LIST_EVERY_MS, loaded } = {}) {
+  const [trouble, content] = [h("div"), h("div", null, waiting())];
+  const element = h("div", { class: "stack" }, trouble, content);
+  const [rows, more] = [steadyTable(columns), button("Show more", showMore, "more")];
+  let [asked, address, wanted] = [{}, null, PAGE];
+  let [shown, reading] = [null, null];
 
-  // A filter can leave a page empty though more follow.
-  async function nextPage(cursor) {
-    const [query, either] = [{ ...asked, limit: PAGE }, AbortSignal.any([signal, search.signal])];
-    for (;;) {
-      const page = await get(path, { ...query, cursor }, either);
-      if (page.items.length || !(cursor = page.next_cursor)) return page;
-    }
+  // Add pages to `before` until it has the rows wanted. A filter can leave a page short though more follow.
+  async function read(before, either) {
+    const found = { items: [], requests: 0, at: new Date().toISOString(), ...before };
+    do {
+      const page = await get(path, { ...asked, limit: PAGE, cursor: found.cursor }, either);
+      found.firstPage ??= page;
+      found.items = [...found.items, ...page.items];
+      found.cursor = page.next_cursor;
+      found.requests += 1;
+    } while (found.cursor && found.items.length <= wanted - PAGE);
+    return found;
   }
 
-  function more(cursor) {
-    const control = button("Show more", async () => {
-      const page = await nextPage(cursor);
-      const rows = page.items.map((item) => tableRow(columns, item));
-      element.querySelector("tbody").append(...rows);
-      control.replaceWith(page.next_cursor ? more(page.next_cursor) : "");
-      rows[0]?.querySelector("a, button")?.focus();
-    }, "more");
-    return control;
+  function draw({ items, cursor, firstPage }) {
+    fill(trouble);
+    more.hidden = !cursor;
+    rows.update(items);
+    if (!items.length) refill(content, whenEmpty(asked));
+    else if (!content.contains(rows)) fill(content, rows, more);
+    loaded?.(items, firstPage);
   }
 
-  async function show(query = asked) {
-    search.abort();
-    [search, asked, element.ariaBusy] = [new AbortController(), query, "true"];
+  async function load(before) {
+    reading?.abort();
+    reading = new AbortController();
     try {
-      const { items, next_cursor: cursor } = await nextPage();
-      if (order && !cursor) items.sort(order);
-      refill(element, items.length ? [table(columns, items), cursor && more(cursor)] : whenEmpty(query));
+      shown = await read(before, AbortSignal.any([signal, reading.signal]));
+      draw(shown);
     } catch (error) {
       if (error.name === "AbortError") return;
-      fill(element, failure(error, show));
+      refill(trouble, failure(error, () => load(), shown?.at));
+      if (!shown) fill(content);
     }
-    element.ariaBusy = null;
+    [reading, element.ariaBusy] = [null, null];
   }
 
+  async function showMore() {
+    if (!shown) return; // The rows in view belong to a filter that is being replaced.
+    const had = shown.items.length;
+    wanted = had + PAGE;
+    await load(shown);
+    rows.tBodies[0].rows[had]?.querySelector("a, button")?.focus();
+  }
+
+  async function show(query) {
+    if (signal.aborted) return;
+    if (address && !query) return load();
+    const place = address ? null : takePlace(location.hash);
+    [asked, address, wanted, shown] = [query ?? {}, location.hash, place?.wanted ?? PAGE, null];
+    element.ariaBusy = "true";
+    await load();
+    if (place && !signal.aborted) scrollBy(0, element.getBoundingClientRect().top - place.top);
+  }
+
+  signal.addEventListener("abort", () => shown && keepPlace(address, { wanted, top: element.getBoundingClientRect().top }));
+  // A list that takes many requests waits as many times longer, so that an open tab costs the same whatever it shows.
+  if (everyMs) keepFresh(signal, () => address && !reading && load(), () => everyMs * (shown?.requests ?? 1));
   return Object.assign(element, { show });
 }
