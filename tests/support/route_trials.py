@@ -38,12 +38,13 @@ SELECTORS = {
     "watch": ["watch_name", "watch"],
     "watches": ["watch_name"],
     "tag": ["tag"],
+    "ids": ["page"],
     "q": ["tenant", "feed", "address"],
 }
 PLAIN = set(
     """limit cursor since until after include health host status purge dry_run sync encoding again start best backlog
     set_aside url urls tags add_tags remove_tags paused check credentials settings name query preview title format types
-    initial per_story no_duplicates digest headers""".split()  # noqa: SIM905
+    initial per_story no_duplicates digest headers label event""".split()  # noqa: SIM905
 )
 
 MISSING = {
@@ -51,6 +52,7 @@ MISSING = {
     "tag": "no-tag",
     "watch_name": "no-watch",
     "search": "0" * 32,
+    "page": "0" * 32,
     "entry": "no-entry",
     "story": "no-story",
     "payload": f"{'0' * 32}-1-20260101T000000-000000",

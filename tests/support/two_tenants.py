@@ -28,13 +28,14 @@ def _furnish(world, site, name):
     world.work()
     site.serve(f"{home}/feed", document)
     pages = [site.serve(f"{home}/page", article(f"Page of {name}")), site.serve("/page", article("Shared page"))]
-    client.frontier.add(*pages, site.serve(f"{home}/gone", Page(status=410)), feed=feed.id)
+    *_, gone = client.frontier.add(*pages, site.serve(f"{home}/gone", Page(status=410)), feed=feed.id)
     hook = site.serve(f"{home}/hook", Page())
     return {
         "tenant": name,
         "tag": f"{name}-tag",
         "feed": feed.id,
         "address": url,
+        "page": gone.id,
         "watch": watch.id,
         "watch_name": watch.name,
         "push": client.push.add(f"{name}-push", tenant_id=name).feed_id,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _STATUSES = ("pending", "fetching", "fetched", "failed", "dead")
 _ADDED_AT_ONCE = 100
+_ids = click.option("--id", "ids", multiple=True, metavar="ID", help="Select the page with this id. Repeatable.")
 
 
 @group
@@ -62,18 +63,22 @@ def count_pages(session: Session, host: str | None, tenant_id: str | None) -> No
 @command("retry", frontier)
 @click.argument("addresses", metavar="[URL]...", nargs=-1)
 @_filters("failed", "dead")
-def retry_pages(session: Session, addresses: Sequence[str], **filters: str | None) -> None:
+@_ids
+def retry_pages(session: Session, addresses: Sequence[str], ids: Sequence[str], **filters: str | None) -> None:
     """Make failed, dead and skipped pages pending again: those at each URL, or else all that match."""
-    _show(session, session.writer.frontier.retry(*addresses, **filters), "There is nothing to retry.")
+    _show(session, session.writer.frontier.retry(*addresses, ids=ids or None, **filters), "There is nothing to retry.")
 
 
 @command("dismiss", frontier)
 @click.argument("addresses", metavar="[URL]...", nargs=-1)
 @click.option("--host", metavar="DOMAIN", help="Select the pages on this host.")
 @click.option("--feed", metavar="FEED", help="Select the pages that this feed asked for.")
-def dismiss_pages(session: Session, addresses: Sequence[str], **filters: str | None) -> None:
+@_ids
+def dismiss_pages(session: Session, addresses: Sequence[str], ids: Sequence[str], **filters: str | None) -> None:
     """Stop "status" reporting pages that became no entry: those at each URL, or else all that match."""
-    _show(session, session.writer.frontier.dismiss(*addresses, **filters), "There is nothing to dismiss.")
+    _show(
+        session, session.writer.frontier.dismiss(*addresses, ids=ids or None, **filters), "There is nothing to dismiss."
+    )
 
 
 def _show(session: Session, pages: Iterable["FrontierPage"], none: str) -> None:

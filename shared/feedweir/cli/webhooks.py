@@ -21,6 +21,7 @@ def webhook() -> None:
 
 # The options that `edit --unset` takes, each with the argument and the value that take it off.
 _UNSET: dict[str, tuple[str, object]] = {
+    "label": ("label", ""),
     "type": ("types", ()),
     "feed": ("feeds", ()),
     "tag": ("tags", ()),
@@ -49,6 +50,7 @@ def _shared_options() -> list[click.Option]:
 
     formats = "|".join(REGISTRY.of(DeliveryFormat))
     return [
+        click.Option(["--label"], metavar="TEXT", help="Tell it from other webhooks by these words."),
         click.Option(["--format"], metavar=formats, help="Post the events in this format."),
         several("--include", metavar="entry", help="Send the whole entry with its event."),
         several("--type", "types", metavar="TYPE", help="Send only this type of event, such as NewEntry."),
@@ -120,7 +122,7 @@ def list_webhooks(session: Session, tenant_id: str | None) -> None:
         error = it.last_error and f"{it.last_error}{'' if is_current else ' (it answers now)'}"
         return [
             it.id[:8],
-            it.url,
+            _receiver(it),
             it.format,
             _backlog(it),
             it.skipped,
@@ -163,9 +165,10 @@ def retry_webhook(session: Session, name: str) -> None:
 @options.id_argument
 @click.option("--backlog", is_flag=True, help="Skip every waiting event, and not only the next.")
 @click.option("--set-aside", is_flag=True, help="Skip the events that were set aside, instead of the next one.")
-def skip_events(session: Session, name: str, backlog: bool, set_aside: bool) -> None:
+@click.option("--event", metavar="EVENT_ID", help="Skip only this one of the events that were set aside.")
+def skip_events(session: Session, name: str, backlog: bool, set_aside: bool, event: str | None) -> None:
     """Give up on the next event of the webhook ID, so that those behind it can be sent."""
-    _report(session, session.writer.webhooks.skip(name, backlog=backlog, set_aside=set_aside))
+    _report(session, session.writer.webhooks.skip(name, backlog=backlog, set_aside=set_aside, event=event))
 
 
 @command("pause", webhook)
@@ -190,12 +193,16 @@ def remove_webhook(session: Session, name: str, yes: bool) -> None:
     webhooks = session.writer.webhooks
     options.confirm(f"Remove webhook {name}?", yes)
     removed = webhooks.remove(name)
-    session.out.line(removed, removed.id, "removed", removed.url)
+    session.out.line(removed, removed.id, "removed", _receiver(removed))
 
 
 def _report(session: Session, it: "Webhook") -> None:
     counts = f"{_backlog(it)} waiting, {_set_aside(it)} set aside, {it.skipped} skipped"
     session.out.line(it, it.id, _state(it), counts)
+
+
+def _receiver(it: "Webhook") -> str:
+    return f"{it.url} ({it.label})" if it.label else it.url
 
 
 def _gets(it: "Webhook") -> str:

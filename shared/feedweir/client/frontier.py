@@ -1,8 +1,9 @@
 """`client.frontier`: listing, adding and retrying the pages that feeds want fetched."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from feedweir import url_tokens, urls
 from feedweir.client.base import Api
@@ -32,7 +33,8 @@ MAX_ADDED = 100
 _MAX_COUNTED = 20_000  # At most this many pages of each status are counted.
 _RETRY_BATCH = 200
 _RETRIABLE = (PageStatus.FAILED, PageStatus.DEAD)
-_CURSOR_PATTERN = rf"(?:{'|'.join(PageStatus)})#[^#]{{1,253}}#[0-9a-f]{{32}}"
+_ID_PATTERN = "[0-9a-f]{32}"
+_CURSOR_PATTERN = rf"(?:{'|'.join(PageStatus)})#[^#]{{1,253}}#{_ID_PATTERN}"
 
 
 class FrontierApi(Api):
@@ -94,32 +96,49 @@ class FrontierApi(Api):
         return FrontierCounts(tuple(counts), tuple(capped))
 
     def retry(
-        self, *addresses: str, status: str | None = None, host: str | None = None, feed: str | None = None
+        self,
+        *addresses: str,
+        status: str | None = None,
+        host: str | None = None,
+        feed: str | None = None,
+        ids: Sequence[str] | None = None,
     ) -> Iterator[FrontierPage]:
-        """Make failed, dead and skipped pages pending again as you iterate: all that match, or those at `addresses`."""
+        """Make failed, dead and skipped pages pending again as you iterate.
+
+        It takes all that match the filters, or only those of them that are at `addresses` or have `ids`.
+        """
         ctx, named = self._backend.context(), {urls.normalise(urls.feed_address(each)) for each in addresses}
-        listed = (row for _, row in _rows(ctx, _parse_statuses(status, _RETRIABLE), host, feed, None) if row)
-        rows = listed if status else chain(listed, _skipped(ctx, host, feed))
+        rows = _retriable(ctx, status, host, feed, ids)
         while batch := tuple(islice(rows, _RETRY_BATCH)):
             yield from _retry(ctx, [row for row in batch if not named or urls.normalise(row.url) in named])
 
     def retry_some(
-        self, *, status: str | None = None, host: str | None = None, feed: str | None = None, cursor: str | None = None
+        self,
+        *,
+        status: str | None = None,
+        host: str | None = None,
+        feed: str | None = None,
+        ids: Sequence[str] | None = None,
+        cursor: str | None = None,
     ) -> RetryResult:
         """Do `retry` for up to 200 pages. Pass the result's `next_cursor` as `cursor` to continue."""
         ctx = self._backend.context()
+        if ids is not None:
+            return RetryResult(len(_retry(ctx, _retriable(ctx, status, host, feed, ids))), None)
         page = _retriable_rows(ctx, status, host, feed, cursor)
         return RetryResult(len(_retry(ctx, page.items)), page.next_cursor)
 
-    def dismiss(self, *addresses: str, host: str | None = None, feed: str | None = None) -> tuple[FrontierPage, ...]:
-        """Stop `status` reporting pages that became no entry: all that match, or only those at `addresses`."""
+    def dismiss(
+        self, *addresses: str, host: str | None = None, feed: str | None = None, ids: Sequence[str] | None = None
+    ) -> tuple[FrontierPage, ...]:
+        """Stop `status` reporting pages that became no entry: all that match, or those at `addresses` or with `ids`."""
         ctx, named = self._backend.context(), {urls.normalise(urls.feed_address(each)) for each in addresses}
         feed_id = identifiers.find_feed(ctx.table, feed, removed_too=True).id if feed else None
 
         def dismissed(row: Row | None) -> Row | None:
             return row and page_states.settle(row, [feed_id] if feed_id else page_states.left_without_entry(row))
 
-        rows = [row for row in _given_up(ctx, host, feed) if not named or urls.normalise(row.url) in named]
+        rows = [row for row in _given_up(ctx, host, feed, ids) if not named or urls.normalise(row.url) in named]
         for row in rows:
             page_store.change(ctx, row.key, dismissed)
         masks = Masks(ctx.table)
@@ -135,23 +154,47 @@ def _hosts_of_pages(ctx: Context, host: str | None, tenant_id: str | None) -> di
     return {status: (key.partition("#")[0] for key in keys) for status, keys in indexed.items()}
 
 
+def _retriable(
+    ctx: Context, status: str | None, host: str | None, feed: str | None, ids: Sequence[str] | None
+) -> Iterator[Row]:
+    statuses = _parse_statuses(status, _RETRIABLE)
+    if ids is None:
+        yield from (row for _, row in _rows(ctx, statuses, host, feed, None) if row)
+    else:
+        wanted, _ = _wanted_feeds(ctx, feed, None)
+        on_host = _parse_host(ctx, host)
+        rows = (row for row in _with_ids(ctx, ids) if row.status in statuses and on_host in (None, row.host))
+        yield from (row for row in rows if not wanted or not wanted.isdisjoint(row.feed_ids))
+    if not status:
+        yield from _skipped(ctx, host, feed, ids)
+
+
+def _with_ids(ctx: Context, ids: Sequence[str]) -> list[Row]:
+    if len(ids) > _RETRY_BATCH or not all(re.fullmatch(_ID_PATTERN, each) for each in ids):
+        raise InvalidInput(f"expected up to {_RETRY_BATCH} whole ids, as the list of pages gives them", "ids")
+    return [row for row in page_store.read(ctx.table, [*dict.fromkeys(ids)]) if row]
+
+
 def _retriable_rows(
     ctx: Context, status: str | None, host: str | None, feed: str | None, cursor: str | None
 ) -> Page[Row]:
     page = page_of(_rows(ctx, _parse_statuses(status, _RETRIABLE), host, feed, cursor), _RETRY_BATCH)
     if status or page.next_cursor:
         return page
-    return Page((*page.items, *_skipped(ctx, host, feed)), None)
+    return Page((*page.items, *_skipped(ctx, host, feed, None)), None)
 
 
-def _skipped(ctx: Context, host: str | None, feed: str | None) -> Iterator[Row]:
-    yield from (row for row in _given_up(ctx, host, feed) if row.status is PageStatus.FETCHED)
+def _skipped(ctx: Context, host: str | None, feed: str | None, ids: Sequence[str] | None) -> Iterator[Row]:
+    yield from (row for row in _given_up(ctx, host, feed, ids) if row.status is PageStatus.FETCHED)
 
 
-def _given_up(ctx: Context, host: str | None, feed: str | None) -> Iterator[Row]:
+def _given_up(ctx: Context, host: str | None, feed: str | None, ids: Sequence[str] | None) -> Iterator[Row]:
     wanted, have_lists = _wanted_feeds(ctx, feed, None)
     host = _parse_host(ctx, host)
-    found = tenant_pages.rows(ctx, wanted) if wanted and have_lists else given_up.rows(ctx)
+    if ids is not None:
+        found: Iterable[Row] = filter(page_states.left_without_entry, _with_ids(ctx, ids))
+    else:
+        found = tenant_pages.rows(ctx, wanted) if wanted and have_lists else given_up.rows(ctx)
     rows = (row for row in found if host in (None, row.host))
     return (row for row in rows if not wanted or not wanted.isdisjoint(page_states.left_without_entry(row)))
 
@@ -231,4 +274,5 @@ def _parse_host(ctx: Context, typed: str | None) -> str | None:
 def _view(row: Row, masks: Masks) -> FrontierPage:
     texts = {name: getattr(row, name) for name in ("url", "parent", "reason", "final_url", "duplicate_of")}
     masked = url_tokens.map_strings(texts, masks.hider(row.feed_ids))
-    return copy_fields(FrontierPage, row, next_attempt_at=row.not_before or row.revive_at, **masked)
+    missed_by, next_at = tuple(dict.fromkeys(page_states.left_without_entry(row))), row.not_before or row.revive_at
+    return copy_fields(FrontierPage, row, id=row.key, missed_by=missed_by, next_attempt_at=next_at, **masked)

@@ -8,8 +8,8 @@ from typing import Any
 from feedweir import url_tokens, urls
 from feedweir.delivery.digests import schedule
 from feedweir.delivery.webhooks.request import format_of, is_chat
-from feedweir.delivery.webhooks.storage import Endpoint, StoredWebhook
-from feedweir.delivery.webhooks.values import ENTRY_READY, EVENT_TYPES, DeliveryFormat, Filter
+from feedweir.delivery.webhooks.storage import Endpoint, StoredWebhook, bucket_of
+from feedweir.delivery.webhooks.values import CHAT_TYPES, ENTRY_READY, EVENT_TYPES, DeliveryFormat, Filter
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers, logins
 from feedweir.fetching import budgets
@@ -28,6 +28,7 @@ Names = str | Iterable[str]
 class Options:
     """What a user has asked for. None leaves an option as it is."""
 
+    label: str | None
     format: str | None
     include: Names | None
     types: Names | None
@@ -58,6 +59,7 @@ def configured(ctx: Context, old: StoredWebhook, given: Options, endpoint: Endpo
     return replace(
         new,
         shown_url=_masked_url(endpoint.url, format_of(ctx, new)),
+        url_bucket=bucket_of(endpoint.url),
         header_names=tuple(endpoint.headers),
         progress=replace(old.progress, digest_due_at=due_at),
     )
@@ -79,6 +81,8 @@ def checked_headers(headers: Mapping[str, str]) -> dict[str, str]:
 def checked_url(ctx: Context, url: str) -> str:
     if urls.split_login(url)[1] is not None:
         raise InvalidInput("a webhook's address takes no user or password; send them in a header instead", "url")
+    if url_tokens.STARS in url:  # This is how an address is shown, and storing it would replace the real one.
+        raise InvalidInput(f"{url_tokens.STARS} only hides a part of the address; give the whole of it", "url")
     address = urls.feed_address(url)
     if objection := budgets.block_reason(address, ctx.rules, ctx.settings):
         raise InvalidInput(objection, "url")
@@ -95,6 +99,8 @@ def _with_options(ctx: Context, old: StoredWebhook, given: Options) -> StoredWeb
         per_story=old.per_story if given.per_story is None else given.per_story,
         no_duplicates=old.no_duplicates if given.no_duplicates is None else given.no_duplicates,
     )
+    if given.label is not None:
+        new = replace(new, label=identifiers.checked_label(given.label, "label") if given.label.strip() else None)
     if given.include is not None:
         new = replace(new, include_entry=bool(_choices(given.include, ("entry",), "include")))
     if given.digest is not None:
@@ -166,7 +172,7 @@ def _types(old: StoredWebhook, new: StoredWebhook, form: DeliveryFormat, given: 
     begins_digests = new.digest and (not types or (given is None and not old.digest))
     if needs_ready or begins_digests:
         return tuple(dict.fromkeys([*(name for name in types if name not in _BEFORE_READY), ENTRY_READY]))
-    return types or (("NewEntry",) if form.is_chat else ())
+    return types or (CHAT_TYPES if form.is_chat else ())
 
 
 def _gets_page_changes(old: StoredWebhook, new: StoredWebhook, form: DeliveryFormat, given: Names | None) -> bool:

@@ -5,7 +5,7 @@ from itertools import islice
 from feedweir.delivery.digests import outbox
 from feedweir.delivery.webhooks import set_aside, told
 from feedweir.delivery.webhooks.storage import StoredWebhook
-from feedweir.delivery.webhooks.values import Webhook
+from feedweir.delivery.webhooks.values import CHAT_TYPES, DEFAULT_TYPES, DeliveryFormat, Webhook, WebhookFormat
 from feedweir.jobs.followers import events_after
 from feedweir.ports import Context
 
@@ -22,6 +22,7 @@ def view_of(ctx: Context, webhook: StoredWebhook, secret: str | None = None) -> 
     refused = set_aside.count(ctx.table, webhook.id)
     return Webhook(
         id=webhook.id,
+        label=webhook.label,
         secret=secret,
         url=webhook.shown_url,
         format=webhook.format,
@@ -48,6 +49,11 @@ def view_of(ctx: Context, webhook: StoredWebhook, secret: str | None = None) -> 
         last_error=progress.last_error,
         last_error_at=progress.last_error_at,
     )
+
+
+def format_view(form: DeliveryFormat) -> WebhookFormat:
+    usual = CHAT_TYPES if form.is_chat else DEFAULT_TYPES
+    return WebhookFormat(form.name, form.label, form.is_chat, form.digest_pages is not None, default_types=usual)
 
 
 def paused_reason(webhook: StoredWebhook) -> str | None:

@@ -5,18 +5,18 @@ import math
 import re
 import secrets
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
 
-from feedweir.client import webhook_options
+from feedweir.client import webhook_options, webhook_skipping
 from feedweir.client.base import Api
 from feedweir.client.config import ConfigApi
 from feedweir.client.events import EventsApi
 from feedweir.client.tenant_room import room_for_webhook
 from feedweir.client.webhook_options import Names, Options
-from feedweir.client.webhook_views import paused_reason, view_of
+from feedweir.client.webhook_views import format_view, paused_reason, view_of
+from feedweir.client.webhook_warnings import every_tenant, same_address
 from feedweir.delivery import DELIVER
 from feedweir.delivery.digests import outbox
 from feedweir.delivery.digests.sender import ScheduledSender
@@ -37,12 +37,10 @@ from feedweir.enrichment import switch
 from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError
 from feedweir.feeds import identifiers
 from feedweir.jobs import changes
-from feedweir.jobs.followers import events_after
 from feedweir.model.event_log import SCHEMA_VERSION, Event
 from feedweir.ports import Table
 from feedweir.store import config
 from feedweir.store.token_masks import Masks
-from feedweir.tenants import roster
 
 _ID = re.compile(r"[\w-]{1,36}", re.ASCII)
 
@@ -56,6 +54,7 @@ class WebhooksApi(Api):
         self,
         url: str,
         *,
+        label: str | None = None,
         format: str = "json",
         include: Names = (),
         types: Names = (),
@@ -70,8 +69,9 @@ class WebhooksApi(Api):
         headers: Mapping[str, str] | None = None,
         owner: str | None = None,
     ) -> Webhook:
-        """Post the events from now on to `url`. Only this result has the signing secret.
+        """Post the events from now on to `url`. Only this result has the signing secret. See its `warnings` too.
 
+        `label` is a few words that tell it from other webhooks, in lists and in `status`.
         `types`, `feeds`, `tags`, `tenant_ids` and `watches` filter the events. With no `types`, a chat gets NewEntry
         and the changes of watched pages.
         `initial` also sends the entries that a feed had when it was added, and `include="entry"` sends whole entries.
@@ -83,6 +83,7 @@ class WebhooksApi(Api):
         ctx = self._backend.context()
         url = webhook_options.checked_url(ctx, url)
         given = Options(
+            label=label,
             format=format,
             include=include,
             types=types,
@@ -101,21 +102,21 @@ class WebhooksApi(Api):
             id=str(uuid.uuid4()), owner=owner, shown_url="", added_at=ctx.clock.now(), progress=progress
         )
         webhook = webhook_options.configured(ctx, blank, given, endpoint)
+        # Nothing that can be read first is left until the webhook exists, when a failure would lose its secret.
+        warnings = [*same_address(ctx, webhook, url), *every_tenant(ctx, webhook)]
         with room_for_webhook(ctx, webhook):
             storage.put_endpoint(ctx.secrets, webhook.id, endpoint)
-            self._turn_stories_on_for(webhook)
+            warnings += self._turn_stories_on_for(webhook)
             storage.write(ctx.table, webhook)
         self._start(webhook)
-        is_narrowed = webhook.tenants or webhook.filter.feed_ids or webhook.filter.watches
-        if not is_narrowed and any(roster.ids(ctx.table, limit=1)):
-            log.warning("this webhook will get everyone's entries, of every tenant; --tenant keeps it to one")
-        return self._view(webhook, endpoint.secret)
+        return _with_warnings(self._view(webhook, endpoint.secret), warnings)
 
     def edit(
         self,
         name: str,
         *,
         url: str | None = None,
+        label: str | None = None,
         format: str | None = None,
         include: Names | None = None,
         types: Names | None = None,
@@ -136,6 +137,7 @@ class WebhooksApi(Api):
         """
         ctx, old = self._backend.context(), self._find(name)
         given = Options(
+            label=label,
             format=format,
             include=include,
             types=types,
@@ -159,21 +161,23 @@ class WebhooksApi(Api):
             return replace(new, progress=retries.after_edit(new.progress)) if is_another_request else new
 
         wanted = edited(old)  # Every option is checked before anything is written.
+        warnings = same_address(ctx, wanted, endpoint.url) if endpoint.url != old_endpoint.url else []
+        if not every_tenant(ctx, old):
+            warnings += every_tenant(ctx, wanted)
         with room_for_webhook(ctx, wanted):
             if endpoint != old_endpoint:
                 storage.put_endpoint(ctx.secrets, old.id, endpoint)
-            self._turn_stories_on_for(wanted)
+            warnings += self._turn_stories_on_for(wanted)
             changed = storage.change(ctx.table, old.id, edited)
         self._start(changed or wanted)
         shown = self.get(old.id)
         if wanted.filter != old.filter and (passed_over := self._view(old).backlog - shown.backlog) > 0:
-            log.warning("%d of the waiting events no longer match, and will not be sent", passed_over)
-        return shown
+            warnings.append(f"{passed_over} of the waiting events no longer match, and will not be sent")
+        return _with_warnings(shown, warnings)
 
     def formats(self) -> tuple[WebhookFormat, ...]:
         """Return the formats that `add` accepts."""
-        lines = self._backend.base.registry.of(DeliveryFormat).values()
-        return tuple(WebhookFormat(line.name, line.label, line.is_chat) for line in lines)
+        return tuple(map(format_view, self._backend.base.registry.of(DeliveryFormat).values()))
 
     def list(self, *, tenant_id: str | None = None) -> Iterator[Webhook]:
         """Yield every webhook, or those whose filter names a tenant, with its backlog and its last error."""
@@ -201,26 +205,32 @@ class WebhooksApi(Api):
         """
         ctx, webhook = self._backend.context(), self._find(name)
         if webhook.paused_by_hand:
-            raise InvalidInput(f'webhook {webhook.id[:8]} is paused; "feedweir webhook resume" goes on with it')
+            raise InvalidInput(f'{webhook.name} is paused; "feedweir webhook resume" goes on with it')
         edit_progress(ctx, webhook.id, lambda progress: replace(retries.due_now(progress), gone=False, resend_after=""))
         deadline = ctx.clock.time() + seconds
         ScheduledSender(ctx, DELIVER, webhook.id).catch_up(lambda: ctx.clock.time() >= deadline)
         return self.get(webhook.id)
 
-    def skip(self, name: str, *, backlog: bool = False, set_aside: bool = False) -> Webhook:
-        """Give up on the next event, or instead on the whole `backlog`, the events that were `set_aside`, or both."""
-        webhook = self._find(name)
-        if set_aside:
-            self._skip_set_aside(webhook)
-        if backlog:
-            self._skip_parts(webhook, limit=None)
-            self._skip_waiting(webhook, limit=None)
-        elif not set_aside:
-            if event := self._skip_parts(webhook, limit=1) or self._skip_waiting(webhook, limit=1):
-                event = Masks(self._backend.base.table).event(event)
-                log.warning("giving up %s %s (%s)", event.type, event.detail["event_id"], event.detail.get("title"))
-            else:
-                log.warning("no event is waiting; --set-aside gives up those that were refused")
+    def skip(self, name: str, *, backlog: bool = False, set_aside: bool = False, event: str | None = None) -> Webhook:
+        """Give up on the next event, or instead on the whole `backlog`, the events that were `set_aside`, or both.
+
+        With `event`, it gives up only the set-aside event that has this `event_id`.
+        """
+        ctx, webhook = self._backend.context(), self._find(name)
+        if event is not None:
+            if backlog:
+                raise InvalidInput("it names one set-aside event, so it cannot go with the backlog", "event")
+            webhook_skipping.skip_one_set_aside(ctx, webhook, event.strip())
+        elif set_aside or backlog:
+            if set_aside:
+                webhook_skipping.skip_all_set_aside(ctx, webhook)
+            if backlog:
+                webhook_skipping.skip_backlog(ctx, webhook)
+        elif skipped := webhook_skipping.skip_next(ctx, webhook):
+            shown = Masks(ctx.table).event(skipped)
+            log.warning("giving up %s %s (%s)", shown.type, shown.detail["event_id"], shown.detail.get("title"))
+        else:
+            log.warning("no event is waiting; --set-aside gives up those that were refused")
         return self.get(webhook.id)
 
     def pause(self, name: str) -> Webhook:
@@ -271,49 +281,18 @@ class WebhooksApi(Api):
             switch.reconsider(self._backend.context())
         return webhook
 
-    def _turn_stories_on_for(self, webhook: StoredWebhook) -> None:
+    def _turn_stories_on_for(self, webhook: StoredWebhook) -> Sequence[str]:
+        """Turn `stories` on if the webhook needs it, and return a warning if that was a change."""
         uses_stories = ENTRY_READY in webhook.filter.types and (webhook.per_story or webhook.digest)
-        if uses_stories and config.read(self._backend.base.table).get("stories") != "on":
-            ConfigApi(self._backend).set("stories", "on")
-            log.warning("stories are now turned on, as this webhook needs them")
+        if not uses_stories or config.read(self._backend.base.table).get("stories") == "on":
+            return []
+        ConfigApi(self._backend).set("stories", "on")
+        return ["stories are now turned on, as this webhook needs them"]
 
     def _start(self, webhook: StoredWebhook) -> None:
         ctx = self._backend.context()
         switch.reconsider(ctx)
         changes.wake(ctx, DELIVER, webhook.id)
-
-    def _skip_set_aside(self, webhook: StoredWebhook) -> None:
-        ctx = self._backend.context()
-        if count := set_aside.clear(ctx.table, webhook.id):
-            edit_progress(ctx, webhook.id, lambda progress: retries.after_skip(progress, progress.cursor, count))
-
-    def _skip_parts(self, webhook: StoredWebhook, limit: int | None) -> Event | None:
-        """Skip the waiting parts of a digest, and return the last of them."""
-        ctx = self._backend.context()
-        parts = [*islice(outbox.list_up_to(ctx.table, webhook.id, webhook.progress.digests), limit)]
-        if not parts:
-            return None
-        for part in parts:
-            outbox.delete(ctx.table, part)
-        edit_progress(ctx, webhook.id, lambda progress: retries.after_skip(progress, progress.cursor, len(parts)))
-        return parts[-1].event
-
-    def _skip_waiting(self, webhook: StoredWebhook, limit: int | None) -> Event | None:
-        """Skip waiting events, and return the last of them. A whole backlog may not fit in memory."""
-        ctx = self._backend.context()
-        last: Event | None = None
-
-        def skipped(progress: Progress) -> Progress:
-            nonlocal last
-            last = None  # This runs again if another process wrote first.
-            waiting = filter(webhook.wants, events_after(ctx.log, progress.cursor))
-            # A story whose next entry is skipped has not been told, so giving up the backlog must take all of it.
-            for event in islice(told.news(ctx.table, webhook, waiting), limit) if limit else waiting:
-                progress, last = retries.after_skip(progress, event.cursor, 1), event
-            return progress
-
-        edit_progress(ctx, webhook.id, skipped)
-        return last
 
     def _find(self, name: str) -> StoredWebhook:
         prefix = name.strip().lower()
@@ -328,10 +307,16 @@ class WebhooksApi(Api):
         return view_of(self._backend.base, webhook, secret)
 
 
+def _with_warnings(webhook: Webhook, warnings: Sequence[str]) -> Webhook:
+    for warning in warnings:
+        log.warning("%s", warning)
+    return replace(webhook, warnings=tuple(warnings))
+
+
 def webhook_problems(table: Table) -> Iterator[str]:
     """Yield what `status` reports about webhooks. One that a user has paused is not a problem."""
     for webhook in storage.list_all(table):
-        name, progress = f"webhook {webhook.id[:8]}", webhook.progress
+        name, progress = webhook.name, webhook.progress
         if progress.gone and not webhook.paused_by_hand:
             yield f"{name} is paused: {paused_reason(webhook)}"
         if progress.failures and not webhook.paused:

@@ -92,6 +92,7 @@ class Row:
 class FrontierPage:
     """A row as users get it. `duplicate_of` is the address of the page that had the same text first."""
 
+    id: str
     url: str
     status: PageStatus
     priority: int
@@ -100,6 +101,7 @@ class FrontierPage:
     depth: int
     host: str
     feed_ids: tuple[str, ...]
+    missed_by: tuple[str, ...]  # Those of the feeds that got no entry of it, which `status` reports.
     reason: str | None
     attempts: int
     found_at: datetime

@@ -75,6 +75,7 @@ class FeedChanges(FeedBody):
     paused: bool | None = None
 
 
+_LABEL = "A few words that tell it from other webhooks."
 _SCHEDULE = 'An interval such as "1h", or a time such as "08:00 Europe/Berlin".'
 
 
@@ -87,6 +88,7 @@ class WebhookBody(Body):
 
 class NewWebhook(WebhookBody):
     url: str
+    label: str | None = Field(None, description=_LABEL)
     format: str = Field("json", json_schema_extra={"enum": [*REGISTRY.of(DeliveryFormat)]})
     include: list[Literal["entry"]] = []
     types: list[str] = []
@@ -105,6 +107,7 @@ class WebhookChanges(WebhookBody):
     """What is left out stays as it is. A list or the headers replace the old ones, so empty ones take them off."""
 
     url: str | None = None
+    label: str | None = Field(None, description=f"{_LABEL} Null takes it off.")
     format: str | None = None
     include: list[Literal["entry"]] | None = None
     types: list[str] | None = None
@@ -121,7 +124,8 @@ class WebhookChanges(WebhookBody):
     @property
     def changes(self) -> dict[str, Any]:
         given = self.model_dump(exclude_unset=True)
-        return given | ({"digest": "off"} if given.get("digest", "") is None else {})
+        taken_off = {"digest": "off", "label": ""}
+        return given | {name: value for name, value in taken_off.items() if name in given and given[name] is None}
 
 
 class NewOutlet(Body):

@@ -20,11 +20,12 @@ class NewPages(Body):
 
 
 class PagesToRetry(Body):
-    """The pages to retry. With no filter, it is every failed and dead page."""
+    """The pages to retry. With no filter, it is every failed, dead and skipped page."""
 
     status: Literal["failed", "dead"] | None = None
     host: str | None = None
     feed: str | None = None
+    ids: list[str] | None = Field(None, description="Only the pages with these ids.")
     cursor: str | None = Field(None, description="The next_cursor of the reply before.")
 
 
@@ -33,6 +34,7 @@ class PagesToDismiss(Body):
 
     host: str | None = None
     feed: str | None = None
+    ids: list[str] | None = Field(None, description="Only the pages with these ids.")
 
 
 @routes.get("/frontier", summary="List pages, by status and host")
@@ -61,7 +63,7 @@ def count_pages(host: str | None = None) -> FrontierCounts:
     return routes.client.frontier.counts(host=host)
 
 
-@routes.post("/frontier/retry", summary="Make failed and dead pages pending again, up to 200 a call")
+@routes.post("/frontier/retry", summary="Make failed, dead and skipped pages pending again, up to 200 a call")
 def retry_pages(body: PagesToRetry) -> RetryResult:
     with blame_field("feed", NotFound):
         return routes.client.frontier.retry_some(**body.model_dump())

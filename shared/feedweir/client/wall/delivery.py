@@ -87,7 +87,7 @@ def _remove_watch(tenant: Tenant, name: str, *, tenant_id: str) -> Watch:
         raise InvalidInput(f"watch {watch.name!r} is used by a webhook or an outlet; change that first") from None
 
 
-_OPTIONS = "url format include types tags watches initial per_story no_duplicates digest headers"
+_OPTIONS = "url label format include types tags watches initial per_story no_duplicates digest headers"
 
 RULES = {
     "webhooks.add": changes(_OPTIONS, feeds=_own_feeds, tenant_ids=_only_itself, owner=as_owner, instead=_add_webhook),
@@ -100,7 +100,7 @@ RULES = {
     "webhooks.set_aside": reads("after", name=_own_webhook),
     "webhooks.test": changes(name=_own_webhook),
     "webhooks.retry": changes("seconds", name=_own_webhook),
-    "webhooks.skip": changes("backlog set_aside", name=_own_webhook),
+    "webhooks.skip": changes("backlog set_aside event", name=_own_webhook),
     "webhooks.pause": changes(name=_own_webhook),
     "webhooks.resume": changes(name=_own_webhook),
     "webhooks.remove": changes(name=_own_webhook),

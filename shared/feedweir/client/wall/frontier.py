@@ -1,6 +1,6 @@
 """What a tenant may do with pages. One row serves every feed that wants the page, so a tenant gets only its part."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -37,7 +37,9 @@ def _own_part(tenant: Tenant, page: FrontierPage, wanting: list[StoredFeed]) -> 
             found_at=max(page.found_at, first.profile.added_at),
         )
     fetch_id = page.fetch_id if page.fetch_id and is_own_payload(tenant, page.fetch_id) else None
-    return replace(page, feed_ids=tuple(feed.id for feed in wanting), fetch_id=fetch_id, duplicate_of=None)
+    feed_ids = tuple(feed.id for feed in wanting)
+    missed_by = tuple(feed_id for feed_id in page.missed_by if feed_id in feed_ids)
+    return replace(page, feed_ids=feed_ids, missed_by=missed_by, fetch_id=fetch_id, duplicate_of=None)
 
 
 def _own_page_tuple(tenant: Tenant, pages: Iterable[FrontierPage]) -> tuple[FrontierPage, ...]:
@@ -62,20 +64,28 @@ def _feeds_with_pages(tenant: Tenant, host: str | None, feed: str | None) -> lis
 
 
 def _retry_some(
-    tenant: Tenant, *, status: str | None, host: str | None, feed: str | None, cursor: str | None
+    tenant: Tenant,
+    *,
+    status: str | None,
+    host: str | None,
+    feed: str | None,
+    ids: Sequence[str] | None,
+    cursor: str | None,
 ) -> RetryResult:
     """Retry one feed's pages after another's, so that a cursor holds only the id of a feed of the tenant's."""
     after, pages = paging.decode_cursor(cursor, "[0-9a-f-]{36}") or "", 0
     for feed_id in (each for each in _feeds_with_pages(tenant, host, feed) if each > after):
-        pages += sum(1 for _ in tenant.operator.frontier.retry(status=status, host=host, feed=feed_id))
+        pages += sum(1 for _ in tenant.operator.frontier.retry(status=status, host=host, feed=feed_id, ids=ids))
         if pages >= _RETRY_BATCH:
             return RetryResult(pages, paging.encode_cursor(feed_id))
     return RetryResult(pages, None)
 
 
-def _dismiss(tenant: Tenant, *addresses: str, host: str | None, feed: str | None) -> list[FrontierPage]:
+def _dismiss(
+    tenant: Tenant, *addresses: str, host: str | None, feed: str | None, ids: Sequence[str] | None
+) -> list[FrontierPage]:
     dismiss, feed_ids = tenant.operator.frontier.dismiss, _feeds_with_pages(tenant, host, feed)
-    return [*dict.fromkeys(page for each in feed_ids for page in dismiss(*addresses, host=host, feed=each))]
+    return [*dict.fromkeys(page for each in feed_ids for page in dismiss(*addresses, host=host, feed=each, ids=ids))]
 
 
 RULES = {
@@ -83,6 +93,6 @@ RULES = {
     "frontier.list": reads("status host", feed=own_feed_if_any, tenant_id=as_filter, shown=_own_pages),
     "frontier.page": reads("status host limit cursor", feed=own_feed_if_any, instead=_page),
     "frontier.counts": reads("host", tenant_id=as_filter),
-    "frontier.retry_some": changes("status host cursor", feed=own_feed_if_any, instead=_retry_some),
-    "frontier.dismiss": changes("addresses host", feed=own_feed_if_any, instead=_dismiss, shown=_own_page_tuple),
+    "frontier.retry_some": changes("status host ids cursor", feed=own_feed_if_any, instead=_retry_some),
+    "frontier.dismiss": changes("addresses host ids", feed=own_feed_if_any, instead=_dismiss, shown=_own_page_tuple),
 }

@@ -24,6 +24,8 @@ class StoredWebhook:
     id: str
     shown_url: str
     added_at: datetime
+    label: str | None = None
+    url_bucket: str | None = None  # See `bucket_of`. An older record has none.
     owner: str | None = None  # The tenant that added it. The operator's have none, whatever their filter.
     format: str = "json"  # The name of a DeliveryFormat.
     include_entry: bool = False
@@ -36,6 +38,11 @@ class StoredWebhook:
     paused_by_hand: bool = False
     progress: Progress = Progress()
     version: str | None = None  # The version of the record when it was read.
+
+    @property
+    def name(self) -> str:
+        """What every message calls it."""
+        return f"webhook {self.id[:8]}" + (f" ({self.label})" if self.label else "")
 
     @property
     def paused(self) -> bool:
@@ -57,6 +64,11 @@ class Endpoint:
     url: str = field(repr=False)
     secret: str = field(repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
+def bucket_of(url: str) -> str:
+    """Hash an address to one byte. That spares a search for it nearly every read of a secret, and cannot reveal it."""
+    return records.digest(url)[:2]
 
 
 def read(table: Table, webhook_id: str) -> StoredWebhook | None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 DEFAULT_TYPES = ("NewEntry", "EntryUpdated", "FeedUpdated", "FeedHealthChanged")
 """What a webhook that names no type gets. It never grows, so that no receiver is sent a type that it does not know."""
 
+CHAT_TYPES = ("NewEntry",)  # A chat that names no type gets these instead.
 ENTRY_READY = "EntryReady"
 EVENT_TYPES = (*DEFAULT_TYPES, ENTRY_READY, "EntryRemoved")
 
@@ -103,6 +104,7 @@ class Webhook:
     """A webhook as users see it."""
 
     id: str
+    label: str | None = None  # The user's own words for it.
     secret: str | None  # Only the result of `add` has it.
     url: str  # The parts that may be secret are left out.
     format: str
@@ -128,6 +130,7 @@ class Webhook:
     last_success_at: datetime | None
     last_error: str | None
     last_error_at: datetime | None
+    warnings: tuple[str, ...] = ()  # Only the results of `add` and `edit` have any.
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +138,9 @@ class WebhookFormat:
     name: str
     label: str
     is_chat: bool
+    has_digests: bool = False
+    types: tuple[str, ...] = EVENT_TYPES  # The types of event that it can be given.
+    default_types: tuple[str, ...] = DEFAULT_TYPES  # What it gets if it is given none.
 
 
 @dataclass(frozen=True, slots=True)
