@@ -1,24 +1,32 @@
 """`client.discovery`: finding the feeds of a site."""
 
+import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from feedweir import urls
-from feedweir.client import feed_add
+from feedweir.client import feed_add, feed_check
 from feedweir.client.base import Api
 from feedweir.discovery import stored_searches
-from feedweir.discovery.results import DiscoveryResult
+from feedweir.discovery.results import DiscoveryResult, ListOffer
 from feedweir.errors import NotFound
-from feedweir.feeds.feed_input import FeedEdits, checked_new_feed
+from feedweir.feeds.feed_input import FeedEdits, checked_new_feed, create_profile
 from feedweir.feeds.logins import Login
+from feedweir.feeds.search import Catalogue
 from feedweir.settings import FEED
 from feedweir.store import secrets
+from feedweir.wiring.backend import Backend
 
 _PUBLIC_RSSHUB = "rsshub.app"
 
 
 class DiscoveryApi(Api):
     """Searches for a site's feeds. Nothing here subscribes to one."""
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend)
+        self._catalogue = Catalogue()
 
     def discover(
         self, url: str, *, login: Login | None = None, within: float | None = None, tenant_id: str | None = None
@@ -32,11 +40,35 @@ class DiscoveryApi(Api):
 
         ctx = self._backend.context()
         new_feed = checked_new_feed(ctx, FeedEdits(url=url, login=login), tenant_id, {})
-        pending, searched = feed_add.search(ctx, url, new_feed, within, subscribe=False)
+        pending, searched = feed_add.search(ctx, url, new_feed, within, self._catalogue, subscribe=False)
         if not searched.finished:
             return search_job.continue_in_background(ctx, pending, searched.report())
         secrets.discard_unused(ctx.secrets, pending.profile, None)
         return search_job.store_finished(ctx, pending, searched.report())
+
+    def find_articles(
+        self, url: str, *, login: Login | None = None, within: float | None = None, tenant_id: str | None = None
+    ) -> ListOffer:
+        """Show which articles `scraper="auto"` would find on a page. Nothing is stored.
+
+        It raises `PublisherError` if the page cannot be read within `within` seconds.
+        """
+        ctx = self._backend.context()
+        profile = create_profile(ctx, checked_new_feed(ctx, FeedEdits(url=url, login=login), tenant_id, {}))
+        with feed_check.trying_address(ctx, profile):
+            offer = feed_check.find_articles(ctx, profile, ctx.clock.time() + (within or math.inf))
+        secrets.discard_unused(ctx.secrets, profile, None)
+        return offer
+
+    def cancel(self, search_id: str, *, tenant_id: str | None = None) -> DiscoveryResult:
+        """End a search that the workers are to finish, so that they subscribe to nothing. A finished one stays."""
+        from feedweir.discovery import search_job
+
+        ctx, found = self._backend.context(), self.get(search_id, tenant_id=tenant_id)
+        stored = stored_searches.read(ctx.table, search_id)
+        if not (stored and stored.errand):
+            return stored.found if stored else found
+        return search_job.store_finished(ctx, stored.errand, replace(found, finished=True, error="it was cancelled"))
 
     def will_ask_public_rsshub(
         self, url: str, *, login: Login | None = None, settings: Mapping[str, object] | None = None

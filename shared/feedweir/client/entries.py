@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from typing import TypeVar
@@ -18,13 +18,25 @@ from feedweir.entries import views
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers
 from feedweir.model.entries import Copy, Entry, Payload, RawFetch
+from feedweir.parsing import charsets
 from feedweir.ports import Table
-from feedweir.store import entries, entry_listings, feeds, labels, payloads
+from feedweir.store import entries, entry_listings, feeds, labels, last_good, payloads
 from feedweir.store.token_masks import Masks
 
 E = TypeVar("E", bound=Entry)
 
 _BATCH = 50
+_MAX_CHARACTERS = 200_000  # Even with JSON's escapes, this many fit in a Lambda function's reply.
+_META_BYTES = 1 << 16  # A page's <meta> may name its encoding this far in.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PayloadText:
+    """The start of a payload's body, as text. `complete` is false if the body goes on."""
+
+    text: str
+    complete: bool
+    warning: str | None  # It is set if the encoding had to be guessed.
 
 
 class EntriesApi(Api):
@@ -117,6 +129,24 @@ class EntriesApi(Api):
         """Return a payload: a response as the publisher served it. An entry's `raw_refs` have the ids."""
         payload = payloads.get(self._backend.context().blobs, fetch_id)
         return replace(payload, fetch=payloads.mask_metadata(payload.fetch))
+
+    def raw_text(self, fetch_id: str) -> PayloadText:
+        """Return a payload's first 200,000 characters, decoded as a poll would, with its feed's `encoding` setting."""
+        ctx = self._backend.context()
+        payload = payloads.get(ctx.blobs, fetch_id)
+        feed = feeds.read(ctx.table, payload.fetch.feed_id)
+        encoding = (ctx.for_feed(feed.profile) if feed else ctx).settings.encoding
+        decoded = charsets.decode(payload.body, payload.fetch.content_type, encoding, meta_within=_META_BYTES)
+        text = decoded.data.decode("utf-8-sig", "replace")
+        return PayloadText(text=text[:_MAX_CHARACTERS], complete=len(text) <= _MAX_CHARACTERS, warning=decoded.warning)
+
+    def last_good_fetch(self, feed: str) -> RawFetch:
+        """Return what is known about the last payload from when the feed worked, or raise `NotFound`."""
+        ctx = self._backend.context()
+        stored = identifiers.find_feed(ctx.table, feed, removed_too=True)
+        if found := last_good.find(ctx.blobs, stored.state, tuple(payloads.ids(ctx.blobs, stored.id))):
+            return payloads.mask_metadata(found)
+        raise NotFound("no payload of a successful poll is stored for this feed")
 
     def fetch(self, fetch_id: str) -> RawFetch:
         """Return what is known about a payload, without its body."""

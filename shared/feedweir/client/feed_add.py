@@ -2,15 +2,12 @@
 
 import math
 import re
-import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
-from feedweir.discovery import stored_searches
+from feedweir.client.feed_check import check_source, find_articles, trying_address
+from feedweir.discovery import stored_searches, subscribed
 from feedweir.discovery.results import (
     DiscoveryResult,
-    ListedArticle,
     ListOffer,
     NoFeed,
     ResultWithDocuments,
@@ -19,7 +16,8 @@ from feedweir.discovery.results import (
 from feedweir.discovery.stored_searches import PendingDiscovery
 from feedweir.errors import Cause, InvalidInput, PublisherError
 from feedweir.feeds.feed_input import FeedEdits, NewFeed, checked_new_feed, create_profile, first_poll
-from feedweir.fetching.policy import INTERACTIVE, HostBusy, busy_error
+from feedweir.feeds.search import Catalogue
+from feedweir.fetching.policy import INTERACTIVE, HostBusy
 from feedweir.jobs import tickets
 from feedweir.model.feeds import Profile
 from feedweir.ports import Context
@@ -30,7 +28,14 @@ from feedweir.tenants import admission
 
 
 def add(
-    ctx: Context, edits: FeedEdits, tenant_id: str | None, *, check: bool, delay: float = 0, within: float | None = None
+    ctx: Context,
+    edits: FeedEdits,
+    tenant_id: str | None,
+    *,
+    check: bool,
+    delay: float = 0,
+    within: float | None = None,
+    catalogue: Catalogue | None = None,
 ) -> tuple[StoredFeed, bool, DiscoveryResult | None]:
     """Subscribe. Return the feed, whether this call created it, and the search that led to it from a page, if any."""
     new_feed = checked_new_feed(ctx, edits, tenant_id, {})
@@ -43,12 +48,12 @@ def add(
         return earlier
     admission.check_room(ctx.table, new_feed.url, new_feed.tenant_id, new_feed.settings)
     if not is_ordinary:
-        return *_create(ctx, _check_source(ctx, create_profile(ctx, new_feed), within)), None
-    return _discover_and_add(ctx, edits.url or "", new_feed, within)
+        return *_create(ctx, check_source(ctx, create_profile(ctx, new_feed), within)), None
+    return _discover_and_add(ctx, edits.url or "", new_feed, within, catalogue or Catalogue())
 
 
 def search(
-    ctx: Context, typed: str, new_feed: NewFeed, within: float | None, *, subscribe: bool
+    ctx: Context, typed: str, new_feed: NewFeed, within: float | None, catalogue: Catalogue, *, subscribe: bool
 ) -> tuple[PendingDiscovery, ResultWithDocuments]:
     """Search for a page's feeds. This stores the new feed's secrets, which the caller must pass on or discard."""
     from feedweir.discovery import search_job
@@ -56,22 +61,11 @@ def search(
     is_bare = not re.match(r"(?i)\s*(?:\w+://|feed:)", typed)
     address = new_feed.url.removeprefix("https://") if is_bare else new_feed.url
     pending = PendingDiscovery(address, create_profile(ctx, new_feed), subscribe)
-    with _trying_address(ctx, pending.profile):
+    with trying_address(ctx, pending.profile):
         searched = search_job.run_search(ctx, pending, INTERACTIVE, ctx.clock.time() + (within or math.inf))
+        searched = subscribed.mark(ctx, searched, pending.profile, catalogue)
         departures.check_still_here(ctx.table, pending.profile, ctx.clock.now())
     return pending, searched
-
-
-@contextmanager
-def _trying_address(ctx: Context, profile: Profile) -> Iterator[None]:
-    """Discard the profile's secrets if the block fails. A busy host becomes a `PublisherError`."""
-    try:
-        yield
-    except BaseException as problem:
-        secrets.discard_unused(ctx.secrets, profile, None)
-        if isinstance(problem, HostBusy):
-            raise busy_error(profile.url, problem) from None
-        raise
 
 
 def _earlier_result(ctx: Context, new_feed: NewFeed) -> tuple[StoredFeed, bool, DiscoveryResult] | None:
@@ -84,58 +78,45 @@ def _earlier_result(ctx: Context, new_feed: NewFeed) -> tuple[StoredFeed, bool, 
     return (feed, False, site.found) if site and feed and not feed.removed else None
 
 
-def _check_source(ctx: Context, profile: Profile, within: float | None) -> Profile:
-    """Have the source try the address, and return the profile with the address that is to be followed."""
-    with _trying_address(ctx, profile):
-        ctx = ctx.for_feed(profile)
-        timeout = min(ctx.settings.poll_timeout, within or math.inf)
-        ctx = replace(ctx, settings=replace(ctx.settings, poll_timeout=timeout))
-        try:
-            return ctx.source.source.load().check(ctx, profile, replace(INTERACTIVE, burst=10))
-        except PublisherError as problem:
-            raise PublisherError(problem.cause, f"{profile.url}: {problem}") from None
-
-
 def _discover_and_add(
-    ctx: Context, typed: str, new_feed: NewFeed, within: float | None
+    ctx: Context, typed: str, new_feed: NewFeed, within: float | None, catalogue: Catalogue
 ) -> tuple[StoredFeed, bool, DiscoveryResult | None]:
     from feedweir.discovery import search_job
 
     deadline = ctx.clock.time() + (within or math.inf)
-    pending, searched = search(ctx, typed, new_feed, within, subscribe=True)
+    pending, searched = search(ctx, typed, new_feed, within, catalogue, subscribe=True)
     found = searched.report()
     if not found.finished:
         raise StillSearching(search_job.continue_in_background(ctx, pending, found))
     if found.url in found.sitemaps and not found.canonical:
         return *_create(ctx, search_job.sitemap_profile(pending, found)), None
     if not found.canonical:
-        with _trying_address(ctx, pending.profile):
-            offer = _offer_list(ctx, replace(pending.profile, url=found.url), found, deadline - ctx.clock.time())
+        with trying_address(ctx, pending.profile):
+            offer = _offer_list(ctx, replace(pending.profile, url=found.url), found, deadline)
         secrets.discard_unused(ctx.secrets, pending.profile, None)
         raise NoFeed(search_job.store_finished(ctx, pending, found) if found.candidates else found, offer)
-    feed, created = _create(ctx, search_job.feed_profile(pending.profile, searched), directly=True)
+    if known := subscribed.best_feed(ctx, searched):
+        secrets.discard_unused(ctx.secrets, pending.profile, None)
+        feed, created = known, False
+    else:
+        feed, created = _create(ctx, search_job.feed_profile(pending.profile, searched), directly=True)
     if created:
+        subscribed.note_redirect(ctx, feed, searched)
         tickets.send(ctx, feed.job)
     if found.is_feed:
         return feed, created, None
     return feed, created, search_job.store_finished(ctx, pending, replace(found, feed_id=feed.id))
 
 
-def _offer_list(ctx: Context, profile: Profile, found: DiscoveryResult, seconds: float) -> ListOffer | None:
+def _offer_list(ctx: Context, profile: Profile, found: DiscoveryResult, until: float) -> ListOffer | None:
     """Return what an automatic list would find on a page that has no feed, if it finds any in time."""
-    from feedweir.sources.website.trial import Trial
-
-    ctx = ctx.for_feed(profile)
-    if found.cause is not Cause.NOT_A_FEED or not ctx.settings.autodiscover or seconds < 1:
+    if found.cause is not Cause.NOT_A_FEED or not ctx.for_feed(profile).settings.autodiscover:
         return None
-    ctx = replace(ctx, settings=replace(ctx.settings, poll_timeout=min(ctx.settings.poll_timeout, seconds)))
     try:
-        links = Trial(ctx, profile, replace(INTERACTIVE, burst=10)).find_articles()
+        offer = find_articles(ctx, profile, until)
     except (PublisherError, InvalidInput, HostBusy):  # That there is no feed is still the answer.
         return None
-    articles = tuple(ListedArticle(link.url, link.title, link.published) for link in links)
-    command = f"feedweir add {shlex.quote(profile.url)} --scraper auto"
-    return ListOffer(profile.url, articles, command) if articles else None
+    return offer if offer.articles else None
 
 
 def _create(ctx: Context, profile: Profile, *, delay: float = 0, directly: bool = False) -> tuple[StoredFeed, bool]:

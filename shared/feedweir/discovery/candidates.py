@@ -90,6 +90,7 @@ class CandidateSet:
         self.page = page
         self.by_url: dict[str, Candidate] = {}
         self.documents: dict[str, Document] = {}
+        self.redirects: dict[str, str] = {}
         self._fetcher = fetcher
         self._tried: set[str] = set()
         self._site_pushed_back = False
@@ -116,11 +117,14 @@ class CandidateSet:
                 return
             self._try(lead)
 
-    def accept(self, lead: Lead, document: Document) -> None:
+    def accept(self, lead: Lead, document: Document, response: Response) -> None:
         """Record a lead that is a feed. If two leads end at one feed, the better score is kept."""
         candidate, earlier = scoring.score_lead(lead, self.page, document), self.by_url.get(lead.url)
         if not (earlier and earlier.valid and earlier.score >= candidate.score):
             self.by_url[lead.url], self.documents[lead.url] = candidate, document
+        target = _permanent_target(response)
+        if target and target != lead.url:
+            self.redirects[lead.url] = target
 
     def _record_new(self, leads: Iterable[Lead]) -> list[Lead]:
         """Record the new leads as candidates, even those that are never fetched. Return them, most promising first."""
@@ -148,10 +152,15 @@ class CandidateSet:
         if url != lead.url:
             self._tried.add(url)
             self.by_url.pop(lead.url, None)
-        self.accept(replace(lead, url=url), document)
+        self.accept(replace(lead, url=url), document, response)
 
     def _final_url(self, lead: Lead, response: Response) -> str:
         """Follow a permanent redirect within the site, so that every way to a feed gives the same subscription."""
-        moved = response.redirects and all(hop.status in (301, 308) for hop in response.redirects)
         same = scoring.same_site(lead.url, response.url) and not self._fetcher.credentials
-        return (fetchable_url(lead.url, response.url) if moved and same else None) or lead.url
+        return (_permanent_target(response) if same else None) or lead.url
+
+
+def _permanent_target(response: Response) -> str | None:
+    """Return the address that answered, if only permanent redirects led there."""
+    moved = response.redirects and all(hop.status in (301, 308) for hop in response.redirects)
+    return fetchable_url(response.url, response.url) if moved else None

@@ -24,6 +24,7 @@ class Candidate:
     type: str | None = None
     topic: str | None = None  # "comments", "tag" or "search", if it is not a main feed.
     entries: int = 0
+    feed_id: str | None = None  # The feed that follows it already, perhaps by way of a permanent redirect.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +62,8 @@ class ResultWithDocuments(DiscoveryResult):
     """A result that still holds the parsed document of each valid candidate, by its address."""
 
     documents: Mapping[str, Document] = field(default_factory=dict, repr=False, compare=False)
+    # Where a candidate's address is permanently redirected to.
+    redirects: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     def report(self) -> DiscoveryResult:
         """Return the result without its documents, as it is stored and shown."""

@@ -67,7 +67,8 @@ class _Search:
         response = None
         try:
             response = self._fetcher.fetch_feed(self._url)
-            self.candidates.accept(Lead(self._url, DiscoveredFrom.ADDRESS), parse_response(self._fetcher.ctx, response))
+            document = parse_response(self._fetcher.ctx, response)
+            self.candidates.accept(Lead(self._url, DiscoveredFrom.ADDRESS), document, response)
         except PublisherError as problem:
             if http_fallback and problem.cause in (Cause.CONNECTION, Cause.TLS) and not response:
                 return self._open_over_http(problem)
@@ -129,6 +130,7 @@ class _Search:
             cause=problem.cause if problem else None,
             checked_at=self._fetcher.ctx.clock.now(),
             documents=self.candidates.documents,
+            redirects=self.candidates.redirects,
         )
 
     def _open_over_http(self, problem: PublisherError) -> Response | None:

@@ -4,12 +4,13 @@ from dataclasses import replace
 from datetime import timedelta
 
 from feedweir import urls
-from feedweir.discovery import DISCOVER, stored_searches
+from feedweir.discovery import DISCOVER, stored_searches, subscribed
 from feedweir.discovery.results import DiscoveryResult, ResultWithDocuments
 from feedweir.discovery.search import discover
 from feedweir.discovery.stored_searches import PendingDiscovery, StoredSearch
 from feedweir.entries.documents import clip_channel
 from feedweir.errors import Cause
+from feedweir.feeds.search import Catalogue
 from feedweir.fetching import budgets
 from feedweir.fetching.policy import RequestPolicy
 from feedweir.jobs import changes, timing
@@ -83,6 +84,7 @@ def run(ctx: Context, job: Job) -> Again | Done:
         return Done()
     pending = stored.errand
     searched, now = run_search(ctx, pending, _POLICY, ctx.clock.time() + _SECONDS_PER_RUN), ctx.clock.now()
+    searched = subscribed.mark(ctx, searched, pending.profile, Catalogue())
     latest = stored_searches.read(ctx.table, job.key)
     if not latest or latest.errand != pending:  # Someone else finished it.
         return Done()
@@ -92,7 +94,9 @@ def run(ctx: Context, job: Job) -> Again | Done:
         return Again(now + _FIRST_BACKOFF * 2**stored.runs)
     if not searched.finished and not found.canonical:
         found = replace(found, error=f"{urls.origin(found.url)} stayed too slow or too busy", cause=Cause.TIMEOUT)
-    if pending.subscribe and (found.canonical or found.url in found.sitemaps):
+    if pending.subscribe and (known := subscribed.best_feed(ctx, searched)):
+        found = replace(found, feed_id=known.id)
+    elif pending.subscribe and (found.canonical or found.url in found.sitemaps):
         host = budgets.host_of(found.canonical or found.url, ctx.rules)
         profile = feed_profile(pending.profile, searched) if found.canonical else sitemap_profile(pending, found)
         try:

@@ -5,9 +5,11 @@ from typing import Annotated, Any
 from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
+from feedweir.client import Login
 from feedweir.client.results import Page
 from feedweir.directory.values import DirectoryFeed
-from feedweir.discovery.results import DiscoveryResult
+from feedweir.discovery.results import DiscoveryResult, ListOffer
+from feedweir.rest import routing
 from feedweir.rest.bodies import Body, Credentials
 from feedweir.rest.routing import Cursor, Limit, Routes
 
@@ -18,18 +20,33 @@ routes = Routes()
 
 class NewSearch(Body):
     url: str
+    tenant_id: str | None = None
     credentials: Credentials | None = None
+
+    @property
+    def login(self) -> Login | None:
+        return self.credentials.login if self.credentials else None
 
 
 @routes.post("/discover", summary="Find a site's feeds: 200, or 202 while a slow site is searched")
 def discover(body: NewSearch) -> Response[DiscoveryResult]:
-    login = body.credentials.login if body.credentials else None
-    return reply(routes.client.discovery.discover(body.url, login=login, within=SECONDS))
+    return reply(routes.client.discovery.discover(body.url, login=body.login, within=SECONDS, tenant_id=body.tenant_id))
+
+
+@routes.post("/discover/articles", summary="Preview the articles that the automatic scraper would find on a page")
+def find_articles(body: NewSearch) -> ListOffer:
+    discovery = routes.client.discovery
+    return discovery.find_articles(body.url, login=body.login, within=routing.SECONDS, tenant_id=body.tenant_id)
 
 
 @routes.get("/discover/<id>", summary="Get a search: 200, or 202 until it is finished")
 def get_search(id: str) -> Response[DiscoveryResult]:
     return reply(routes.client.discovery.get(id))
+
+
+@routes.delete("/discover/<id>", summary="Cancel a slow search, so that the workers subscribe to nothing")
+def cancel_search(id: str) -> DiscoveryResult:
+    return routes.client.discovery.cancel(id)
 
 
 def reply(found: DiscoveryResult) -> Response[Any]:

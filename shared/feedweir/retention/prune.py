@@ -15,7 +15,7 @@ from feedweir.model.event_log import EXTRA_RETENTION
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.ports import Context, Record
 from feedweir.retention.purge_feed import BATCH, SECONDS, purge
-from feedweir.store import cursors, enclosures, entries, feeds, payloads, records, spill
+from feedweir.store import cursors, enclosures, entries, feeds, last_good, payloads, records, spill
 from feedweir.store.entry_deletion import delete_entries
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.seen import remember_pages
@@ -88,6 +88,9 @@ def prune(ctx: Context, feed: StoredFeed, until: float = float("inf"), *, lazily
             return PruneResult(entries=count, finished=False)
     expired = (fetch_id for fetch_id in stored[:-KEPT_PAYLOADS] if payloads.time_of(fetch_id) < cutoff)
     old = [fetch_id for fetch_id in expired if not ingest.is_unfinished(ctx, feed, fetch_id)]
+    if old and feed.state.error:  # Error pages must not push out what the feed last served while it worked.
+        good = last_good.find(ctx.blobs, feed.state, stored)
+        old = [fetch_id for fetch_id in old if not good or fetch_id != good.fetch_id]
     payloads.delete(ctx.blobs, old)
     return PruneResult(entries=count, payloads=len(old))
 

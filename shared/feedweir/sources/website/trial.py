@@ -29,7 +29,7 @@ class Trial:
         self._ctx, self._profile, self._policy = ctx, profile, policy
 
     def check(self, scraper: Scraper) -> None:
-        response = self._open()
+        response = self._require_page(self._fetch(self._profile.url))
         if scraper.mode == "list":
             problem = self._list_problem(response, scraper.list)
         elif scraper.mode == "spider":
@@ -41,12 +41,13 @@ class Trial:
         if problem:
             raise _refusal(problem)
 
-    def find_articles(self) -> tuple[Link, ...]:
-        """Return what an automatic list would find."""
-        return self._listing(self._open()).list_links(Listing()).articles
+    def find_articles(self, response: Response) -> tuple[Link, ...]:
+        """Return what an automatic list would find in the answer from the website's address."""
+        if error := response_error(response):
+            raise error
+        return self._listing(self._require_page(response)).list_links(Listing()).articles
 
-    def _open(self) -> Response:
-        response = self._fetch(self._profile.url)
+    def _require_page(self, response: Response) -> Response:
         if problem := _other_format(response, self._profile.url, self._content_type(response)):
             raise _refusal(problem)
         return response
