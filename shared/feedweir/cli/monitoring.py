@@ -1,6 +1,7 @@
 """Commands about how the pipeline is doing."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
@@ -44,8 +45,11 @@ def status(session: Session, hours: int) -> None:
     _print_section(f"Top hosts{part}", [(host.host, _troubles(host)) for host in overview.top_hosts[:_TOP]])
     heading = "Needs a person" if found.problems else "Nothing needs a person."
     click.secho(f"\n{heading}", fg="red" if found.problems else "green", bold=True)
-    for problem in found.problems:
-        click.echo(f"  {cell(problem)}")
+    for advice, alike in groupby(found.problem_details, lambda problem: problem.advice):
+        for problem in alike:
+            click.echo(f"  {cell(problem.text)}")
+        if advice:
+            click.secho(f"    {advice}", dim=True)
 
 
 @group
@@ -80,6 +84,7 @@ def _status_facts(found: "Status") -> dict[str, object]:
         "Using": found.location,
         "Polling": "yes" if found.polling else "no",
         "Last dispatch": found.last_dispatch_at or "never",
+        "Last run --once": found.last_run_at,
         "Feeds": _counts(found.feeds) or 'none yet; "feedweir add URL" adds one',
         **(busy or {"Queues": "empty"}),
     }

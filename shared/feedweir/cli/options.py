@@ -66,7 +66,7 @@ _SCRAPER: dict[str, Any] = {
     "help": "Read a website as this JSON or TOML file describes. It also takes the JSON itself, or off.",
 }
 scraper = click.option("--scraper", **_SCRAPER)
-_HEALTH = click.Choice(["healthy", "degraded", "unhealthy", "paused"])
+_HEALTH = click.Choice(["healthy", "degraded", "unhealthy", "paused", "pending"])
 other_filters = _all_of(
     click.option("--health", type=_HEALTH, help="Select the feeds with this health."),
     click.option("--host", metavar="DOMAIN", help="Select the feeds on this domain or its subdomains."),

@@ -18,6 +18,7 @@ def show(session: Session, name: str) -> None:
     """Explain one feed: its health, its recent polls, when it publishes, and why it is polled when it is."""
     feed = session.client.feeds.get(name)
     schedule, stats, hints = feed.schedule, feed.stats, feed.publisher_hints
+    has_other_errors = stats.consecutive_failures > stats.last_error_polls
     hinted = {
         "ttl": hints.ttl_minutes and f"{hints.ttl_minutes}m",
         "skip hours": hints.skip_hours,
@@ -36,7 +37,8 @@ def show(session: Session, name: str) -> None:
         "Credentials": feed.credentials,
         "Health": feed.health,
         "Stale": "nothing new for a long time (stale_after)" if feed.stale else None,
-        "Error": stats.last_error and f"{stats.last_error} ({stats.consecutive_failures} in a row)",
+        "Error": stats.last_error and f"{stats.last_error} ({stats.last_error_polls} in a row)",
+        "Failures": f"{stats.consecutive_failures} in a row" if has_other_errors else None,
         "Warning": stats.last_warning,
         "Last success": stats.last_success_at or "never",
         "Latest entry": stats.latest_published,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 
 from feedweir import url_tokens, urls
 from feedweir.client.results import CacheValidators, Feed, FeedSchedule, FeedStats
@@ -10,20 +11,23 @@ from feedweir.model.documents import Links
 from feedweir.model.feeds import PUSH_SCHEME, Health, Profile, unpack_recent_polls
 from feedweir.parsing.lists.opml import write_opml
 from feedweir.parsing.lists.rows import Listed
+from feedweir.poll.feed_state import retry_after_ends
 from feedweir.ports import Context
 from feedweir.scheduling.decide import mean_gap, weekly_pattern
-from feedweir.scheduling.health import is_stale
+from feedweir.scheduling.health import is_stale, paused_by
 from feedweir.settings import FEED, mask_setting
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of
 from feedweir.websub import poll_rule
 
 
-def feed_view(ctx: Context, feed: StoredFeed) -> Feed:
+def feed_view(ctx: Context, feed: StoredFeed, held_until: datetime | None = None) -> Feed:
+    """Show a feed. A caller that has looked up its host's pause gives that as `held_until`."""
     profile, channel, state = feed.profile, feed.profile.channel, feed.state
     settings, pattern = ctx.for_feed(profile).settings, weekly_pattern(state.memory)
     mask, now = mask_of(profile), ctx.clock.now()
     push = poll_rule.push_report(feed, now)
+    held_until = held_until or retry_after_ends(state)
     return Feed(
         id=feed.id,
         url=profile.url,
@@ -39,7 +43,8 @@ def feed_view(ctx: Context, feed: StoredFeed) -> Feed:
         tags=profile.tags,
         tenant_id=profile.tenant_id,
         added_at=profile.added_at,
-        health=state.health,
+        health=feed.health,
+        paused_by=paused_by(state),
         stale=is_stale(state, settings, now),
         settings={name: mask_setting(name, text) for name, text in profile.settings.items()},
         credentials=_credentials(profile),
@@ -53,6 +58,7 @@ def feed_view(ctx: Context, feed: StoredFeed) -> Feed:
             last_decision_at=state.fetched,
             reason=state.reason and mask.message(state.reason),
             retry_after_sec=state.retry_after,
+            held_until=held_until if held_until and held_until > now else None,
         ),
         publisher_hints=channel.hints,
         links=_links(profile, mask),
@@ -60,9 +66,11 @@ def feed_view(ctx: Context, feed: StoredFeed) -> Feed:
         stats=FeedStats(
             last_fetch_at=state.fetched,
             last_success_at=state.succeeded,
+            last_new_entry_at=state.grew,
             last_http_status=state.status,
             last_error=state.error and mask.message(state.error),
             last_error_cause=state.cause,
+            last_error_polls=state.repeats + 1 if state.error else 0,
             last_warning=state.warning and mask.message(state.warning),
             truncated=state.truncated,
             consecutive_failures=state.failures,

@@ -14,7 +14,7 @@ from feedweir.model.metrics import BY_OUTCOME, Metric
 from feedweir.model.time import HOUR, MINUTE, from_epoch
 from feedweir.ports import Context
 from feedweir.store import feeds
-from feedweir.store.feeds import StoredFeed, sample_feeds
+from feedweir.store.feeds import StoredFeed, sample_feeds, sample_given_up
 from feedweir.store.token_masks import mask_of
 
 MAX_EVENTS = 3000
@@ -99,6 +99,7 @@ def overview(ctx: Context, hours: int) -> Overview:
     points = tuple(_point(at, {metric: sums.get(at, 0) for metric, sums in series.items()}) for at in starts)
     top_feeds, events_sampled = _top_feeds(ctx, points)
     samples = [sample_feeds(ctx.table, _MAX_FAILING, health) for health in (Health.UNHEALTHY, Health.DEGRADED)]
+    samples.append(sample_given_up(ctx.table, _MAX_FAILING))
     failing = [feed for sample in samples for feed in sample]
     return Overview(
         period_sec=period,

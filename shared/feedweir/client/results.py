@@ -12,6 +12,7 @@ from feedweir.model.entries import Author, Entry
 from feedweir.model.feeds import Health, Outcome, RecentPoll
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
+from feedweir.scheduling.health import PausedBy
 from feedweir.websub.values import PushReport
 
 T = TypeVar("T")
@@ -52,6 +53,7 @@ class FeedSchedule:
     last_decision_at: datetime | None
     reason: str | None
     retry_after_sec: int | None
+    held_until: datetime | None  # No request is made before this, since the server asked for a pause.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,9 +62,11 @@ class FeedStats:
 
     last_fetch_at: datetime | None
     last_success_at: datetime | None
+    last_new_entry_at: datetime | None
     last_http_status: int | None
     last_error: str | None
     last_error_cause: Cause | None
+    last_error_polls: int  # So many polls in a row had this error, whereas `consecutive_failures` counts any.
     last_warning: str | None
     truncated: bool
     consecutive_failures: int
@@ -93,6 +97,7 @@ class Feed:
     tenant_id: str | None
     added_at: datetime
     health: Health
+    paused_by: PausedBy | None
     stale: bool
     settings: Mapping[str, str]  # Only the settings that were given for this feed are here.
     credentials: tuple[str, ...]  # These are the kinds of credential, never their values.
@@ -149,6 +154,16 @@ class Objective:
     met: bool
 
 
+@dataclass(frozen=True, slots=True)
+class ProblemDetail:
+    """Something that needs a person. `subject` is the id of the feed or the webhook, or the host, that it is about."""
+
+    kind: str
+    text: str
+    advice: str | None = None
+    subject: str | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Status:
     """Whether the pipeline is keeping up. `problems` lists what needs a person, and `late` counts overdue jobs."""
@@ -156,6 +171,7 @@ class Status:
     location: str
     polling: bool
     last_dispatch_at: datetime | None
+    last_run_at: datetime | None  # When `run --once` last began.
     feeds: Mapping[str, int]  # by health
     late: int
     queues: Mapping[str, Mapping[str, int]]  # by lane
@@ -163,6 +179,7 @@ class Status:
     crowded_hosts: tuple[Host, ...]
     objectives: tuple[Objective, ...]
     problems: tuple[str, ...]
+    problem_details: tuple[ProblemDetail, ...]  # There is one for each of `problems`.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

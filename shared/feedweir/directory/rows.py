@@ -15,7 +15,14 @@ RECENT_TITLES = 5
 _MAX_TOPICS = 20
 _STALE_AFTER = timedelta(days=180)
 _COMMENTS = re.compile(r"(?i)/comments/(?:feed|default)|feed=comments")
-_HEALTH_PENALTIES = {None: 1, Health.HEALTHY: 0, Health.DEGRADED: 2, Health.PAUSED: 3, Health.UNHEALTHY: 3}
+_HEALTH_PENALTIES = {
+    None: 1,
+    Health.HEALTHY: 0,
+    Health.PENDING: 1,
+    Health.DEGRADED: 2,
+    Health.PAUSED: 3,
+    Health.UNHEALTHY: 3,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +65,7 @@ def row_for_feed(stored: StoredFeed, titles: tuple[str, ...], now: datetime) -> 
         language=one_line(channel.language, 35),
         topics=unique_topics((*profile.tags, *channel.categories)),
         feed_id=stored.id,
-        health=state.health,
+        health=stored.health,
         canonical=is_canonical(profile.url, profile.links.self_url),
         stale=last is not None and now - last > _STALE_AFTER,
     )

@@ -124,9 +124,9 @@ def _swap_address(ctx: Context, feed: StoredFeed, url: str) -> StoredFeed | None
         current = relocate(current, url, ctx.rules, same_server=False)
         if _is_paused_on_purpose(current):
             return current
-        state = health.resumed(current.state) if current.state.health is Health.PAUSED else current.state
-        state = replace(state, retry_after=None, error=None, cause=None, missing=0, reason="revived")
-        return replace(current, state=state, job=timing.wake(current.job, now, now))
+        state = replace(current.state, retry_after=None, error=None, cause=None, missing=0)
+        state = health.resumed(state) if state.health is Health.PAUSED else state
+        return replace(current, state=replace(state, reason="revived"), job=timing.wake(current.job, now, now))
 
     ready = feeds.change(ctx, feed, prepared)
     return ready and feeds.change(ctx, ready, moved)

@@ -1,18 +1,21 @@
-"""Changes that a user makes to an existing feed: editing, pausing and resuming it."""
+"""Changes that a user makes to an existing feed: editing, pausing, resuming and refetching it."""
 
+import math
 from dataclasses import replace
 from datetime import datetime
 
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers, logins
 from feedweir.feeds.feed_input import FeedEdits, checked_address, merged_settings
-from feedweir.jobs import timing
+from feedweir.jobs import tickets, timing
 from feedweir.jobs.recurring import notify_listeners
-from feedweir.poll.feed_state import relocate, reschedule_after_edit, set_horizon
+from feedweir.model.feeds import Health
+from feedweir.model.time import from_epoch
+from feedweir.poll.feed_state import relocate, reschedule_after_edit, retry_after_ends, set_horizon
 from feedweir.ports import Context
 from feedweir.scheduling import health
 from feedweir.settings import Settings
-from feedweir.store import feeds, secrets
+from feedweir.store import feeds, hosts, secrets
 from feedweir.store.feeds import StoredFeed
 from feedweir.tenants import pace
 
@@ -74,5 +77,38 @@ def paused(feed: StoredFeed, reason: str) -> StoredFeed:
 
 
 def resumed(feed: StoredFeed, now: datetime) -> StoredFeed:
-    """Return the feed resumed, with its poll due as soon as its tenant's quota allows. Nothing is written."""
-    return pace.held_back(replace(feed, state=health.resumed(feed.state), job=timing.wake(feed.job, now, now)), now)
+    """Return the feed resumed, with its poll due as soon as a Retry-After and a quota allow. Nothing is written."""
+    state = health.resumed(feed.state, needs_proof=not (feed.profile.checked_at or feed.profile.push_only))
+    job = timing.wake(feed.job, max(retry_after_ends(state) or now, now), now)
+    return pace.held_back(replace(feed, state=state, job=job), now)
+
+
+def refetch(ctx: Context, feed: StoredFeed) -> tuple[StoredFeed, datetime | None]:
+    """Have the workers poll the feed as soon as its server allows. Returns the feed, and that time if it is not now."""
+    now = ctx.clock.now()
+    held_until = _pause_ends(ctx, feed, now)
+
+    def due(current: StoredFeed) -> StoredFeed | None:
+        if current.removed:
+            return None
+        if current.state.health is Health.PAUSED:
+            raise InvalidInput(f"{current.profile.url} is paused; resume it, or poll it once", "feed")
+        pace.check_refetch(current, now)
+        job = timing.wake(current.job, now, now)
+        if held_until is None:
+            return replace(current, job=timing.mark_sent(job, now))
+        state = replace(current.state, reason="a refetch waits for the pause that the server asked for (Retry-After)")
+        return replace(current, state=state, job=timing.schedule(job, held_until, now))
+
+    if not (after := feeds.change(ctx, feed, due)):
+        raise NotFound(f"{feed.profile.url} has just been removed")
+    if held_until is None:
+        tickets.send(ctx, after.job)
+    return after, held_until
+
+
+def _pause_ends(ctx: Context, feed: StoredFeed, now: datetime) -> datetime | None:
+    """Return the end of the pause that the server asked of this feed, or of another on its host, if that lasts yet."""
+    throttle = hosts.read_throttles(ctx.table, now.timestamp()).get(feed.job.host or "")
+    ends = (retry_after_ends(feed.state), throttle and from_epoch(math.ceil(throttle.paused_until)))
+    return max((end for end in ends if end and end > now), default=None)

@@ -20,22 +20,24 @@ def rows(ctx: Context) -> Iterator[Row]:
         yield from (row for row in page_store.read(ctx.table, batch) if row and page_states.left_without_entry(row))
 
 
-def problems(ctx: Context) -> list[str]:
-    """Describe them in a line for each feed. A removed feed's are nobody's problem."""
+def problems(ctx: Context) -> list[tuple[str | None, str]]:
+    """Describe them in a line for each feed, beside its id. A removed feed's are nobody's problem."""
     found, by_feed = list(islice(rows(ctx), _MAX_READ)), defaultdict[str, list[Row]](list)
     for row in found:
         for feed_id in page_states.left_without_entry(row):
             by_feed[feed_id].append(row)
     live = [feed.id for feed in feeds.read_many(ctx.table, set(by_feed)) if not feed.removed] if found else []
-    lines, at_least = [], "at least " if len(found) == _MAX_READ else ""
+    lines: list[tuple[str | None, str]] = []
+    at_least = "at least " if len(found) == _MAX_READ else ""
     for feed_id in sorted(live)[:_MAX_FEEDS]:
         first, name = by_feed[feed_id][0], feed_id[:8]
         example = Masks(ctx.table).hider(first.feed_ids)(f"{first.url} ({first.reason})")
-        lines.append(
+        line = (
             f"pages of feed {name} that became no entry: {at_least}{len(by_feed[feed_id])}, such as {example}; "
             f'"feedweir frontier retry --feed {name}" tries again, and "feedweir frontier dismiss --feed {name}" '
             "lets them go"
         )
+        lines.append((feed_id, line))
     if len(live) > _MAX_FEEDS:
-        lines.append(f"further feeds with pages that became no entry: {len(live) - _MAX_FEEDS}")
+        lines.append((None, f"further feeds with pages that became no entry: {len(live) - _MAX_FEEDS}"))
     return lines

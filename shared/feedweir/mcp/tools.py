@@ -79,7 +79,7 @@ class Tools:
         self,
         words: Annotated[str | None, Field(description="Each must be in the title, the address or a tag.")] = None,
         tag: str | None = None,
-        health: Literal["healthy", "degraded", "unhealthy", "paused"] | None = None,
+        health: Literal["healthy", "degraded", "unhealthy", "paused", "pending"] | None = None,
         tenant_id: Tenant = None,
         limit: Limit = 50,
         cursor: Cursor = None,

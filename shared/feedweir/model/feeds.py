@@ -20,6 +20,7 @@ class Health(StrEnum):
     DEGRADED = "degraded"
     UNHEALTHY = "unhealthy"
     PAUSED = "paused"
+    PENDING = "pending"  # It has yet to be fetched. This one is only shown, and is never stored or announced.
 
 
 class Outcome(StrEnum):
@@ -69,6 +70,7 @@ class Profile:
     url: str
     added_at: datetime
     removed_at: datetime | None = None
+    checked_at: datetime | None = None  # When it was added, if its address was tried first and answered well.
     tenant_id: str | None = None
     tags: tuple[str, ...] = ()
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -149,6 +151,7 @@ class State:
     succeeded: datetime | None = None
     successes: int = 0
     failures: int = 0  # Failures in a row.
+    repeats: int = 0  # Polls in a row before the last that had the same error.
     failing_since: datetime | None = None  # The time of the first of those failures.
     missing: int = 0  # 404s in a row.
     sick: int = 0  # Failures while unhealthy.

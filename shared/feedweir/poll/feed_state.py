@@ -164,9 +164,10 @@ def _outcome_changes(state: State, findings: Findings, now: datetime) -> _Change
     if document or addresses:
         changes.update(latest=latest, grew=_last_growth(state, latest, new, now), warning=findings.warning)
     if error := findings.error:
-        changes.update(error=clip(str(error), MAX_MESSAGE_LENGTH), cause=error.cause)
+        message = clip(str(error), MAX_MESSAGE_LENGTH)
+        changes.update(error=message, cause=error.cause, repeats=state.repeats + 1 if message == state.error else 0)
     else:
-        changes.update(error=None, cause=None, succeeded=now, successes=state.successes + 1)
+        changes.update(error=None, cause=None, repeats=0, succeeded=now, successes=state.successes + 1)
     return changes
 
 

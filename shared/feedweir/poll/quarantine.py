@@ -45,9 +45,8 @@ def _set_aside(feed: StoredFeed, revision: int, empty: set[int], now: datetime) 
     unread -= {each.revision for each in state.set_aside}
     kept = (each for each in state.set_aside if each.revision not in empty)
     set_aside = (*kept, *map(QuarantinedRevision, sorted(unread)))
-    state = replace(
-        state, dirty=(), set_aside=set_aside, error="polling this feed keeps killing its worker", cause=Cause.CRASH
-    )
+    state = replace(state, dirty=(), set_aside=set_aside)
+    state = replace(state, error="polling this feed keeps killing its worker", cause=Cause.CRASH, repeats=0)
     if job.due_at is None:
         return replace(feed, state=state, job=job)
     state = health.after_crashes(state)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from enum import StrEnum
 from typing import NamedTuple
 
 from feedweir.model.feeds import Health, State
@@ -14,6 +15,15 @@ _FIRST_CRASH_BACKOFF = 15 * MINUTE
 _LONGEST_BACKOFF = 6 * HOUR
 _STEADY = 5  # This many results of one kind in a row end a spell of flapping.
 _ALERTED_RELAPSES = 2
+# These reasons are stored, and tell the pauses that a poll began from those that a person did.
+_GONE = "the publisher says that the feed is gone (HTTP 410)"
+_DISABLED = "failures in a row (disable_after)"
+
+
+class PausedBy(StrEnum):
+    PERSON = "person"  # A list that a person wrote counts too.
+    GONE = "gone"
+    DISABLE_AFTER = "disable_after"
 
 
 class Wait(NamedTuple):
@@ -36,9 +46,9 @@ def after_failure(state: State, status: int | None, settings: Settings, now: dat
     given_up = state.health is Health.UNHEALTHY and state.failures >= _MISSING_AFTER  # Crashes alone do not count.
     state = replace(_count_failure(state, now), missing=state.missing + 1 if status == 404 else 0)
     if status == 410 and state.health is not Health.PAUSED:
-        return paused(state, "the publisher says that the feed is gone (HTTP 410)")
+        return paused(state, _GONE)
     if settings.disable_after and state.failures >= settings.disable_after and state.health is not Health.PAUSED:
-        return paused(state, f"{state.failures} failures in a row (disable_after)")
+        return paused(state, f"{state.failures} {_DISABLED}")
     often = state.failures >= _UNHEALTHY_AFTER or state.missing >= _MISSING_AFTER
     if given_up or (often and _failing_for(state, now) >= _GRACE_PERIOD):
         return _with_health(replace(state, sick=state.sick + 1), Health.UNHEALTHY)
@@ -63,9 +73,28 @@ def paused(state: State, reason: str) -> State:
     return replace(state, health=Health.PAUSED, told=None, reason=reason)
 
 
-def resumed(state: State) -> State:
-    """Resume the feed with no failures on record, or `disable_after` would pause it again at its first."""
-    return replace(without_failures(state), health=Health.HEALTHY, told=None, reason="resumed")
+def paused_by(state: State) -> PausedBy | None:
+    if state.health is not Health.PAUSED:
+        return None
+    if state.reason == _GONE:
+        return PausedBy.GONE
+    return PausedBy.DISABLE_AFTER if (state.reason or "").endswith(_DISABLED) else PausedBy.PERSON
+
+
+def is_given_up(state: State) -> bool:
+    """Whether a poll paused the feed, and nobody has resumed it or paused it by hand since."""
+    return paused_by(state) in (PausedBy.GONE, PausedBy.DISABLE_AFTER)
+
+
+def resumed(state: State, *, needs_proof: bool = False) -> State:
+    """Resume the feed with the health that its last poll showed.
+
+    If it has had none and `needs_proof`, the event waits for the first.
+    Its failures are no longer counted, or `disable_after` would pause it again at the next one.
+    """
+    health = Health.DEGRADED if state.error else Health.HEALTHY
+    told = Health.PAUSED if needs_proof and not (state.error or state.succeeded) else None
+    return replace(without_failures(state), health=health, told=told, reason="resumed")
 
 
 def without_failures(state: State) -> State:

@@ -12,9 +12,11 @@ from feedweir.model.feeds import Health, Profile, State
 from feedweir.model.jobs import POLL, Job
 from feedweir.model.time import rfc3339
 from feedweir.ports import Context, Index, Key, KeyRange, Record, Table
+from feedweir.scheduling.health import is_given_up
 from feedweir.store import catalogue, jobs, labels, parking, records
 
 ALL = "feeds"
+_GIVEN_UP = "feeds#given-up"
 _LAST_CHARACTER = "\U0010ffff"
 # DynamoDB counts a megabyte a call, so the ids, which are random and hexadecimal, are counted in parts side by side.
 _ID_RANGES = [KeyRange(low, high) for low, high in pairwise([None, *"2468ace", None])]
@@ -32,6 +34,12 @@ class StoredFeed:
     @property
     def removed(self) -> bool:
         return self.profile.removed_at is not None
+
+    @property
+    def health(self) -> Health:
+        """The health that users see. A feed's state begins as healthy, but only a good answer can bear that out."""
+        is_proven = not self.state.error and (self.state.succeeded or self.profile.checked_at or self.profile.push_only)
+        return Health.PENDING if self.state.health is Health.HEALTHY and not is_proven else self.state.health
 
 
 def partition(feed_id: str) -> str:
@@ -64,7 +72,7 @@ def ids(table: Table, prefix: str = "", after: str | None = None) -> Iterator[st
 
 
 def ids_by_health(table: Table, health: Health, after: str | None = None) -> Iterator[str]:
-    """Yield the ids of feeds with a bad health. Healthy ones are not indexed, as that would enlarge every write."""
+    """Yield the ids of feeds with this health. Healthy ones are not indexed, as that would enlarge every write."""
     return (item.sort for item in table.lookup(Index.B, _health_partition(health), KeyRange(_key_after(after))))
 
 
@@ -72,8 +80,8 @@ def count_feeds_by_health(table: Table) -> dict[Health, int]:
     """Count the feeds in the indexes, so that no write has to update a counter."""
     with ThreadPoolExecutor(len(_ID_RANGES)) as pool:
         total = sum(pool.map(lambda span: table.count(Index.A, ALL, span), _ID_RANGES))
-    bad_healths: list[Health] = [health for health in Health if health is not Health.HEALTHY]
-    others = {health: table.count(Index.B, _health_partition(health)) for health in bad_healths}
+    indexed: list[Health] = [health for health in Health if health is not Health.HEALTHY]
+    others = {health: table.count(Index.B, _health_partition(health)) for health in indexed}
     return {Health.HEALTHY: max(total - sum(others.values()), 0), **others}
 
 
@@ -81,6 +89,13 @@ def sample_feeds(table: Table, size: int, health: Health | None = None) -> list[
     """Return a random sample of all feeds, or of those with one bad health. Ids are random, so the lowest serve."""
     index, listed_in = (Index.B, _health_partition(health)) if health else (Index.A, ALL)
     return list(read_many(table, [item.sort for item in table.lookup(index, listed_in, KeyRange(limit=size))]))
+
+
+def sample_given_up(table: Table, size: int) -> list[StoredFeed]:
+    """Return a sample of the feeds that a poll has paused. Those of earlier releases are listed only as paused."""
+    listings = [(Index.A, _GIVEN_UP), (Index.B, _health_partition(Health.PAUSED))]
+    listed = {item.sort for listing in listings for item in table.lookup(*listing, KeyRange(limit=size))}
+    return [feed for feed in read_many(table, sorted(listed)) if is_given_up(feed.state) and not feed.removed][:size]
 
 
 def find_by_address(table: Table, url: str, tenant_id: str | None) -> StoredFeed | None:
@@ -239,8 +254,11 @@ def _from_records(feed_id: str, state: Record | None, profile: Record | None) ->
 
 def _state_record(feed: StoredFeed) -> Record:
     data = {name: value for name, value in records.encode(feed.state).items() if value}
-    is_listed = feed.state.health is not Health.HEALTHY and not feed.removed
-    indexes = {Index.B: Key(_health_partition(feed.state.health), feed.id)} if is_listed else {}
+    indexes = {}
+    if feed.health is not Health.HEALTHY and not feed.removed:
+        indexes[Index.B] = Key(_health_partition(feed.health), feed.id)
+        if is_given_up(feed.state):
+            indexes[Index.A] = Key(_GIVEN_UP, feed.id)
     return jobs.with_job(Record(_state_key(feed.id), data, feed.state_version, indexes), feed.job)
 
 

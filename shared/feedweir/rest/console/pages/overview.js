@@ -3,8 +3,9 @@ import { h } from "../dom.js";
 import { bytes, counted, duration, number, percent, sum, words } from "../format.js";
 import { bars, legend } from "../parts/charts.js";
 import { button, field, filters, notify, select } from "../parts/controls.js";
-import { aside, badge, banner, code, columns, empty, feedLink, heading, panel, table, time } from "../parts/layout.js";
+import { aside, badge, columns, empty, feedLink, heading, panel, table, time } from "../parts/layout.js";
 import { live } from "../parts/loading.js";
+import { verdict } from "./overview-problems.js";
 
 const EVERY_MS = 60_000;
 const SPANS = [
@@ -48,7 +49,7 @@ function render(status, { points, totals, ...top }, refresh) {
     return panel(title, h("p", { class: "figure" }, totals[key] === null ? "–" : spell(totals[key])), chart);
   };
   return [
-    verdict(status),
+    verdict(status, refresh),
     h("div", { class: "tiles" }, fleet(status.feeds), status.objectives.map(objective)),
     panel("Polls by outcome", legend(OUTCOMES, totals, number), bars("Polls", points, OUTCOMES, number)),
     h(
@@ -61,18 +62,6 @@ function render(status, { points, totals, ...top }, refresh) {
     columns(topFeeds(top.top_feeds), topErrors(top.top_errors), topHosts(top.top_hosts), queues(status.queues, refresh)),
     top.sampled && aside("The top lists come from a sample of this large fleet."),
   ];
-}
-
-function verdict({ problems, feeds, location, polling, last_dispatch_at: ticked }) {
-  const place = aside(location, ticked && [" · last dispatch ", time(ticked)]);
-  const start = !polling && location.startsWith("store") && aside("Start the workers with ", code("feedweir run"), ".");
-  if (!feeds.total) {
-    const add = h("a", { href: "#/feeds" }, "Add a feed or import a list");
-    return banner("info", h("div", null, h("strong", null, "No feeds yet. "), add, start, place));
-  }
-  if (!problems.length) return banner("good", h("div", null, h("strong", null, "Nothing needs you."), place));
-  const list = h("ul", null, problems.map((problem) => h("li", null, problem)));
-  return banner("warning", h("div", null, h("strong", null, "This needs a person"), list, start, place));
 }
 
 function fleet({ total, ...byHealth }) {

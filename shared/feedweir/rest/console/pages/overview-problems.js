@@ -1,0 +1,45 @@
+import { send } from "../api.js";
+import { h } from "../dom.js";
+import { button, notify } from "../parts/controls.js";
+import { aside, banner, code, time } from "../parts/layout.js";
+
+const filtered = (page, query) => `#/${page}?${new URLSearchParams(query)}`;
+const feedOr = (health) => (id) => (id ? `#/feeds/${id}` : filtered("feeds", { health }));
+
+// The page where each kind of problem is mended, given its subject.
+const PLACES = {
+  unhealthy_feeds: feedOr("unhealthy"),
+  feed_given_up: feedOr("paused"),
+  scraper: feedOr("degraded"),
+  pages: (feed) => (feed ? filtered("frontier", { feed }) : "#/frontier"),
+  crowded_host: (host) => filtered("feeds", { host }),
+  webhook: (id) => `#/webhooks/${id}`,
+};
+
+export function verdict(status, refresh) {
+  const { problem_details: problems, feeds, location, last_dispatch_at: ticked, last_run_at: ran } = status;
+  const place = aside(location, ticked && [" · last dispatch ", time(ticked)], ran && [" · last run --once ", time(ran)]);
+  if (problems.length) {
+    const list = h("ul", null, problems.map((each, at) => problem(each, problems[at + 1], refresh)));
+    return banner("warning", h("div", null, h("strong", null, "This needs a person"), list, place));
+  }
+  if (feeds.total) return banner("good", h("div", null, h("strong", null, "Nothing needs you."), place));
+  const add = h("a", { href: "#/feeds" }, "Add a feed or import a list");
+  const start = !status.polling && location.startsWith("store") && aside("Start the workers with ", code("feedweir run"), ".");
+  return banner("info", h("div", null, h("strong", null, "No feeds yet. "), add, start, place));
+}
+
+// Advice that several problems share is given once, after the last of them.
+function problem({ kind, text, advice, subject }, next, refresh) {
+  const href = PLACES[kind]?.(subject);
+  const accept = kind === "feed_given_up" && subject && [" ", leavePaused(subject, refresh)];
+  return h("li", null, href ? h("a", { href }, text) : text, accept, advice && advice !== next?.advice && aside(advice));
+}
+
+function leavePaused(id, refresh) {
+  return button("Leave paused", async () => {
+    await send("PATCH", `/feeds/${id}`, { paused: true });
+    notify("It stays paused, and is no longer reported.");
+    await refresh();
+  });
+}
