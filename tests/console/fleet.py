@@ -4,6 +4,7 @@ import random
 import time
 from datetime import UTC, datetime
 from email.utils import format_datetime
+from functools import partial
 
 from feedweir.web.client import WebClient
 from feedweir.wiring.embedded import EmbeddedBackend
@@ -31,7 +32,10 @@ def fill(store, site, hours):
     world = EmbeddedWorld(EmbeddedBackend(store, SETTINGS | {"autodiscover": "off"}, clock), clock)
     world.swap(web=WebClient(world.ctx.settings.allow_networks, resolve=lambda _: ["127.0.0.1"]))
     with world.client as client:
+        client.config.set("stories", "on")
         _subscribe(client, site, clock)
+        _watch(client, site)
+        _admit_tenants(client, site, clock)
         (seeds := store.with_name("seeds.csv")).write_text(f"url,title,tags\n{site.origin}/coast,Coast News,news\n")
         client.directory.seed(seeds)
         while clock.time() < time.time() - _STEP:
@@ -39,10 +43,12 @@ def fill(store, site, hours):
         world.advance(max(time.time() - clock.time() - 2, 0))
 
 
-def _subscribe(client, site, clock):
-    def at(name, path):
-        return f"http://{name.lower().replace(' ', '-')}.example:{site.port}{path}"
+def _address(site, name, path):
+    return f"http://{name.lower().replace(' ', '-')}.example:{site.port}{path}"
 
+
+def _subscribe(client, site, clock):
+    at = partial(_address, site)
     for number, (name, (daily, tag)) in enumerate(_PUBLISHERS.items()):
         site.serve(f"/{number}.xml", _publisher(name, daily, clock, validators=number % 3))
         client.feeds.add(at(name, f"/{number}.xml"), check=False, tags=[tag])
@@ -61,6 +67,31 @@ def _subscribe(client, site, clock):
     client.webhooks.add(site.serve("/broken-hook", Page(status=502)), format="slack")
     client.blocks.add("private-papers.example", reason="The publisher asked us to stop")
     client.config.set("retention_days", 90)
+
+
+def _watch(client, site):
+    client.watches.add("crossings", 'bridge OR "night ferry"', preview=False)
+    client.watches.add("harvest", "title:barley -review", preview=False)
+    client.watches.add("releases", "tag:software version", preview=False)
+    client.webhooks.add(site.serve("/alerts", Page(status=204)), watches=["crossings"], per_story=True)
+    client.outlets.add(watch="crossings", title="Bridges and ferries")
+    client.outlets.add(watch="harvest", title="Harvest news")
+
+    refusals = iter([Page(status=422), Page(status=204), Page(status=422)])  # It sets two events aside.
+    client.webhooks.add(
+        site.serve("/choosy-hook", lambda _: next(refusals, Page(status=204))), initial=True, tags=["science"]
+    )
+
+
+def _admit_tenants(client, site, clock):
+    client.tenants.set("acme", max_feeds=100, max_watches=1, min_interval="30m")
+    for tenant, name in (("acme", "Trade Journal"), ("Globex Media", "Island Post")):
+        path = f"/{name.split()[0].lower()}.xml"
+        site.serve(path, _publisher(name, 12, clock, validators=True))
+        client.feeds.add(_address(site, name, path), check=False, tenant_id=tenant)
+    client.watches.add("funding", "funding", tenant_id="acme", preview=False)
+    client.keys.add("acme")
+    client.keys.add("acme", read_only=True)
 
 
 def _publisher(name, daily, clock, validators):

@@ -10,6 +10,8 @@ from feedweir.errors import InvalidInput, NotFound
 from feedweir.model.time import DAY
 from feedweir.store import watches
 from feedweir.watches import preview, watchlist
+from tests.stories.news import OTHERS
+from tests.stories.test_stories import CONVERGING, Newsstand
 from tests.support.api import Api
 from tests.support.feeds import post, rss
 from tests.support.site import Page
@@ -124,6 +126,33 @@ def test_the_preview_has_the_tenants_newest_matches(world, site, monkeypatch):
     assert [each.title for each in api.preview("cisco", tenant_id="acme").matches] == ["Cisco 4"]
     monkeypatch.setattr(preview, "MAX_ENTRIES", 1)
     assert api.preview("cisco", tenant_id="acme").examined == 1
+
+
+def test_the_preview_groups_its_matches_by_their_stories_after_any_merge(world, site):
+    assert not world.client.watches.preview("orla").stories_on
+    stand = Newsstand(world, site)
+    for news in (*CONVERGING, OTHERS[1]):
+        stand.publish(news)
+        stand.ready()
+    large, small = stand.stories.list()
+    shown = world.client.watches.preview("orla OR velmouth")
+    assert shown.stories_on
+    assert [(each.story_id, each.title, each.matched) for each in shown.stories] == [
+        (large.story_id, CONVERGING[0][0], 3),
+        (small.story_id, OTHERS[1][0], 1),
+    ]
+
+
+def test_a_path_can_name_a_tenant_or_a_watch_that_has_to_be_escaped(world):
+    api, name, escaped = Api(world.client), "Café / Bar?", "Caf%C3%A9%20%2F%20Bar%3F"
+    world.client.watches.add(name, "word")
+    assert api("GET", f"/watches/{escaped}").json["name"] == name
+    assert api("PATCH", f"/watches/{escaped}", {"query": 'a "b'}, status=422).json["position"] == 3
+    assert api("DELETE", f"/watches/{escaped}").json["name"] == name
+    assert api("PATCH", f"/tenants/{escaped}", {}).json["tenant_id"] == name
+    assert api("GET", f"/tenants/{escaped}").json["tenant_id"] == name
+    api("DELETE", f"/tenants/{escaped}")
+    assert api.all("/tenants") == []
 
 
 def test_a_watch_that_covers_no_feed_says_so(world, site):

@@ -60,7 +60,7 @@ def preview_watch(session: Session, query: str, tenant_id: str | None) -> None:
     preview = session.client.watches.preview(query, tenant_id=tenant_id)
     if session.out.as_json:
         session.out.json(preview)
-    _show_preview(session, preview, query)
+    _show_preview(session, preview)
 
 
 @command("list", watch)
@@ -90,22 +90,21 @@ def remove_watch(session: Session, name: str, tenant_id: str | None, yes: bool) 
 def _show(session: Session, it: "Watch") -> None:
     session.out.record(it, {"Id": it.id, "Name": it.name, "Query": it.query, "Tenant": it.tenant_id})
     if it.preview:
-        _show_preview(session, it.preview, it.query)
+        _show_preview(session, it.preview)
 
 
-def _show_preview(session: Session, preview: "WatchPreview", query: str) -> None:
-    from feedweir.queries.tokens import hint_for
-
+def _show_preview(session: Session, preview: "WatchPreview") -> None:
     def row(it: "WatchMatch") -> list[object]:
         return [it.first_seen, it.feed_title, it.title, it.canonical_link]
 
     for warning in preview.warnings:
         note(f"warning: {warning}")
-    if not preview.matched and (hint := hint_for(query)):
-        note(hint)
     if not preview.examined:
         note("There are no recent entries to try it on.")
         return
     note(f"It would have matched {preview.matched:,} of the {preview.examined:,} entries since {cell(preview.since)}.")
     if preview.matches and not session.out.as_json:
         session.out.table(preview.matches, ["First seen", "Feed", "Title", "Link"], row, none="")
+    for story in preview.stories:
+        if story.matched > 1:
+            note(f"{story.matched:,} of the matches are story {story.story_id[:8]}: {cell(story.title)}")

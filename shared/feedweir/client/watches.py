@@ -15,6 +15,7 @@ from feedweir.ports import Table
 from feedweir.queries.parser import parse
 from feedweir.store import watches
 from feedweir.store.watches import StoredWatch
+from feedweir.stories import members
 from feedweir.watches import preview as previews
 from feedweir.watches.values import Watch, WatchPreview
 
@@ -27,7 +28,8 @@ class WatchesApi(Api):
 
         A name is unique in its tenant, whatever its case. Adding the same name and query again changes nothing.
         """
-        ctx, tree = self._backend.context(), parse(query)
+        parse(query)  # A query that cannot be read is never stored.
+        ctx = self._backend.context()
         watch = StoredWatch(
             id=str(uuid.uuid4()),
             name=checked_label(name, "name"),
@@ -43,22 +45,23 @@ class WatchesApi(Api):
                 raise InvalidInput(f'a watch {existing.name!r} exists; "feedweir watch edit" changes its query', "name")
             watch = existing
         switch.reconsider(ctx)
-        return _view(watch, previews.preview(ctx, tree, watch.tenant_id) if preview else None)
+        return _view(watch, self.preview(query, tenant_id=watch.tenant_id) if preview else None)
 
     def edit(self, name: str, query: str, *, tenant_id: str | None = None, preview: bool = True) -> Watch:
         """Give a watch another query. Its webhooks and outlets stay, and no stored entry alerts because of it."""
-        ctx, tree = self._backend.context(), parse(query)
+        parse(query)  # A query that cannot be read is never stored.
+        ctx = self._backend.context()
         watch = _find(ctx.table, name, tenant_id)
         if watch.query != query.strip():
             watch = replace(watch, query=query.strip(), edited_at=ctx.clock.now())
             if not watches.rewrite(ctx.table, watch):
                 raise NotFound(f"watch {watch.name!r} has just been removed")
         switch.reconsider(ctx)
-        return _view(watch, previews.preview(ctx, tree, watch.tenant_id) if preview else None)
+        return _view(watch, self.preview(query, tenant_id=watch.tenant_id) if preview else None)
 
     def preview(self, query: str, *, tenant_id: str | None = None) -> WatchPreview:
         """Try a query on the newest 1,000 entries, and store nothing."""
-        return previews.preview(self._backend.context(), parse(query), checked_tenant(tenant_id))
+        return previews.preview(self._backend.context(), query, checked_tenant(tenant_id), members.story_ids)
 
     def get(self, name: str, *, tenant_id: str | None = None) -> Watch:
         """Return the watch with this name, id or start of an id, or raise `NotFound`."""

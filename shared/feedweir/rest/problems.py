@@ -17,6 +17,7 @@ from aws_lambda_powertools.event_handler.openapi.exceptions import (
 from feedweir import url_tokens
 from feedweir.discovery.results import ListOffer, NoFeed
 from feedweir.errors import BackendError, CursorExpired, Forbidden, InvalidInput, NotFound, PublisherError
+from feedweir.queries.tokens import QueryError
 from feedweir.tenants.values import QuotaExceeded
 
 MEDIA_TYPE = "application/problem+json"
@@ -31,6 +32,7 @@ class Problem:
     status: int
     detail: str
     field: str | None = None  # This is the parameter or member that is at fault.
+    position: int | None = None  # This is the character at fault in a query, counted from 1.
     cause: str | None = None  # This is the kind of trouble with a publisher.
     resume_after: str | None = None  # With a 410, the log can still be read from this cursor.
     offer: ListOffer | None = None  # This is what an automatic list would find on a page that has no feed.
@@ -49,6 +51,8 @@ def problem_for(error: Exception) -> Response[str]:
     match error:
         case QuotaExceeded():
             return _over_quota(error)
+        case QueryError():
+            return problem(422, str(error), field=error.field, position=error.position)
         case InvalidInput():
             return problem(422, str(error), field=error.field)
         case UnicodeDecodeError():

@@ -1,5 +1,7 @@
 """Routes about tenants' quotas and usage."""
 
+from urllib.parse import unquote
+
 from pydantic import Field, StrictInt
 
 from feedweir.client.leaving import TenantRemoval
@@ -28,17 +30,17 @@ def list_tenants(limit: Limit = 100, cursor: Cursor = None) -> Page[Tenant]:
 
 @routes.get("/tenants/<id>", summary="Get a tenant's quotas and usage")
 def get_tenant(id: str) -> Tenant:
-    return routes.client.tenants.get(id, within=_WITHIN)
+    return routes.client.tenants.get(unquote(id), within=_WITHIN)
 
 
 @routes.patch("/tenants/<id>", summary="Change a tenant's quotas")
 def set_tenant(id: str, body: QuotaChanges) -> Tenant:
-    return routes.client.tenants.set(id, within=_WITHIN, **body.model_dump(exclude_unset=True))
+    return routes.client.tenants.set(unquote(id), within=_WITHIN, **body.model_dump(exclude_unset=True))
 
 
 @routes.delete("/tenants/<id>", summary="Erase a tenant and all its data")
 def remove_tenant(id: str) -> TenantRemoval:
-    return routes.client.tenants.remove(id, within=_WITHIN)
+    return routes.client.tenants.remove(unquote(id), within=_WITHIN)
 
 
 @routes.get("/tenant", summary="Get the quotas and usage of the tenant whose key is used")

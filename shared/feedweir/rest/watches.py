@@ -1,5 +1,7 @@
 """Routes about watches. A watch's path has its id, or its name together with the parameter `tenant_id`."""
 
+from urllib.parse import unquote
+
 from pydantic import Field
 
 from feedweir.client.paging import sorted_page
@@ -43,14 +45,14 @@ def preview_watch(body: WatchTrial) -> WatchPreview:
 
 @routes.get("/watches/<id>", summary="Get a watch")
 def get_watch(id: str, tenant_id: str | None = None) -> Watch:
-    return routes.client.watches.get(id, tenant_id=tenant_id)
+    return routes.client.watches.get(unquote(id), tenant_id=tenant_id)
 
 
 @routes.patch("/watches/<id>", summary="Give a watch another query")
 def edit_watch(id: str, body: WatchChanges, tenant_id: str | None = None) -> Watch:
-    return routes.client.watches.edit(id, tenant_id=tenant_id, **body.model_dump())
+    return routes.client.watches.edit(unquote(id), tenant_id=tenant_id, **body.model_dump())
 
 
 @routes.delete("/watches/<id>", summary="Remove a watch that no webhook or outlet uses")
 def remove_watch(id: str, tenant_id: str | None = None) -> Watch:
-    return routes.client.watches.remove(id, tenant_id=tenant_id)
+    return routes.client.watches.remove(unquote(id), tenant_id=tenant_id)

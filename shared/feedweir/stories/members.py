@@ -4,7 +4,7 @@ A story has no record. Each of its entries has index keys that name it, which `s
 shrinks and ends as its entries are pruned or purged. Only a merge is stored, and it is listed in the same indexes.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -49,6 +49,20 @@ def resolve(table: Table, story_id: str) -> str:
     while merge := records.read(table, Key(_partition(story_id), _MERGE)):
         story_id = merge.data["into"]
     return story_id
+
+
+def story_ids(table: Table, uids: Sequence[str]) -> Mapping[str, str]:
+    """Return the present story of each of these entries that is in one. Entries and merges are read in batches."""
+    found = map(readiness.from_record, table.get([readiness.key_of(uid) for uid in uids]))
+    announced = {ready.entry.uid: ready.story_id for ready in found if ready and ready.story_id}
+    merged: dict[str, str] = {}
+    unread = set(announced.values())
+    while unread:
+        asked = sorted(unread)
+        merges = table.get([Key(_partition(story_id), _MERGE) for story_id in asked])
+        merged |= {story_id: merge.data["into"] for story_id, merge in zip(asked, merges, strict=True) if merge}
+        unread = {merged[story_id] for story_id in asked if story_id in merged}
+    return {uid: survivor_of(story_id, merged) for uid, story_id in announced.items()}
 
 
 def of_story(table: Table, story_id: str) -> list[Member]:

@@ -1,17 +1,18 @@
 """Tries a query on a tenant's newest entries. It reads the entries themselves, so it needs no search index."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from feedweir.ports import Context, Table
 from feedweir.queries.fields import words_of
 from feedweir.queries.matcher import matches
-from feedweir.queries.tree import Query
+from feedweir.queries.parser import parse
+from feedweir.queries.tokens import hint_for
 from feedweir.store import entries, entry_listings, feeds
 from feedweir.store.entries import StoredEntry
 from feedweir.store.labels import ids_labelled
 from feedweir.store.token_masks import Masks
-from feedweir.watches.values import WatchMatch, WatchPreview
+from feedweir.watches.values import WatchMatch, WatchPreview, WatchStory
 
 MAX_ENTRIES = 1000
 MAX_SECONDS = 10
@@ -19,20 +20,38 @@ MAX_LISTED = 10
 _MAX_FEEDS = 100  # So many feeds are sampled for a warning.
 _BATCH = 50
 
+StoryIds = Callable[[Table, Sequence[str]], Mapping[str, str]]
+"""Gives the story of each of these entries that is in one."""
 
-def preview(ctx: Context, query: Query, tenant_id: str | None) -> WatchPreview:
-    examined, since, found, masks = 0, None, [], Masks(ctx.table)
+
+def preview(ctx: Context, query: str, tenant_id: str | None, story_ids: StoryIds) -> WatchPreview:
+    tree, masks = parse(query), Masks(ctx.table)
+    examined, since, found = 0, None, []
     for entry in _newest_entries(ctx, tenant_id):
         examined, since = examined + 1, entry.first_seen
-        if matches(query, words_of(entry)):
+        if matches(tree, words_of(entry)):
             found.append(_match(entry, masks))
+    hint = None if found else hint_for(query)
+    warnings = () if examined else _warn_if_no_feeds(ctx.table, tenant_id)
+    story_of = story_ids(ctx.table, [match.entry_uid for match in found]) if ctx.settings.stories else {}
     return WatchPreview(
         examined=examined,
         since=since,
         matched=len(found),
         matches=tuple(found[:MAX_LISTED]),
-        warnings=() if examined else _warn_if_no_feeds(ctx.table, tenant_id),
+        stories=_largest_stories(found, story_of),
+        stories_on=ctx.settings.stories,
+        warnings=(*warnings, hint) if hint else warnings,
     )
+
+
+def _largest_stories(newest_first: Sequence[WatchMatch], story_of: Mapping[str, str]) -> tuple[WatchStory, ...]:
+    groups: dict[str, list[WatchMatch]] = {}
+    for match in newest_first:
+        if match.entry_uid in story_of:
+            groups.setdefault(story_of[match.entry_uid], []).append(match)
+    stories = [WatchStory(story_id=id, title=group[-1].title, matched=len(group)) for id, group in groups.items()]
+    return tuple(sorted(stories, key=lambda story: -story.matched)[:MAX_LISTED])
 
 
 def _newest_entries(ctx: Context, tenant_id: str | None) -> Iterator[StoredEntry]:

@@ -15,6 +15,15 @@ class WatchMatch:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class WatchStory:
+    """A story that some of a preview's matches are in."""
+
+    story_id: str
+    title: str | None  # It is the title of the earliest of those matches.
+    matched: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class WatchPreview:
     """What a query would have matched lately."""
 
@@ -22,6 +31,8 @@ class WatchPreview:
     since: datetime | None  # When the oldest of those was first seen.
     matched: int
     matches: tuple[WatchMatch, ...]  # Only the newest are listed.
+    stories: tuple[WatchStory, ...] = ()  # Only those with the most matches are listed.
+    stories_on: bool = False  # While the `stories` setting is off, none is looked up.
     warnings: tuple[str, ...] = ()
 
 
