@@ -8,6 +8,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from feedweir.client import Client
 from feedweir.rest import app, key_door
+from feedweir.rest.answering import answer
 from feedweir.rest.public_routes import KEY_ROUTE, SIGNED_ROUTE
 from feedweir.tenants.key_values import ApiKey
 from feedweir_functions.runtime import flush, stack
@@ -30,9 +31,9 @@ def _respond(client: Client, event: dict[str, Any]) -> dict[str, Any]:
     route, base_url = event["routeKey"], f"https://{event['requestContext']['domainName']}"
     if route == KEY_ROUTE:
         key = key_door.admit(client, event["headers"])
-        return key_door.respond(client, key, event, base_url=base_url) if isinstance(key, ApiKey) else key
+        return answer(client, event, public=False, key=key, base_url=base_url) if isinstance(key, ApiKey) else key
     # Only the signed route always has its signature checked.
-    return app.respond(client, event, public=route != SIGNED_ROUTE, base_url=base_url)
+    return answer(client, event, public=route != SIGNED_ROUTE, key=None, base_url=base_url)
 
 
 @cache

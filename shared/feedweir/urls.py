@@ -76,6 +76,8 @@ def domain_pattern(typed: str) -> str:
     """Turn a name or an address into a lower-case ASCII domain, which may have wildcards or an "=" for exact."""
     text = typed.strip().lower()
     exact, name = text.startswith("="), text.removeprefix("=")
+    if re.fullmatch(r"[0-9a-f]*(?::[0-9a-f]*){2,7}", name):  # An IPv6 address is listed without its brackets.
+        name = f"[{name}]"
     name = name if "*" in name else hostname(name if "://" in name else f"//{name}")
     if not re.fullmatch(r"(?a)[\w*-]+(?:\.[\w*-]+)*|[0-9a-f:]+", name) or len(name) > 253 or name.count("*") > 4:
         raise ValueError("expected a domain such as example.org, =example.org or *.example.org")

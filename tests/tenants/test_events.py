@@ -66,6 +66,19 @@ def test_ten_times_the_others_events_cost_a_tenant_no_more(world, work):
     assert 0 < costs[1] <= costs[0]
 
 
+@pytest.mark.parametrize("tenant_id", [None, "acme"])
+def test_a_longer_log_makes_its_last_events_cost_no_more(world, work, tenant_id):
+    log, costs = world.ctx.log, []
+    for others in (4, 20):
+        for owner in (["acme"] + ["bolt"] * others) * 4:
+            log.append(events(owner))
+        log.read_back(None, 1, tenant_id)  # The first read makes SQLite's index.
+        work.clear()
+        assert len(log.read_back(None, 3, tenant_id)) == 3
+        costs.append(len(work))
+    assert 0 < costs[1] <= costs[0]
+
+
 def test_a_quiet_tenant_that_follows_outlasts_a_trim(world, monkeypatch):
     log, sleep = world.ctx.log, world.clock.sleep
     log.append(events("acme"))
@@ -119,7 +132,7 @@ def deaths(table, act):
 def test_a_death_between_the_writes_of_an_append_hides_no_event(table):
     for log, _, _ in deaths(table, lambda log, _: log.append(events("acme"))):
         for _ in range(2):
-            assert log.read(None, 100, "acme") == own(log.read(None, 100))
+            assert log.read(None, 100, "acme") == own(log.read(None, 100)) == log.read_back(None, 100, "acme")[::-1]
             log.append(events(None))
 
 
@@ -218,6 +231,8 @@ def test_pages_of_an_earlier_release_are_read_through(table, earlier, has_empty_
     everything = log.read(None, 100)
     for start, cursor in enumerate([None, *(event.cursor for event in everything)]):
         assert own(log.read(cursor, 100, "acme")) == own(everything[start:])
+        earlier_events = everything[: start - 1] if cursor else everything
+        assert own(log.read_back(cursor, 100, "acme")) == own(earlier_events)[::-1]
 
 
 def test_a_log_without_tenants_makes_no_call_for_pointers(table):

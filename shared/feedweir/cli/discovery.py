@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from feedweir.cli import options
+from feedweir.cli.counts import Count
 from feedweir.cli.output import cell, note
 from feedweir.cli.session import Session, command, group
 from feedweir.errors import Cause
@@ -112,7 +113,7 @@ def remove(session: Session, addresses: tuple[str, ...]) -> None:
 @click.option(
     "--tenant", "tenant_id", metavar="ID", help="Search this tenant's feeds, instead of those with no tenant."
 )
-@click.option("--limit", type=click.IntRange(1, 1000), default=20, show_default=True, metavar="N", help="Show N feeds.")
+@click.option("--limit", type=Count(1, 1000), default=20, show_default=True, metavar="N", help="Show N feeds.")
 def search(session: Session, words: tuple[str, ...], tenant_id: str | None, limit: int) -> None:
     """Search the seeded and subscribed feeds for WORDS, and list the best matches first."""
     found = session.client.directory.search(" ".join(words), tenant_id=tenant_id, limit=limit).items

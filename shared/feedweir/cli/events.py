@@ -1,11 +1,13 @@
 """Commands about the event log."""
 
 from datetime import datetime
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import click
 
 from feedweir.cli import options
+from feedweir.cli.counts import Count
 from feedweir.cli.output import Output, note
 from feedweir.cli.session import Session, command
 
@@ -17,13 +19,27 @@ _since = click.option("--since", metavar="TIME", required=True, callback=options
 
 @command()
 @click.option("--after", metavar="CURSOR", help="Start after the event that has this cursor.")
+@click.option("--last", type=Count(0, 100_000), metavar="N", help="Print only the last N events.")
+@click.option("--before", metavar="CURSOR", help="With --last, end before the event that has this cursor.")
 @click.option("--follow", is_flag=True, help="Keep running, and print each new event as it comes.")
 @click.option("--tenant", "tenant_id", metavar="ID", help="Print only this tenant's events.")
-def events(session: Session, after: str | None, follow: bool, tenant_id: str | None) -> None:
+def events(
+    session: Session, after: str | None, last: int | None, before: str | None, follow: bool, tenant_id: str | None
+) -> None:
     """Print the event log, oldest first."""
+    if after and last is not None:
+        raise click.UsageError("Give --after or --last, not both.")
+    if before and (last is None or follow):
+        raise click.UsageError("--before needs --last, and cannot go with --follow.")
     log = session.client.events
-    for event in log.follow(after, tenant_id=tenant_id) if follow else log.read(after, tenant_id=tenant_id):
-        print_event(session.out, event, event.cursor)
+    if last is not None:
+        after = log.head()  # It is read first, so that --follow misses nothing that is logged meanwhile.
+        for event in reversed(list(islice(log.read_back(before, tenant_id=tenant_id), last))):
+            print_event(session.out, event, event.cursor)
+            after = max(after or "", str(event.cursor))
+    if follow or last is None:
+        for event in log.follow(after, tenant_id=tenant_id) if follow else log.read(after, tenant_id=tenant_id):
+            print_event(session.out, event, event.cursor)
 
 
 @command()
@@ -61,4 +77,5 @@ def print_event(out: Output, event: "Event", *first: object) -> None:
         remarks.append(f"({'now matches' if detail['edited'] else 'matches'} {', '.join(detail['watches'])})")
     if detail.get("tenant_id"):
         remarks.append(f"(tenant {detail['tenant_id']})")
-    out.line({"type": event.type, "cursor": event.cursor, "detail": detail}, *first, event.type, *about, *remarks)
+    at = detail.get("occurred_at") or detail.get("ingested_at")  # An earlier release gave only NewEntry a time.
+    out.line({"type": event.type, "cursor": event.cursor, "detail": detail}, *first, event.type, *about, *remarks, at)

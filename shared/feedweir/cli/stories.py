@@ -7,6 +7,7 @@ from itertools import islice
 import click
 
 from feedweir.cli import options
+from feedweir.cli.counts import Count
 from feedweir.cli.output import cell, note
 from feedweir.cli.session import Session, command
 from feedweir.errors import InvalidInput, NotFound
@@ -15,7 +16,7 @@ from feedweir.errors import InvalidInput, NotFound
 @command()
 @click.option("--since", metavar="TIME", callback=options.parse_time, help="List those with an entry since this time.")
 @click.option("--tenant", "tenant_id", metavar="ID", help="List only this tenant's stories.")
-@click.option("--limit", type=click.IntRange(0, sys.maxsize), metavar="N", help="List at most this many stories.")
+@click.option("--limit", type=Count(0, sys.maxsize), metavar="N", help="List at most this many stories.")
 def stories(session: Session, since: datetime | None, tenant_id: str | None, limit: int | None) -> None:
     """List stories, largest first. A story is the entries that report one event."""
     from feedweir.stories.values import HOW_TO_TURN_ON

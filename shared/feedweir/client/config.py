@@ -19,13 +19,24 @@ class ConfigApi(Api):
     def set(self, name: str, value: object) -> Setting:
         """Store a setting. Running workers start to use it within a minute."""
         texts = validate_settings({name: value}, Scope.STORE)
-        self._backend.context().settings.given(texts).check_bounds(texts)
+        self._backend.fresh_context().settings.given(texts).check_bounds(texts)
         return self._write(name, secrets.seal_proxy(self._backend.base.secrets, texts)[name])
 
     def unset(self, name: str) -> Setting:
         """Remove a stored setting, so that the environment's value or the default applies again."""
         validate_settings({name: SPECS[name].default if name in SPECS else ""}, Scope.STORE)
+        base = self._backend.base
+        stored = config.read(base.table)
+        if name in stored:
+            base.settings.given({other: text for other, text in stored.items() if other != name}).check_bounds([name])
         return self._write(name, None)
+
+    def refresh(self) -> None:
+        """Take up now what other processes have changed in the settings, the blocks and the hosts' budgets.
+
+        Without this, a client that stays open takes them up within a minute.
+        """
+        self._backend.fresh_context()
 
     def list(self) -> tuple[Setting, ...]:
         """Return every setting, with its value and where that came from."""

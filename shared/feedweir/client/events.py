@@ -1,7 +1,7 @@
 """`client.events`: reading, replaying and repairing the event log."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from itertools import islice, takewhile
 
@@ -18,6 +18,9 @@ from feedweir.store import cursors
 from feedweir.store.token_masks import Masks
 
 _BATCH = 500
+_FIRST_BATCH_BACK = 32  # Most who read backwards want only a few.
+
+_Read = Callable[[str | None, int, str | None], list[Event]]  # The log's `read` or `read_back`.
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +30,11 @@ class EventsApi(Api):
 
     def read(self, after: str | None = None, *, tenant_id: str | None = None) -> Iterator[Event]:
         """Yield the events that follow the cursor `after`, or all of them, up to the present end of the log."""
-        for batch in self._batches(after, tenant_id):
-            yield from self._told(
-                [each for each in batch if not tenant_id or each.detail.get("tenant_id") == tenant_id]
-            )
+        return self._events(self._backend.base.log.read, after, tenant_id, _BATCH)
+
+    def read_back(self, before: str | None = None, *, tenant_id: str | None = None) -> Iterator[Event]:
+        """Yield the events that precede the cursor `before`, or all of them, newest first."""
+        return self._events(self._backend.base.log.read_back, before, tenant_id, _FIRST_BATCH_BACK)
 
     def page(
         self,
@@ -48,18 +52,22 @@ class EventsApi(Api):
         """
         if since and not after:
             after = self._backend.base.log.last_before(since)
-        chosen = Filter(tags=(tag,) if tag else (), tenant_ids=(tenant_id,) if tenant_id else (), initial=True)
+        # Each of a tenant's events may cost a read, so it asks for no more than the page needs.
+        batches = _batches(self._backend.base.log.read, after, tenant_id, limit + 1 if tenant_id else _BATCH)
+        return paging.page_of(self._filtered(batches, tag, tenant_id, with_entries), limit)
 
-        def found() -> Iterator[tuple[str, Event | None]]:
-            # Each of a tenant's events may cost a read, so it asks for no more than the page needs.
-            for batch in self._batches(after, tenant_id, min(limit + 1, _BATCH) if tenant_id else _BATCH):
-                # Masking reads each event's feed, so it is left until the others have been filtered out.
-                shown = {event.cursor: event for event in self._told([each for each in batch if chosen.matches(each)])}
-                for cursor in (str(each.cursor) for each in batch):
-                    event = shown.get(cursor)
-                    yield cursor, with_entry(self._backend.base, event) if event and with_entries else event
-
-        return paging.page_of(found(), limit)
+    def page_back(
+        self,
+        before: str | None = None,
+        *,
+        tag: str | None = None,
+        tenant_id: str | None = None,
+        limit: int = 100,
+        with_entries: bool = False,
+    ) -> Page[Event]:
+        """Return one page of what `read_back` yields. Its `next_cursor` is the `before` of the next, older page."""
+        batches = _batches(self._backend.base.log.read_back, before, tenant_id, limit + 1)
+        return paging.page_of(self._filtered(batches, tag, tenant_id, with_entries), limit)
 
     def follow(self, after: str | None = None, *, every: float = 0.5, tenant_id: str | None = None) -> Iterator[Event]:
         """Yield what `read` does, and then each new event, without end. It checks the log `every` so many seconds."""
@@ -103,14 +111,35 @@ class EventsApi(Api):
         """
         return repair(self._backend.base, since)
 
-    def _batches(self, after: str | None, tenant_id: str | None, size: int = _BATCH) -> Iterator[list[Event]]:
-        while True:
-            batch = self._backend.base.log.read(after, size, tenant_id)
-            yield batch
-            if len(batch) < size:
-                return
-            after, size = batch[-1].cursor, min(size * 4, _BATCH)
+    def _events(self, read: _Read, cursor: str | None, tenant_id: str | None, size: int) -> Iterator[Event]:
+        for batch in _batches(read, cursor, tenant_id, size):
+            yield from self._told(
+                [each for each in batch if not tenant_id or each.detail.get("tenant_id") == tenant_id]
+            )
+
+    def _filtered(
+        self, batches: Iterator[list[Event]], tag: str | None, tenant_id: str | None, with_entries: bool
+    ) -> Iterator[tuple[str, Event | None]]:
+        """Yield each event's cursor, with the event if it passes the filters."""
+        chosen = Filter(tags=(tag,) if tag else (), tenant_ids=(tenant_id,) if tenant_id else (), initial=True)
+        for batch in batches:
+            # Masking reads each event's feed, so it is left until the others have been filtered out.
+            shown = {event.cursor: event for event in self._told([each for each in batch if chosen.matches(each)])}
+            for cursor in (str(each.cursor) for each in batch):
+                event = shown.get(cursor)
+                yield cursor, with_entry(self._backend.base, event) if event and with_entries else event
 
     def _told(self, events: list[Event]) -> list[Event]:
         masks = Masks(self._backend.base.table)
         return masks.events(masks.without_erased(events))
+
+
+def _batches(read: _Read, cursor: str | None, tenant_id: str | None, size: int) -> Iterator[list[Event]]:
+    """Read on from a cursor to the log's end, in batches that grow from `size`."""
+    while True:
+        size = min(size, _BATCH)
+        batch = read(cursor, size, tenant_id)
+        yield batch
+        if len(batch) < size:
+            return
+        cursor, size = batch[-1].cursor, size * 4

@@ -54,10 +54,14 @@ class BlocksApi(Api):
     """The domains to which no request is made. Running workers start to obey a change within a minute."""
 
     def add(self, domain: str, *, reason: str | None = None) -> Block:
-        """Block a domain. `example.org` includes its subdomains, `=example.org` does not, and `*` is a wildcard."""
-        ctx = self._backend.base
-        name, reason = _parse_domain(domain), identifiers.checked_label(reason, "reason") if reason else None
-        block = Block(name, ctx.clock.now(), reason)
+        """Block a domain. `example.org` includes its subdomains, `=example.org` does not, and `*` is a wildcard.
+
+        A domain that is blocked already keeps its date, and its reason unless another is given.
+        """
+        ctx, name = self._backend.base, _parse_domain(domain)
+        block = hosts.read_block(ctx.table, name) or Block(name, ctx.clock.now())
+        if reason and reason.strip():
+            block = replace(block, reason=identifiers.checked_label(reason, "reason"))
         hosts.put_rule(ctx.table, block)
         self._backend.reload()
         return block

@@ -119,7 +119,7 @@ def merged_settings(ctx: Context, own: Mapping[str, str], changes: Mapping[str, 
     given = validate_settings({name: value for name, value in changes.items() if value is not None}, Scope.FEED)
     texts = {name: text for name, text in own.items() if name not in unset} | given
     settings = ctx.settings.given(texts)
-    settings.check_bounds(given)
+    settings.check_bounds([*given, *(unset & own.keys())])
     check_source(settings, ctx.registry)
     return texts
 

@@ -37,7 +37,7 @@ def build_server(client: Client, *, allow_changes: bool = False) -> MCPServer:
 
     def offer(annotations: ToolAnnotations, *offered: Tool) -> None:
         for tool in offered:
-            server.add_tool(_explaining_errors(tool), description=inspect.getdoc(tool), annotations=annotations)
+            server.add_tool(_as_called(client, tool), description=inspect.getdoc(tool), annotations=annotations)
 
     offer(_READS, tools.search, tools.read_entry, tools.list_stories, tools.read_story)
     offer(_READS, tools.list_feeds, tools.list_watches)
@@ -48,12 +48,16 @@ def build_server(client: Client, *, allow_changes: bool = False) -> MCPServer:
     return server
 
 
-def _explaining_errors(tool: Tool) -> Tool:
-    """Pass feedweir's messages, which are masked, to the assistant. The SDK withholds any other exception's."""
+def _as_called(client: Client, tool: Tool) -> Tool:
+    """Have a tool go by the latest settings and blocks, and explain its errors.
+
+    feedweir's messages, which are masked, are passed to the assistant. The SDK withholds any other exception's.
+    """
 
     @functools.wraps(tool)
     def call(**arguments: Any) -> Result:
         try:
+            client.config.refresh()
             return tool(**arguments)
         except FeedweirError as problem:
             raise ToolError(str(problem)) from None

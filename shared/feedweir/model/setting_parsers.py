@@ -8,6 +8,7 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from feedweir import urls
+from feedweir.model.numerals import ungrouped
 from feedweir.model.time import DAY, parse_duration
 from feedweir.model.web import Network
 
@@ -25,7 +26,8 @@ def duration(least: float, most: float = 365 * DAY) -> Callable[[str], float]:
 
 def whole(least: int, most: int) -> Callable[[str], int]:
     def read(text: str) -> int:
-        if not re.fullmatch(r"[0-9]{1,12}", digits := text.replace("_", "")) or not least <= int(digits) <= most:
+        digits = ungrouped(text).replace("_", "")
+        if not re.fullmatch(r"[0-9]{1,12}", digits) or not least <= int(digits) <= most:
             raise ValueError(f"expected a whole number from {least} to {most}")
         return int(digits)
 
@@ -34,7 +36,8 @@ def whole(least: int, most: int) -> Callable[[str], int]:
 
 def number(least: float, most: float = math.inf) -> Callable[[str], float]:
     def read(text: str) -> float:
-        if not re.fullmatch(r"[0-9]*\.?[0-9]+(e-?[0-9]{1,2})?", text) or not least <= float(text) <= most:
+        text = ungrouped(text)
+        if not re.fullmatch(r"[0-9]*\.?[0-9]+(e[-+]?[0-9]{1,2})?", text) or not least <= float(text) <= most:
             raise ValueError(f"expected a number from {least:g}" + (f" to {most:g}" if most < math.inf else " up"))
         return float(text)
 
@@ -42,8 +45,8 @@ def number(least: float, most: float = math.inf) -> Callable[[str], float]:
 
 
 def size(text: str) -> int:
-    match = re.fullmatch(r"(?i)([0-9]{1,12}(?:\.[0-9]+)?)\s*([kmg]?)(?:i?b)?", text)
-    if not match or (size := int(float(match[1]) * 1024 ** " kmg".index(match[2].lower() or " "))) < 1:
+    match = re.fullmatch(r"(?i)([0-9]{1,12}(?:\.[0-9]+)?)\s*([kmgt]?)(?:i?b|bytes?)?", ungrouped(text))
+    if not match or (size := int(float(match[1]) * 1024 ** " kmgt".index(match[2].lower() or " "))) < 1:
         raise ValueError("expected a size such as 500000, 500KB or 50MB")
     return size
 

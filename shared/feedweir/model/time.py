@@ -3,9 +3,12 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from feedweir.model.numerals import ungrouped
+
 MINUTE, HOUR, DAY = 60, 3600, 86400
 _UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
-_PART = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*([wdhms])\s*")
+_UNIT = r"w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?"
+_PART = re.compile(rf"(\d{{1,9}}(?:\.\d+)?)\s*({_UNIT})(?![a-z])\s*")
 
 
 def rfc3339(moment: datetime) -> str:
@@ -18,20 +21,21 @@ def from_epoch(epoch: float) -> datetime:
 
 
 def parse_duration(text: str) -> float:
-    """Return the seconds in `90s`, `15m`, `1h30m` or a bare number of seconds."""
-    text = text.strip().lower()
+    """Return the seconds in `90s`, `15 min`, `1h30m`, `2 days` or a bare number of seconds."""
+    text = ungrouped(text.strip().lower())
     if re.fullmatch(r"\d{1,9}(?:\.\d+)?", text):
         return float(text)
     if not text or _PART.sub("", text):
         raise ValueError("expected a duration such as 90s, 15m, 2h or 1d")
-    return sum(float(number) * _UNITS[unit] for number, unit in _PART.findall(text))
+    return sum(float(number) * _UNITS[unit[0]] for number, unit in _PART.findall(text))
 
 
 def parse_moment(text: str, now: datetime) -> datetime:
-    """Return the moment that a date, an RFC 3339 time or an age such as `2h` names. With no zone, it is in UTC."""
+    """Return the moment that a date, an RFC 3339 time or an age (`2h`, `2 h ago`) names. With no zone, it is UTC."""
+    text = text.strip().lower()
     try:
-        if text[-1:].lower() in "wdhms" and "-" not in text:
-            return now - timedelta(seconds=parse_duration(text))
+        if _PART.match(ungrouped(text)):
+            return now - timedelta(seconds=parse_duration(text.removesuffix("ago")))
         parsed = datetime.fromisoformat(text.upper())
         return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).astimezone(UTC)
     except (ValueError, OverflowError):

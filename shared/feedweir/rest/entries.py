@@ -127,21 +127,28 @@ def _parse_whole_number(text: str, field: str) -> int:
     return int(text)
 
 
-@routes.get("/events", summary="Read the event log, oldest first")
+@routes.get("/events", summary="Read the event log, oldest or newest first")
 def list_events(
     after: Annotated[str | None, Query(description="The cursor of the last event that you have.")] = None,
     since: Annotated[str | None, Query(description="With no cursor: start at this time (RFC 3339).")] = None,
+    order: Literal["oldest", "newest"] | None = None,
+    before: Annotated[str | None, Query(description="Go back from this event's cursor, newest first.")] = None,
     cursor: Cursor = None,
     limit: Limit = 100,
     tag: str | None = None,
     tenant_id: str | None = None,
     include: Literal["entry"] | None = None,
 ) -> Page[Event]:
-    start = parse_since(since)
-    with blame_field("cursor" if cursor else "after"):
-        page = routes.client.events.page(
-            cursor or after or None, since=start, tag=tag, tenant_id=tenant_id, limit=limit, with_entries=bool(include)
-        )
+    log, start = routes.client.events, parse_since(since)
+    filters: dict[str, Any] = {"tag": tag, "tenant_id": tenant_id, "limit": limit, "with_entries": bool(include)}
+    if order == "newest" or before:
+        if after or since or order == "oldest":
+            raise InvalidInput("after, since and order=oldest read forwards", "before" if before else "order")
+        with blame_field("cursor" if cursor else "before"):
+            page = log.page_back(cursor or before or None, **filters)
+    else:
+        with blame_field("cursor" if cursor else "after"):
+            page = log.page(cursor or after or None, since=start, **filters)
     events = []
     for event in page.items:
         entry = getattr(event, "entry", None)

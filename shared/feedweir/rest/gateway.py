@@ -150,11 +150,16 @@ class Gateway:
     def _wrong_host(self, headers: Mapping[str, str], *, through_proxy: bool) -> Message | None:
         # A page on the web can point its own name at loopback, but cannot choose the Host header.
         ours = [f"{name}:{self.port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")]
-        public_url = self.client.public_url if through_proxy else None  # It leads here through the user's own proxy.
-        proxies = [urlsplit(public_url).netloc.lower()] if public_url else []
-        if headers.get("host", "").lower() not in (*ours, *proxies):
-            return refusal(403, f"Host: expected {' or '.join(ours)}")
-        return None
+        host = headers.get("host", "").lower()
+        if host in ours or (through_proxy and self._is_public_host(host)):
+            return None
+        return refusal(403, f"Host: expected {' or '.join(ours)}")
+
+    def _is_public_host(self, host: str) -> bool:
+        """Say whether this is the host of `public_url`, which leads here through the user's own proxy."""
+        if _host_of(self.client.public_url) != host:
+            self.client.config.refresh()  # It may have just been set.
+        return _host_of(self.client.public_url) == host
 
     def _has_token(self, headers: Mapping[str, str]) -> bool:
         return secrets.compare_digest(key_door.bearer_token(headers).encode(), self.token.encode())
@@ -162,6 +167,10 @@ class Gateway:
     def _has_key(self, headers: Mapping[str, str]) -> bool:
         """Say whether the request claims to be a tenant's. The operator's token never does, whatever it looks like."""
         return key_door.bearer_token(headers).startswith(keys.PREFIX) and not self._has_token(headers)
+
+
+def _host_of(url: str | None) -> str | None:
+    return urlsplit(url).netloc.lower() if url else None
 
 
 def _request_of(scope: Message) -> tuple[str, str, dict[str, str]]:

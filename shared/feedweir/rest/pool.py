@@ -11,7 +11,8 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
 from feedweir.client import Client
-from feedweir.rest import app, key_door
+from feedweir.rest import app
+from feedweir.rest.answering import answer
 from feedweir.tenants.key_values import ApiKey
 
 _SIZE = 4
@@ -60,6 +61,4 @@ def _end_with_the_server() -> None:
 
 
 def _respond(event: dict[str, Any], public: bool, key: ApiKey | None, base_url: str) -> dict[str, Any]:
-    if key:
-        return key_door.respond(_client, key, event, base_url=base_url)
-    return app.respond(_client, event, public=public, base_url=base_url)
+    return answer(_client, event, public=public, key=key, base_url=base_url)

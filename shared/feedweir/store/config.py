@@ -10,7 +10,17 @@ _KEY = Key("config", "settings")
 
 
 def read(table: Table) -> Mapping[str, str]:
-    return records.read_value(table, _KEY, dict[str, str]) or {}
+    return read_with_version(table)[0]
+
+
+def read_with_version(table: Table) -> tuple[Mapping[str, str], str | None]:
+    """Return the settings and their record's version, which changes with them and with the rules for hosts."""
+    return records.read_versioned(table, _KEY, dict[str, str])
+
+
+def renew_version(table: Table) -> None:
+    """Show other processes that a rule for a host has changed, so that one read tells them whether to load again."""
+    write(table, {})
 
 
 def write(table: Table, changes: Mapping[str, str | None]) -> None:

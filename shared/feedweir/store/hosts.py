@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from feedweir.model.hosts import Block, Gate, HostRule, HostRules, Throttle
 from feedweir.model.time import DAY
 from feedweir.ports import Key, Record, Table
-from feedweir.store import records
+from feedweir.store import config, records
 
 RULES, THROTTLED = "rules", "throttled"
 
@@ -22,12 +22,18 @@ def read_rules(table: Table) -> HostRules:
     )
 
 
+def read_block(table: Table, domain: str) -> Block | None:
+    return records.read_value(table, Key(RULES, f"block#{domain}"), Block)
+
+
 def put_rule(table: Table, rule: HostRule | Block) -> None:
     records.overwrite(table, _rule_key(rule), rule)
+    config.renew_version(table)
 
 
 def delete_rule(table: Table, rule: HostRule | Block) -> None:
     table.delete([record for record in table.get([_rule_key(rule)]) if record])
+    config.renew_version(table)
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,15 +27,28 @@ class Backend(ABC):
         self.environment = environment
         self.base = self._current = base  # `base` lacks the stored settings.
         self._expires = 0.0
+        self._version: str | None = None
 
     def context(self) -> Context:
         """Return the Context with the host rules, and with the stored settings on top of the environment's."""
-        base = self.base
-        if not 0 < self._expires - base.clock.time() <= self.config_ttl:  # The clock may also have gone back.
-            settings = base.settings.given(config.read(base.table))
-            self._current = replace(base, settings=settings, rules=hosts.read_rules(base.table))
-            self._expires = base.clock.time() + self.config_ttl
+        if self._has_expired():
+            self._load(*config.read_with_version(self.base.table))
         return self._current
+
+    def fresh_context(self) -> Context:
+        """Return the Context with every change that any process has made by now. If there is none, it is one read."""
+        texts, version = config.read_with_version(self.base.table)
+        if version != self._version or self._has_expired():
+            self._load(texts, version)
+        return self._current
+
+    def _has_expired(self) -> bool:
+        return not 0 < self._expires - self.base.clock.time() <= self.config_ttl  # The clock may also have gone back.
+
+    def _load(self, texts: Mapping[str, str], version: str | None) -> None:
+        base = self.base
+        current = replace(base, settings=base.settings.given(texts), rules=hosts.read_rules(base.table))
+        self._current, self._version, self._expires = current, version, base.clock.time() + self.config_ttl
 
     def reload(self) -> None:
         self._expires = 0.0

@@ -50,7 +50,7 @@ class EmbeddedBackend(Backend):
         metrics = SqliteMetrics(self._database, clock)
         table = SqliteTable(self._database, partial(_make_and_count_events, metrics), clock, tracer)
         queue = SqliteQueue(self._database, clock)
-        self._workers = Workers(self._folder, table, queue, self.context)
+        self._workers = Workers(self._folder, table, queue, self.context, self.fresh_context)
         self._gates = StoreGates(self._folder / "locks", table, clock)
         base = Context(
             table=table,

@@ -16,6 +16,7 @@ from feedweir.backends import invalid_cursor
 from feedweir.backends.aws import log_pointers
 from feedweir.backends.aws.batches import attempts_with_backoff, split_batches
 from feedweir.backends.aws.log_pages import (
+    END,
     PAGES,
     Pages,
     Position,
@@ -71,6 +72,15 @@ class DynamoLog:
             return TenantRead(self._table, self._pages, newest, tenant_id, limit).after(position) if newest else []
         pages = self._pages.after(position, limit + 2)
         return list(islice((event for page in pages for event in self._pages.unpack(page, position)), limit))
+
+    def read_back(self, before: str | None, limit: int, tenant_id: str | None = None) -> list[Event]:
+        position, limit = END if before is None else parse_cursor(before), max(limit, 0)
+        newest = self._newest(by_seal=bool(tenant_id) or self._has_seals)
+        if before and not (newest and position <= end_of(newest)):
+            raise invalid_cursor(before)
+        if tenant_id and newest:
+            return TenantRead(self._table, self._pages, newest, tenant_id, limit).before(position)
+        return list(islice(self._pages.events_before(position), limit)) if newest else []
 
     def head(self) -> str | None:
         newest = self._newest(by_seal=self._has_seals)

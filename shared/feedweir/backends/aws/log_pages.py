@@ -1,7 +1,7 @@
-"""The pages of the log on DynamoDB, and reading them in order from a cursor."""
+"""The pages of the log on DynamoDB, and reading them from a cursor in either direction."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -23,6 +23,9 @@ class Position(NamedTuple):
     @property
     def cursor(self) -> str:
         return f"{self.page:012}-{self.line:03}"
+
+
+END = Position(_LAST_NUMBER, 0)  # It follows every event.
 
 
 class Pages:
@@ -64,6 +67,14 @@ class Pages:
             if text:
                 yield decode(text, Position(end.page, line))
 
+    def events_before(self, before: Position) -> Iterator[Event]:
+        """Yield the events that precede a position, newest first, until a trim's marker or the start of the log."""
+        # One page may hold all that is wanted, so few are asked for at first.
+        for page in numbered_back(self._table, page_key, 1, before.page if before.line else before.page - 1, 2):
+            if is_trimmed(page):
+                return
+            yield from unpack_back(page, before)
+
     def cursor_error(self, cursor: Position) -> FeedweirError:
         # A trim that is under way has yet to delete what comes before its marker.
         markers = filter(is_trimmed, self._table.query(PAGES, KeyRange(page_key(cursor.page).sort)))
@@ -81,6 +92,29 @@ def numbered(table: Table, key_of: Callable[[int], Key], first: int, last: int, 
         if found < count:
             return
         count *= 4
+
+
+def numbered_back(table: Table, key_of: Callable[[int], Key], first: int, last: int, count: int) -> Iterator[Record]:
+    """Yield what `numbered` does, from `last` down to `first`."""
+    while first <= last:
+        found, low = 0, key_of(first)
+        for record in table.query(low.partition, KeyRange(low.sort, key_of(last).sort, descending=True, limit=count)):
+            found, last = found + 1, number_of(record) - 1
+            yield record
+        if found < count:
+            return
+        count *= 4
+
+
+def unpack_back(page: Record, before: Position) -> Iterator[Event]:
+    return decode_back(number_of(page), list(enumerate(page.data["events"])), before)
+
+
+def decode_back(page: int, lines: Sequence[tuple[int, str]], before: Position) -> Iterator[Event]:
+    """Yield the events of a page's numbered lines that precede a position, newest first."""
+    for line, text in reversed(lines):
+        if text and Position(page, line) < before:
+            yield decode(text, Position(page, line))
 
 
 def page_key(number: int) -> Key:

@@ -14,7 +14,7 @@ from hashlib import sha256
 
 import msgspec
 
-from feedweir.backends.aws.log_pages import Position, decode, end_of, number_of, numbered
+from feedweir.backends.aws.log_pages import Position, decode, decode_back, end_of, number_of, numbered, numbered_back
 from feedweir.model.event_log import Event
 from feedweir.ports import Key, KeyRange, Record, Table
 
@@ -58,6 +58,12 @@ def events_of(table: Table, tenant_id: str, start: Position, last: int, count: i
             position = Position(number_of(pointer), line)
             if position >= start:
                 yield decode(text, position)
+
+
+def events_before(table: Table, tenant_id: str, before: Position, first: int, count: int) -> Iterator[Event]:
+    """Yield the tenant's events that precede a position, newest first, down to the start of page `first`."""
+    for pointer in numbered_back(table, partial(_pointer_key, tenant_id), first, before.page, count):
+        yield from decode_back(number_of(pointer), pointer.data.get("lines", ()), before)
 
 
 def keys_for(page: Record) -> list[Key]:

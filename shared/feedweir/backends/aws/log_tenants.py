@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from feedweir.backends.aws import log_pointers
-from feedweir.backends.aws.log_pages import Pages, Position, end_of, is_trimmed, number_of
+from feedweir.backends.aws.log_pages import Pages, Position, end_of, is_trimmed, number_of, unpack_back
 from feedweir.model.event_log import Event
 from feedweir.ports import Record, Table
 
@@ -29,6 +29,18 @@ class TenantRead:
             if following is None or is_trimmed(following):
                 raise self._pages.cursor_error(after)
         return found
+
+    def before(self, before: Position) -> list[Event]:
+        return list(islice(self._newest_first(before), self._limit))
+
+    def _newest_first(self, before: Position) -> Iterator[Event]:
+        """Go back through the newest page if it has no seal, then the pointers, then the pages that have none."""
+        if "events" in self._newest.data:
+            yield from filter(self._is_own, unpack_back(self._newest, before))
+            before = min(before, Position(number_of(self._newest), 0))
+        yield from log_pointers.events_before(self._table, self._tenant_id, before, self._indexed_from, self._limit + 1)
+        if self._indexed_from > 1:
+            yield from self._pages.events_before(min(before, Position(self._indexed_from, 0)))
 
     def _is_vouched_for(self, after: Position) -> bool:
         """Say whether a seal shows that this is a cursor, and that no trim has reached what follows it."""

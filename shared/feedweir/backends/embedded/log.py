@@ -44,16 +44,17 @@ class SqliteLog:
 
     def read(self, after: str | None, limit: int, tenant_id: str | None = None) -> list[Event]:
         span = (0 if after is None else self._parse_cursor(after), max(limit, 0))
-        if tenant_id:
-            self._index_tenants()
-            tenant = tenant_id.encode(errors="replace").decode()
-            events = self._select(f"INDEXED BY events_by_tenant WHERE {_TENANT} = ? AND id > ?", (tenant, *span))
-        else:
-            events = self._select("WHERE id > ? AND type != ''", span)
+        where, values = self._events_of(tenant_id)
+        events = self._select(f"{where} AND id > ?", (*values, *span))
         # This is checked after the read, in case of a trim meanwhile.
         if after is not None and int(after) < (trimmed := self._last_trimmed_id()):
             raise CursorExpired(after, _format_cursor(trimmed))
         return events
+
+    def read_back(self, before: str | None, limit: int, tenant_id: str | None = None) -> list[Event]:
+        span = (self._newest_id() + 1 if before is None else self._parse_cursor(before), max(limit, 0))
+        where, values = self._events_of(tenant_id)
+        return self._select(f"{where} AND id < ?", (*values, *span), newest_first=True)
 
     def head(self) -> str | None:
         return _format_cursor(newest) if (newest := self._newest_id()) else None
@@ -78,12 +79,19 @@ class SqliteLog:
                 connection.executemany("UPDATE events SET type = '', detail = '{}' WHERE id = ?", erased)
         return events[-1].cursor if len(events) == most else None
 
-    def _select(self, where: str, values: Sequence[object]) -> list[Event]:
+    def _events_of(self, tenant_id: str | None) -> tuple[str, tuple[str, ...]]:
+        """Return the clause that chooses a tenant's events, or all that are not erased, and its values."""
+        if not tenant_id:
+            return "WHERE type != ''", ()
+        self._index_tenants()
+        return f"INDEXED BY events_by_tenant WHERE {_TENANT} = ?", (tenant_id.encode(errors="replace").decode(),)
+
+    def _select(self, where: str, values: Sequence[object], *, newest_first: bool = False) -> list[Event]:
         """Return the first events that fit, in order. The last of the values is the most to return."""
-        chosen = f"SELECT id, type, detail FROM events {where} ORDER BY id LIMIT ?"
+        chosen = f"SELECT id, type, detail FROM events {where} ORDER BY id {'DESC' if newest_first else 'ASC'} LIMIT ?"
         # They come as one JSON text, since sqlite3 gives up the GIL for each row that it fetches.
         [(joined,)] = self._database.read(f"SELECT coalesce(group_concat({_AS_JSON}), '') FROM ({chosen})", values)
-        rows = sorted(_ROWS.decode(f"[{joined}]"), key=itemgetter(0))
+        rows = sorted(_ROWS.decode(f"[{joined}]"), key=itemgetter(0), reverse=newest_first)
         return [Event(type_, detail, _format_cursor(position)) for position, type_, detail in rows]
 
     def _index_tenants(self) -> None:

@@ -36,8 +36,16 @@ log = logging.getLogger(__name__)
 
 
 class Workers:
-    def __init__(self, folder: Path, table: SqliteTable, queue: SqliteQueue, context: Callable[[], Context]) -> None:
-        self._folder, self._table, self._queue, self._context = folder, table, queue, context
+    def __init__(
+        self,
+        folder: Path,
+        table: SqliteTable,
+        queue: SqliteQueue,
+        context: Callable[[], Context],
+        fresh_context: Callable[[], Context],
+    ) -> None:
+        self._folder, self._table, self._queue = folder, table, queue
+        self._context, self._fresh_context = context, fresh_context
         self._wants_work = threading.Event()
         self._done: deque[Delivery] = deque()  # These are still to be acknowledged.
         # Large polls may download side by side, but parsing takes much memory.
@@ -96,13 +104,13 @@ class Workers:
 
     def _start_jobs(self, pools: Mapping[Lane, WorkerPool], owner: str) -> bool:
         """Take a message for each free thread, and see them started. Return whether there was any work."""
-        ctx = self._context()
-        polls = ctx.settings.concurrency
+        polls = self._context().settings.concurrency
         sizes = {Lane.POLL: (polls, _SPARE_PER_POLL_THREAD * polls), **_LANE_THREADS}
         working = _count_busy(pools) > 0  # This is asked first, since a job may send a message as it ends.
         self._acknowledge_done()
         for lane in self._queue.ready_lanes():
             free = pools[lane].free_threads(*sizes.get(lane, (4, 0)))
+            ctx = self._fresh_context()  # A block holds for every job that starts after it.
             for delivery in self._queue.receive(lane, free, owner):
                 pools[lane].add(partial(self._run_job, ctx, lane, delivery))
             working = True
