@@ -210,6 +210,13 @@ class Log(Protocol):
         Raises InvalidInput for what is not a cursor, and CursorExpired if what followed it has been trimmed.
         """
 
+    def read_back(self, before: str | None, limit: int, tenant_id: str | None = None) -> list[Event]:
+        """Return the events that precede a cursor, or the last of all, newest first.
+
+        Fewer than `limit` means that there are no older ones, or that they have been trimmed. `tenant_id` is as for
+        `read`. Raises InvalidInput for what is not a cursor.
+        """
+
     def head(self) -> str | None:
         """Return the cursor of the newest event."""
 

@@ -1,7 +1,7 @@
 """Defines every setting once: its default, its parser, its description, and where it may be set."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta
 from enum import Enum
@@ -11,7 +11,7 @@ from feedweir import urls
 from feedweir.errors import InvalidInput
 from feedweir.model import filter_syntax, scrapers
 from feedweir.model import setting_parsers as values
-from feedweir.model.time import DAY
+from feedweir.model.time import DAY, format_duration
 from feedweir.model.web import Limits, Network
 
 T = TypeVar("T")
@@ -318,9 +318,14 @@ class Settings:
     def expired_before(self, now: datetime) -> datetime | None:
         return now - timedelta(days=self.retention_days) if self.retention_days else None
 
-    def check_bounds(self, changed: Iterable[str]) -> None:
-        if self.min_interval > self.max_interval and {"min_interval", "max_interval"}.intersection(changed):
-            raise InvalidInput("it would be longer than max_interval", "min_interval")
+    def check_bounds(self, changed: Container[str]) -> None:
+        if self.min_interval <= self.max_interval:
+            return
+        least, most = format_duration(self.min_interval), format_duration(self.max_interval)
+        if "min_interval" in changed:
+            raise InvalidInput(f"it would be {least}, which is longer than max_interval ({most})", "min_interval")
+        if "max_interval" in changed:
+            raise InvalidInput(f"it would be {most}, which is shorter than min_interval ({least})", "max_interval")
 
     @property
     def source(self) -> str:

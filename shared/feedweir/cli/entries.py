@@ -10,6 +10,7 @@ import click
 
 from feedweir import urls
 from feedweir.cli import options
+from feedweir.cli.counts import Count
 from feedweir.cli.output import cell, note, replace_controls
 from feedweir.cli.session import Session, command
 from feedweir.errors import FeedweirError, InvalidInput, NotFound, ParseError
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 @command()
 @options.entry_filters
-@click.option("--limit", type=click.IntRange(0, sys.maxsize), metavar="N", help="List at most this many entries.")
+@click.option("--limit", type=Count(0, sys.maxsize), metavar="N", help="List at most this many entries.")
 @click.option("--markdown", is_flag=True, help="Show each entry whole, with its body as Markdown.")
 def entries(session: Session, markdown: bool, **filters: Any) -> None:
     """List entries, newest first by when they were first seen."""

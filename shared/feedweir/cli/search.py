@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from feedweir.cli import options
+from feedweir.cli.counts import Count
 from feedweir.cli.entries import show_entries
 from feedweir.cli.output import note
 from feedweir.cli.session import Session, command
@@ -25,7 +26,7 @@ _QUIET_WAIT = 3  # After this many seconds, the user is told what the search is 
 @click.option("--since", metavar="TIME", callback=options.parse_time, help="Search entries first seen since this time.")
 @click.option("--until", metavar="TIME", callback=options.parse_time, help="Search entries first seen before it.")
 @click.option("--tenant", "tenant_id", metavar="ID", help="Search only this tenant's entries.")
-@click.option("--limit", type=click.IntRange(1), default=20, metavar="N", help="List at most this many.  [default: 20]")
+@click.option("--limit", type=Count(1), default=20, metavar="N", help="List at most this many.  [default: 20]")
 @click.option("--best", is_flag=True, help="List the most relevant first, and not the newest.")
 @click.option("--markdown", is_flag=True, help="Show each entry whole, with its body as Markdown.")
 @click.option(
