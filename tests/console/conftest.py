@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from tests.console.visiting import signed_in
 from tests.support.api import serving
 from tests.support.browser import NO_BROWSER, chromium, launched
 
@@ -22,17 +23,8 @@ def served(browser, weir):
 
 @pytest.fixture
 def page(browser, served):
-    """Signed in. A script's error, a breach of the CSP or a request to another origin fails the test."""
-    faults = []
-    with browser.new_context() as context:
-        context.set_default_timeout(60_000)
-        context.on("request", lambda it: it.url.startswith(f"{served.url}/") or faults.append(it.url))
-        context.on("weberror", lambda it: faults.append(it.error))
-        context.on("console", lambda it: "Content Security Policy" in it.text and faults.append(it.text))
-        opened = context.new_page()
-        opened.goto(served.console)
+    with signed_in(browser, served) as opened:
         yield opened
-    assert not faults
 
 
 @pytest.fixture

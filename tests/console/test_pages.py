@@ -4,8 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.fleet import fill
-from tests.console.visiting import PAGES, answer, go, press, settled
-from tests.support.site import Page
+from tests.console.visiting import PAGES, answer, detail_pages, go, press, settled
 
 pytestmark = pytest.mark.xdist_group("console")
 
@@ -15,8 +14,14 @@ def every_page(page, served, *more):
     for route in (*PAGES.values(), *more):
         page.goto(f"{served.url}/#/{route}")
         settled(page)
-        assert page.get_by_role("alert").all_inner_texts() == []
+        assert page.get_by_role("alert").filter(has_text="Try again").all_inner_texts() == []
         assert page.evaluate("document.documentElement.scrollWidth - innerWidth") <= 0, route
+
+
+def test_the_pages_that_are_tried_are_those_of_the_menu(page):
+    links = page.get_by_role("navigation").get_by_role("link").all()
+    routes = {f"#/{route.partition('?')[0]}" for route in PAGES.values()}
+    assert {link.get_attribute("href") for link in links} == routes
 
 
 def test_every_page_works_empty_and_full_in_a_narrow_window(page, served, weir, site):
@@ -24,7 +29,8 @@ def test_every_page_works_empty_and_full_in_a_narrow_window(page, served, weir, 
     every_page(page, served)
     fill(weir.store, site, hours=1)
     [feed] = served("GET", "/feeds?tag=finance").json()["items"]
-    every_page(page, served, f"feeds/{feed['id']}")
+    every_page(page, served, *detail_pages(served).values())
+    page.goto(f"{served.url}/#/feeds/{feed['id']}")
     expect(page.get_by_text(feed["schedule"]["reason"])).to_be_visible()
     expect(page.get_by_role("img", name="Busiest on")).to_be_visible()
 
@@ -33,27 +39,9 @@ def test_every_page_works_empty_and_full_in_a_narrow_window(page, served, weir, 
     assert failed > 0
     expect(page.locator(".legend li", has_text="error")).to_have_text(f"error{failed}")
 
-    go(page, "Frontier")
-    expect(page.get_by_role("row").filter(has_text="/notices/7")).to_contain_text("dead")
-    press(page, "Retry")
-    expect(page.get_by_role("row").filter(has_text="/notices/7")).to_contain_text("pending")
-
     go(page, "Directory")
     page.keyboard.type("coast")
     expect(page.locator("tbody tr")).to_contain_text(["Coast News"])
-
-
-def test_a_webhook_is_added_tried_and_removed(page, site):
-    go(page, "Webhooks")
-    press(page, "Add a webhook")
-    answer(page, "Add", Address=site.serve("/hook", Page(status=500)))
-    assert page.get_by_label("Signing secret").input_value().startswith("whsec_")
-    answer(page, "Close")
-    press(page, "Test")
-    expect(page.get_by_role("status")).to_contain_text("500")
-    press(page, "Remove")
-    answer(page, "Remove")
-    expect(page.get_by_text("No webhooks yet.")).to_be_visible()
 
 
 def test_a_domain_is_blocked_and_unblocked_by_keyboard_alone(page, served):

@@ -1,10 +1,41 @@
 """Finding one's way about the console."""
 
+from contextlib import contextmanager
+
 from playwright.sync_api import expect
 
 PAGES = {"overview": "", "directory": "directory?q=news"} | {
-    name: name for name in ("feeds", "events", "frontier", "webhooks", "blocked", "settings")
+    name: name for name in ("feeds", "events", "frontier", "watches", "webhooks", "tenants", "blocked", "settings")
 }
+
+
+def detail_pages(served):
+    """The routes of single things in a store that `fleet.fill` has filled."""
+
+    def first(path, wanted=lambda _: True):
+        return next(item["id"] for item in served("GET", path).json()["items"] if wanted(item))
+
+    return {
+        "feed": f"feeds/{first('/feeds?tag=finance')}",
+        "dead-feed": f"feeds/{first('/feeds?q=gone.xml')}",
+        "webhook": f"webhooks/{first('/webhooks', lambda webhook: webhook['set_aside'])}",
+        "tenant": "tenants/acme",
+    }
+
+
+@contextmanager
+def signed_in(browser, served):
+    """A page of the console. A script's error, a breach of the CSP or a request to another origin fails the test."""
+    faults = []
+    with browser.new_context() as context:
+        context.set_default_timeout(60_000)
+        context.on("request", lambda it: it.url.startswith(f"{served.url}/") or faults.append(it.url))
+        context.on("weberror", lambda it: faults.append(it.error))
+        context.on("console", lambda it: "Content Security Policy" in it.text and faults.append(it.text))
+        page = context.new_page()
+        page.goto(served.console)
+        yield page
+    assert not faults
 
 
 def settled(page):

@@ -61,8 +61,8 @@ class Served:
 
 
 @contextmanager
-def serving(weir):
-    process = weir.start("serve", "--port", 0, "--json", stdout=subprocess.PIPE)
+def serving(weir, *options):
+    process = weir.start(*options, "serve", "--port", 0, "--json", stdout=subprocess.PIPE)
     try:
         yield Served(process)
     finally:

@@ -11,11 +11,15 @@ import { frontier } from "./pages/frontier.js";
 import { overview } from "./pages/overview.js";
 import { settings } from "./pages/settings.js";
 import { signIn } from "./pages/sign-in.js";
+import { tenants } from "./pages/tenants.js";
+import { watches } from "./pages/watches.js";
 import { webhooks } from "./pages/webhooks.js";
 import { empty, heading } from "./parts/layout.js";
 import { takePlace } from "./parts/places.js";
 
-const PAGES = new Map(Object.entries({ "": overview, feeds, events, frontier, directory, webhooks, blocked, settings }));
+const PAGES = new Map(
+  Object.entries({ "": overview, feeds, events, frontier, directory, watches, webhooks, tenants, blocked, settings }),
+);
 const main = document.querySelector("main");
 let current = new AbortController();
 
