@@ -75,21 +75,6 @@ def add(
     _warn_if_idle(session)
 
 
-@command("feeds")
-@click.option(
-    "--search", "q", metavar="WORDS", help="Select the feeds with all these words in their title, address or tags."
-)
-@options.filters
-def list_feeds(session: Session, **filters: str | None) -> None:
-    """List the subscribed feeds."""
-    session.out.table(
-        session.client.feeds.list(**options.given(filters)),
-        ["Id", "Health", "Title", "Address", "Tags"],
-        lambda feed: [feed.id[:8], feed.health, feed.title, feed.url, feed.tags],
-        none="No feed matches." if any(filters.values()) else 'No feeds. "feedweir add URL" subscribes to one.',
-    )
-
-
 @command(more_options=options.feed_settings)
 @click.argument("names", metavar="[FEED]...", nargs=-1)
 @click.option(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from feedweir.cli import options
+from feedweir.cli import feed_list, options
 from feedweir.cli.output import note
 from feedweir.cli.session import Session, command, group
 from feedweir.errors import InvalidInput, NotFound
@@ -125,6 +125,7 @@ def export() -> None:
 
 @command("opml", export)
 @click.option("-o", "--output", metavar="FILE", help="Write to this file, not to standard output.")
+@feed_list.search
 @options.filters
 def export_opml(session: Session, output: str | None, **filters: str | None) -> None:
     """Export the feeds as OPML, with their tags, tenants and settings but no secrets.

@@ -1,10 +1,13 @@
 """Filtering feeds by health, tag, host, tenant and search words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
+from typing import TypeVar
 
 from feedweir import urls
 from feedweir.errors import InvalidInput
@@ -15,7 +18,12 @@ from feedweir.ports import Context, Table
 from feedweir.store import catalogue, feeds
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.labels import ids_labelled, ids_of_tenant
+from feedweir.wiring.backend import Backend
 
+T = TypeVar("T")
+
+MAX_READ = 5000  # One request reads this many feeds at most to sort them, count them or find their tags.
+_FEEDS_A_THREAD = 250
 _MAX_WORDS, _MAX_CHARACTERS = 20, 4000
 _ID = re.compile(r"[0-9a-f]{8}[0-9a-f-]{0,28}")  # Lists show eight characters of an id. Fewer could be a word.
 _BEFORE_HOST = re.compile(r"^(?:https?://(?:[^/]*@)?)?(?:www\.)?")
@@ -66,12 +74,14 @@ class FeedFilter:
     tenant_id: str | None
     search: Search | None = None
 
-    def candidates(self, ctx: Context, texts: Catalogue, after: str | None = None) -> Iterator[StoredFeed]:
-        """Yield the feeds that may match, in the order of their ids, from the index that is likely to be shortest."""
+    def __post_init__(self) -> None:
         if self.health not in (None, *Health):
             raise InvalidInput(f"expected one of {', '.join(Health)}", "health")
         if self._domain == "":
             raise InvalidInput("expected a domain such as example.org", "host")
+
+    def candidates(self, ctx: Context, texts: Catalogue, after: str | None = None) -> Iterator[StoredFeed]:
+        """Yield the feeds that may match, in the order of their ids, from the index that is likely to be shortest."""
         table = ctx.table
         if self.tenant_id is not None:  # Every other index grows with the other tenants' feeds.
             ids = ids_of_tenant(table, self.tenant_id, self.tag, after)
@@ -85,6 +95,38 @@ class FeedFilter:
             ids = feeds.ids(table, after=after)
         return feeds.read_many(table, ids)
 
+    def possible_ids(self, ctx: Context, texts: Catalogue) -> set[str]:
+        """Return the ids of all the feeds that match, and few others, without reading any feed."""
+        indexes = self._indexes(ctx, texts)
+        ids = next(indexes, None)
+        if ids is None:
+            ids = set(islice(feeds.ids(ctx.table), MAX_READ + 1))
+            if len(ids) > MAX_READ:  # The catalogue is in memory, and a large fleet's index takes seconds to read.
+                ids |= texts.ids_with(ctx, ())
+        while not self.are_few(ids) and (index := next(indexes, None)) is not None:
+            ids &= index
+        if self.health == Health.HEALTHY and not self.are_few(ids):
+            for other in set(Health) - {Health.HEALTHY}:
+                ids.difference_update(feeds.ids_by_health(ctx.table, other))
+        return ids
+
+    def are_few(self, ids: Collection[str]) -> bool:
+        """Say whether to read these feeds rather than an index, which grows with the other tenants' feeds too."""
+        return len(ids) <= (_FEW if self.tenant_id is None else MAX_READ)
+
+    def map_matching(self, backend: Backend, ids: Iterable[str], pick: Callable[[StoredFeed], T]) -> list[T]:
+        """Read feeds side by side, and keep only what `pick` takes from each one that matches."""
+
+        def read(share: list[str]) -> list[T]:
+            return [pick(feed) for feed in feeds.read_many(backend.base.table, share) if self.matches(feed)]
+
+        wanted = sorted(ids)
+        if backend.bulk_threads == 1:
+            return read(wanted)
+        shares = (wanted[start : start + _FEEDS_A_THREAD] for start in range(0, len(wanted), _FEEDS_A_THREAD))
+        with ThreadPoolExecutor(backend.bulk_threads) as pool:
+            return [picked for share in pool.map(read, shares) for picked in share]
+
     def matches(self, feed: StoredFeed) -> bool:
         return (
             not feed.removed
@@ -94,6 +136,19 @@ class FeedFilter:
             and (not self._domain or f".{urls.hostname(feed.profile.url)}".endswith(f".{self._domain}"))
             and (not self.search or self.search.matches(feed))
         )
+
+    def _indexes(self, ctx: Context, texts: Catalogue) -> Iterator[set[str]]:
+        """Yield the ids that each condition's index lists, beginning with the one that is likely to be cheapest."""
+        if self.tenant_id is not None:
+            yield set(ids_labelled(ctx.table, "tenant", self.tenant_id))
+        if self.search:
+            yield texts.ids_with(ctx, self.search.words) | self.search.exact_ids
+        if self.health not in (None, Health.HEALTHY):
+            yield set(feeds.ids_by_health(ctx.table, Health(str(self.health))))
+        if self.tag is not None:
+            yield set(ids_labelled(ctx.table, "tag", self.tag))
+        if self._domain:
+            yield texts.ids_with(ctx, [catalogue.fold(self._domain)])
 
     def _search_ids(self, ctx: Context, texts: Catalogue, search: Search, after: str | None) -> Iterator[str]:
         """Search for ids. The other filters narrow the search, or a common word would have most feeds read in vain."""

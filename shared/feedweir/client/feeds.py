@@ -1,15 +1,14 @@
-"""`client.feeds`: adding, listing, changing, polling and removing feeds."""
+"""`client.feeds`: adding, changing, polling and removing feeds."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from feedweir.client import feed_add, import_pages, paging
-from feedweir.client.base import Api
-from feedweir.client.feed_filter import FeedFilter, parse_search
+from feedweir.client import feed_add, import_pages
 from feedweir.client.feed_import import FeedImport, Imported
+from feedweir.client.feed_list import FeedListApi
 from feedweir.client.feed_sync import FeedSync
-from feedweir.client.feed_views import OpmlExport, feed_view, opml_export, revival_view
+from feedweir.client.feed_views import revival_view
 from feedweir.client.results import Feed, Page, Poll, SubscribeResult
 from feedweir.discovery import revival_state
 from feedweir.discovery.revival_state import Revival
@@ -18,7 +17,6 @@ from feedweir.errors import FeedweirError, InvalidInput, NotFound, PublisherErro
 from feedweir.feeds import identifiers, updates
 from feedweir.feeds.feed_input import FeedEdits, FirstPollPacer
 from feedweir.feeds.logins import Login
-from feedweir.feeds.search import Catalogue
 from feedweir.fetching.policy import INTERACTIVE
 from feedweir.jobs import changes, tickets, timing
 from feedweir.jobs.recurring import notify_listeners
@@ -34,15 +32,10 @@ from feedweir.store.token_masks import mask_of
 from feedweir.tenants import meters, pace
 from feedweir.tenants.values import QuotaExceeded
 from feedweir.websub import WEBSUB, subscriptions
-from feedweir.wiring.backend import Backend
 
 
-class FeedsApi(Api):
+class FeedsApi(FeedListApi):
     """The subscribed feeds. A `feed` argument is a feed's id, a unique prefix of its id, or its address."""
-
-    def __init__(self, backend: Backend) -> None:
-        super().__init__(backend)
-        self._catalogue = Catalogue()
 
     def add(
         self,
@@ -158,17 +151,6 @@ class FeedsApi(Api):
         importer = FeedImport(self._backend, tags, tenant_id, {})
         return import_pages.import_page(importer, list(rows), sync=sync, dry_run=dry_run, cursor=cursor, within=within)
 
-    def export_opml(
-        self,
-        *,
-        health: Health | str | None = None,
-        tag: str | None = None,
-        host: str | None = None,
-        tenant_id: str | None = None,
-    ) -> OpmlExport:
-        """Export the feeds that `list` yields as OPML. Importing it restores everything but their logins."""
-        return opml_export(self.list(health=health, tag=tag, host=host, tenant_id=tenant_id))
-
     def edit(
         self,
         feed: str,
@@ -193,41 +175,6 @@ class FeedsApi(Api):
     def id_of(self, feed: str, *, tenant_id: str | None = None) -> str:
         """Return the id that a name means for a tenant, which any method takes. A removed feed goes by its full id."""
         return identifiers.find_feed(self._backend.context().table, feed, tenant_id=tenant_id, removed_too=True).id
-
-    def list(
-        self,
-        *,
-        health: Health | str | None = None,
-        tag: str | None = None,
-        host: str | None = None,
-        tenant_id: str | None = None,
-        q: str | None = None,
-    ) -> Iterator[Feed]:
-        """Yield the feeds that match every filter, in the order of their ids. `host` includes its subdomains.
-
-        Each word of `q` must be part of the title, the address or a tag, unless `q` is the feed's id or address.
-        """
-        ctx = self._backend.context()
-        chosen = FeedFilter(health, tag, host, tenant_id, parse_search(ctx.table, q, tenant_id))
-        return map(self._view, filter(chosen.matches, chosen.candidates(ctx, self._catalogue)))
-
-    def page(
-        self,
-        *,
-        limit: int = 100,
-        cursor: str | None = None,
-        health: Health | str | None = None,
-        tag: str | None = None,
-        host: str | None = None,
-        tenant_id: str | None = None,
-        q: str | None = None,
-    ) -> Page[Feed]:
-        """Return one page of what `list` yields."""
-        ctx, after = self._backend.context(), paging.decode_cursor(cursor, "[0-9a-f-]{36}")
-        chosen = FeedFilter(health, tag, host, tenant_id, parse_search(ctx.table, q, tenant_id))
-        found = chosen.candidates(ctx, self._catalogue, after)
-        views = ((paging.encode_cursor(feed.id), self._view(feed) if chosen.matches(feed) else None) for feed in found)
-        return paging.page_of(views, limit)
 
     def poll(self, feed: str, *, force: bool = False) -> Poll:
         """Poll the feed now, in this process. `force` ignores Retry-After, the host's budget and a tenant's quota."""
@@ -317,9 +264,6 @@ class FeedsApi(Api):
         if changed := feeds.change(ctx, self._find(feed), lambda stored: None if stored.removed else edit(stored)):
             return changed
         raise NotFound(f"the feed {feed!r} has just been removed")
-
-    def _view(self, feed: StoredFeed) -> Feed:
-        return feed_view(self._backend.context(), feed)
 
 
 def _require_fetchable(feed: StoredFeed) -> StoredFeed:

@@ -68,16 +68,25 @@ class Catalogue:
     def ids_with(self, ctx: Context, parts: Sequence[str]) -> set[str]:
         """Return the ids of the feeds whose text has all these parts. A few other feeds may be included."""
         with self._lock:
-            if self._snapshot is None or abs(now_ms() - self._loaded_at) > _RELOAD_SECONDS * 1000:
-                self._snapshot, self._loaded_at = _load_published(ctx.blobs), now_ms()
-                if self._loaded_at - self._snapshot.made > DAY * 1000 and _is_large(ctx.table):
-                    # The job is woken first, since this search may be too slow to finish without a snapshot.
-                    changes.wake(ctx, JOB, "feeds")
-            _catch_up(ctx.table, self._snapshot)
-            found: Iterable[tuple[str, str]] = self._snapshot.texts.items()
+            found: Iterable[tuple[str, str]] = self._current(ctx).texts.items()
             for part in sorted(parts, key=len, reverse=True):
                 found = [pair for pair in found if part in pair[1] or pair[1] == TOO_LONG]
             return {feed_id for feed_id, _ in found}
+
+    def texts_of(self, ctx: Context, feed_ids: Iterable[str]) -> dict[str, str]:
+        """Return these feeds' texts by id. One that is too long, or too new to be in the index, is left out."""
+        with self._lock:
+            texts = self._current(ctx).texts
+            return {feed_id: texts[feed_id] for feed_id in feed_ids if texts.get(feed_id, TOO_LONG) != TOO_LONG}
+
+    def _current(self, ctx: Context) -> _Snapshot:
+        if self._snapshot is None or abs(now_ms() - self._loaded_at) > _RELOAD_SECONDS * 1000:
+            self._snapshot, self._loaded_at = _load_published(ctx.blobs), now_ms()
+            if self._loaded_at - self._snapshot.made > DAY * 1000 and _is_large(ctx.table):
+                # The job is woken first, since this search may be too slow to finish without a snapshot.
+                changes.wake(ctx, JOB, "feeds")
+        _catch_up(ctx.table, self._snapshot)
+        return self._snapshot
 
 
 def _is_large(table: Table) -> bool:

@@ -7,7 +7,9 @@ from aws_lambda_powertools.event_handler import Response
 from aws_lambda_powertools.event_handler.exceptions import ServiceError
 
 from feedweir.archives.progress import Backfill
+from feedweir.client.feed_counts import FeedCount, TagPage
 from feedweir.client.feed_import import Imported
+from feedweir.client.feed_order import FeedSort
 from feedweir.client.results import Feed, Page
 from feedweir.discovery.results import DiscoveryResult, StillSearching
 from feedweir.discovery.revival_state import Revival
@@ -38,10 +40,27 @@ def list_feeds(
     tenant_id: str | None = None,
     host: str | None = None,
     q: str | None = None,
+    sort: FeedSort | None = None,
+    reverse: bool = False,
 ) -> Page[Feed]:
-    return routes.client.feeds.page(
-        limit=limit, cursor=cursor, tag=tag, health=health, tenant_id=tenant_id, host=host, q=q
-    )
+    filters: dict[str, Any] = {"tag": tag, "health": health, "tenant_id": tenant_id, "host": host, "q": q}
+    return routes.client.feeds.page(limit=limit, cursor=cursor, sort=sort, reverse=reverse, **filters)
+
+
+@routes.get("/feeds/count", summary="Count the feeds that the same filters list")
+def count_feeds(
+    tag: str | None = None,
+    health: Health | None = None,
+    tenant_id: str | None = None,
+    host: str | None = None,
+    q: str | None = None,
+) -> FeedCount:
+    return routes.client.feeds.count(tag=tag, health=health, tenant_id=tenant_id, host=host, q=q)
+
+
+@routes.get("/tags", summary="List the tags that feeds have")
+def list_tags(limit: Limit = 100, cursor: Cursor = None, tenant_id: str | None = None) -> TagPage:
+    return routes.client.feeds.tag_page(limit=limit, cursor=cursor, tenant_id=tenant_id)
 
 
 @routes.post("/feeds", summary="Subscribe: 201, or 200 with the feed that is there already", status_code=201)
@@ -95,8 +114,14 @@ def get_revival(id: str) -> Revival:
 
 
 @routes.get("/opml", summary="Export feeds as OPML", responses=replies_with("OPML", "text/x-opml"))
-def export_opml(tag: str | None = None, health: Health | None = None, tenant_id: str | None = None) -> Response[str]:
-    exported = routes.client.feeds.export_opml(tag=tag, health=health, tenant_id=tenant_id)
+def export_opml(
+    tag: str | None = None,
+    health: Health | None = None,
+    tenant_id: str | None = None,
+    host: str | None = None,
+    q: str | None = None,
+) -> Response[str]:
+    exported = routes.client.feeds.export_opml(tag=tag, health=health, tenant_id=tenant_id, host=host, q=q)
     return Response(200, _OPML, exported.opml, {"Content-Disposition": 'attachment; filename="feedweir.opml"'})
 
 

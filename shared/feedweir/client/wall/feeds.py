@@ -108,9 +108,12 @@ RULES = {
     "feeds.import_page": changes(
         "within cursor sync tags dry_run", rows=_own_rows, tenant_id=as_owner, shown=_page_without_warnings
     ),
-    "feeds.export_opml": reads("health tag host", tenant_id=as_filter),
-    "feeds.list": reads("health tag host q", tenant_id=as_filter),
-    "feeds.page": reads("health tag host q limit cursor", tenant_id=as_filter),
+    "feeds.export_opml": reads("health tag host q", tenant_id=as_filter),
+    "feeds.list": reads("health tag host q sort reverse", tenant_id=as_filter),
+    "feeds.page": reads("health tag host q sort reverse limit cursor", tenant_id=as_filter),
+    "feeds.count": reads("health tag host q", tenant_id=as_filter),
+    "feeds.tags": reads(tenant_id=as_filter),
+    "feeds.tag_page": reads("limit cursor", tenant_id=as_filter),
     "feeds.get": reads(feed=own_feed, tenant_id=as_filter),
     "feeds.id_of": reads(feed=own_feed, tenant_id=as_filter),
     "feeds.revival": reads(feed=own_feed),
