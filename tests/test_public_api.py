@@ -16,15 +16,15 @@ PUBLIC = """
 ApiKey ArchivesApi Author BackendError Backfill BackfillState Block BlocksApi BodyRef CacheValidators Candidate Cause
 Client ConfigApi Copy CopyProgress CopySummary CursorExpired DeadLetter DeadLettersApi DirectoryApi DirectoryFeed
 DiscoveredFrom DiscoveryApi DiscoveryResult DoctorStep EndReason EntriesApi Entry EntryEnclosure Event EventsApi
-Extension Feed FeedSchedule FeedStats FeedsApi FeedweirError FetchError Filter Forbidden FrontierApi FrontierCount
-FrontierCounts FrontierPage FullTextApi FullTextCounts Health Hints Host HostsApi ImportStatus Imported InvalidInput
-KeysApi Lane Links ListOffer Listed ListedArticle Login Metric MetricReadings NewApiKey NoFeed NotFound Objective
-OpmlExport Outcome Outlet OutletPage OutletsApi Overview Page PageOrigin PageStatus ParseError Payload Podcast Point
-Poll PrivateFeed PruneResult PublisherError PushApi PushEndpoint PushOutcome PushReport PushState QueryError
+Extension Feed FeedCount FeedSchedule FeedSort FeedStats FeedsApi FeedweirError FetchError Filter Forbidden FrontierApi
+FrontierCount FrontierCounts FrontierPage FullTextApi FullTextCounts Health Hints Host HostsApi ImportStatus Imported
+InvalidInput KeysApi Lane Links ListOffer Listed ListedArticle Login Metric MetricReadings NewApiKey NoFeed NotFound
+Objective OpmlExport Outcome Outlet OutletPage OutletsApi Overview Page PageOrigin PageStatus ParseError Payload Podcast
+Point Poll PrivateFeed PruneResult PublisherError PushApi PushEndpoint PushOutcome PushReport PushState QueryError
 QuotaExceeded Quotas RawFetch RawRef RecentPoll RedriveResult ReparseResult RetryResult Revival Run SearchHit SearchPage
 SeedResult SeedStatus SetAside Setting Status StillSearching StoriesApi Story StoryWithEntries SubscribeResult
-Suggestion Swap Tenant TenantExport TenantRemoval TenantsApi TopError TopFeed TopHost Transcript Watch WatchMatch
-WatchPreview WatchesApi Webhook WebhookFormat WebhookTestResult WebhooksApi open read_list
+Suggestion Swap Tag TagPage Tenant TenantExport TenantRemoval TenantsApi TopError TopFeed TopHost Transcript Watch
+WatchMatch WatchPreview WatchesApi Webhook WebhookFormat WebhookTestResult WebhooksApi open read_list
 """
 
 

@@ -193,6 +193,7 @@ def drive_commands(watch, it, folder):
 
     for name in ("feeds", "entries", "events", "export opml", "config", "frontier list", "frontier counts"):
         do(name)
+    do("tags")
     do("frontier dismiss")
     for name in ("frontier retry", "host list", "block list", "webhook list", "outlet list", "dead-letters list"):
         do(name)
@@ -285,6 +286,8 @@ def drive_routes(watch, it):
     for feed_id in it.ids:
         for rest in ("", "/revival", "/entries", "/fetches", "/backfill"):
             ask("GET /feeds/{id}" + rest, id=feed_id)
+    ask("GET /feeds/count")
+    ask("GET /tags")
     ask("GET /events", query="include=entry")
     ask("GET /search", query="q=post")
     ask("GET /stories")

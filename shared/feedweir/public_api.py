@@ -10,7 +10,9 @@ from feedweir.client.directory import DirectoryApi
 from feedweir.client.discovery import DiscoveryApi
 from feedweir.client.entries import EntriesApi
 from feedweir.client.events import EventsApi
+from feedweir.client.feed_counts import FeedCount, Tag, TagPage
 from feedweir.client.feed_import import Imported, ImportStatus
+from feedweir.client.feed_order import FeedSort
 from feedweir.client.feed_views import OpmlExport
 from feedweir.client.feeds import FeedsApi
 from feedweir.client.files import read_list
@@ -108,14 +110,15 @@ __all__ = [  # noqa: RUF022
     # What they take and give.
     "ApiKey", "Author", "Backfill", "BackfillState", "Block", "BodyRef", "CacheValidators", "Candidate", "Cause",
     "Copy", "CopyProgress", "CopySummary", "DeadLetter", "DirectoryFeed", "DiscoveredFrom", "DiscoveryResult",
-    "DoctorStep", "EndReason", "Entry", "EntryEnclosure", "Event", "Extension", "Feed", "FeedSchedule", "FeedStats",
-    "Filter", "Forbidden", "FrontierCount", "FrontierCounts", "FrontierPage", "FullTextCounts", "Health", "Hints",
-    "Host", "ImportStatus", "Imported", "Lane", "Links", "ListOffer", "Listed", "ListedArticle", "Login", "Metric",
-    "MetricReadings", "NewApiKey", "Objective", "OpmlExport", "Outcome", "Outlet", "OutletPage", "Overview", "Page",
-    "PageOrigin", "PageStatus", "Payload", "Podcast", "Point", "Poll", "PrivateFeed", "PruneResult", "PushEndpoint",
-    "PushOutcome", "PushReport", "PushState", "QueryError", "QuotaExceeded", "Quotas", "RawFetch", "RawRef",
-    "RecentPoll", "RedriveResult", "ReparseResult", "RetryResult", "Revival", "Run", "SearchHit", "SearchPage",
-    "SeedResult", "SeedStatus", "SetAside", "Setting", "Status", "Story", "StoryWithEntries", "SubscribeResult",
-    "Suggestion", "Swap", "Tenant", "TenantExport", "TenantRemoval", "TopError", "TopFeed", "TopHost", "Transcript",
-    "Watch", "WatchMatch", "WatchPreview", "Webhook", "WebhookFormat", "WebhookTestResult",
+    "DoctorStep", "EndReason", "Entry", "EntryEnclosure", "Event", "Extension", "Feed", "FeedCount", "FeedSchedule",
+    "FeedSort", "FeedStats", "Filter", "Forbidden", "FrontierCount", "FrontierCounts", "FrontierPage", "FullTextCounts",
+    "Health", "Hints", "Host", "ImportStatus", "Imported", "Lane", "Links", "ListOffer", "Listed", "ListedArticle",
+    "Login", "Metric", "MetricReadings", "NewApiKey", "Objective", "OpmlExport", "Outcome", "Outlet", "OutletPage",
+    "Overview", "Page", "PageOrigin", "PageStatus", "Payload", "Podcast", "Point", "Poll", "PrivateFeed", "PruneResult",
+    "PushEndpoint", "PushOutcome", "PushReport", "PushState", "QueryError", "QuotaExceeded", "Quotas", "RawFetch",
+    "RawRef", "RecentPoll", "RedriveResult", "ReparseResult", "RetryResult", "Revival", "Run", "SearchHit",
+    "SearchPage", "SeedResult", "SeedStatus", "SetAside", "Setting", "Status", "Story", "StoryWithEntries",
+    "SubscribeResult", "Suggestion", "Swap", "Tag", "TagPage", "Tenant", "TenantExport", "TenantRemoval", "TopError",
+    "TopFeed", "TopHost", "Transcript", "Watch", "WatchMatch", "WatchPreview", "Webhook", "WebhookFormat",
+    "WebhookTestResult",
 ]  # fmt: skip

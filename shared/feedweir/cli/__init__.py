@@ -16,6 +16,7 @@ from feedweir.cli import (  # noqa: F401
     doctor,
     entries,
     events,
+    feed_list,
     feeds,
     frontier,
     import_export,
