@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from feedweir.cli.counts import Count
 from feedweir.cli.output import cell, note
 from feedweir.cli.session import Session, command, group
 from feedweir.model.time import format_duration
@@ -59,7 +60,7 @@ def dead_letters() -> None:
 
 @command("list", dead_letters)
 @_lane
-@click.option("--limit", type=click.IntRange(1), default=100, show_default=True, help="List at most this many.")
+@click.option("--limit", type=Count(1), default=100, show_default=True, help="List at most this many.")
 def list_dead_letters(session: Session, lane: str | None, limit: int) -> None:
     """List the messages that failed five times. The key of a poll is its feed's id."""
     letters = session.client.dead_letters.list(lane, limit=limit)
@@ -86,6 +87,7 @@ def _status_facts(found: "Status") -> dict[str, object]:
         "Last dispatch": found.last_dispatch_at or "never",
         "Last run --once": found.last_run_at,
         "Feeds": _counts(found.feeds) or 'none yet; "feedweir add URL" adds one',
+        "Paused webhooks": found.paused_webhooks or None,
         **(busy or {"Queues": "empty"}),
     }
 

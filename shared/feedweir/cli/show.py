@@ -6,6 +6,7 @@ import click
 
 from feedweir.cli.output import cell
 from feedweir.cli.session import Session, command
+from feedweir.errors import NotFound
 from feedweir.model.time import format_duration
 
 _DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -41,6 +42,7 @@ def show(session: Session, name: str) -> None:
         "Failures": f"{stats.consecutive_failures} in a row" if has_other_errors else None,
         "Warning": stats.last_warning,
         "Last success": stats.last_success_at or "never",
+        "Last good payload": _last_good_payload(session, feed.id) if stats.last_error else None,
         "Latest entry": stats.latest_published,
         "Usual gap": stats.ewma_interarrival_sec and format_duration(stats.ewma_interarrival_sec),
         "Skipped": f"{stats.skipped_entries} older items (first_sync_limit)" if stats.skipped_entries else None,
@@ -71,6 +73,14 @@ def show(session: Session, name: str) -> None:
         list(_weekly_chart(feed.weekly_pattern)),
     ]
     session.out.record(feed, facts, "\n\n".join("\n".join(lines) for lines in sections if lines))
+
+
+def _last_good_payload(session: Session, feed_id: str) -> str | None:
+    try:
+        fetch = session.client.entries.last_good_fetch(feed_id)
+    except NotFound:
+        return None
+    return f'{cell(fetch.fetched_at)}, "feedweir raw {fetch.fetch_id}"'
 
 
 def _weekly_chart(pattern: Sequence[Sequence[float]] | None) -> Iterator[str]:

@@ -173,6 +173,7 @@ class Status:
     last_dispatch_at: datetime | None
     last_run_at: datetime | None  # When `run --once` last began.
     feeds: Mapping[str, int]  # by health
+    paused_webhooks: int  # A pause by hand is no problem, but it is easily forgotten.
     late: int
     queues: Mapping[str, Mapping[str, int]]  # by lane
     last_day: Mapping[str, int]  # by metric

@@ -7,6 +7,7 @@ from feedweir.client import attendance, problems
 from feedweir.client.attendance import Attendance
 from feedweir.client.hosts import JOBS_SAMPLED, notable_hosts
 from feedweir.client.results import Host, MetricReadings, Objective, ProblemDetail, Status
+from feedweir.delivery.webhooks import storage
 from feedweir.jobs.dispatcher import LATE
 from feedweir.model.feeds import Health
 from feedweir.model.jobs import Lane
@@ -58,6 +59,7 @@ def status(backend: Backend) -> Status:
         last_dispatch_at=seen.ticked_at,
         last_run_at=seen.rounds.last,
         feeds={"total": total, **{health.value: count for health, count in counts.items()}},
+        paused_webhooks=sum(webhook.paused for webhook in storage.list_all(ctx.table)),
         late=late,
         queues={lane: depth._asdict() for lane, depth in depths.items()},
         last_day={name: day[metric] for name, metric in _LAST_DAY.items()},

@@ -94,7 +94,10 @@ class Tools:
         return {"items": [results.of_watch(watch) for watch in page.items], "next_cursor": page.next_cursor}
 
     def add_feed(self, url: str, tags: tuple[str, ...] = (), tenant_id: Tenant = None) -> Result:
-        """Follow a feed. The address is fetched, and if it is a web page then its feed is looked for."""
+        """Follow a feed. The address is fetched, and if it is a web page then its feed is looked for.
+
+        A feed that is followed already is returned unchanged, with `created` false.
+        """
         added = self._client.feeds.subscribe(url, tags=tags, tenant_id=tenant_id, within=_DISCOVERY_SECONDS)
         return with_notice(**results.of_feed(added.feed), created=added.created)
 

@@ -89,8 +89,8 @@ def is_given_up(state: State) -> bool:
 def resumed(state: State, *, needs_proof: bool = False) -> State:
     """Resume the feed with the health that its last poll showed.
 
-    If it has had none and `needs_proof`, the event waits for the first.
-    Its failures are no longer counted, or `disable_after` would pause it again at the next one.
+    If it has had none and `needs_proof`, the event waits for the first. Its failures are no longer counted, or
+    `disable_after` would pause it again at the next one.
     """
     health = Health.DEGRADED if state.error else Health.HEALTHY
     told = Health.PAUSED if needs_proof and not (state.error or state.succeeded) else None

@@ -1,5 +1,6 @@
 import { send } from "../api.js";
 import { h } from "../dom.js";
+import { counted } from "../format.js";
 import { button, notify } from "../parts/controls.js";
 import { aside, banner, code, time } from "../parts/layout.js";
 
@@ -18,7 +19,13 @@ const PLACES = {
 
 export function verdict(status, refresh) {
   const { problem_details: problems, feeds, location, last_dispatch_at: ticked, last_run_at: ran } = status;
-  const place = aside(location, ticked && [" · last dispatch ", time(ticked)], ran && [" · last run --once ", time(ran)]);
+  const paused = status.paused_webhooks;
+  const place = aside(
+    location,
+    ticked && [" · last dispatch ", time(ticked)],
+    ran && [" · last run --once ", time(ran)],
+    paused > 0 && [" · ", h("a", { href: "#/webhooks" }, counted(paused, "paused webhook"))],
+  );
   if (problems.length) {
     const list = h("ul", null, problems.map((each, at) => problem(each, problems[at + 1], refresh)));
     return banner("warning", h("div", null, h("strong", null, "This needs a person"), list, place));
