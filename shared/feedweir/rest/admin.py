@@ -64,8 +64,8 @@ def retry_webhook(id: str) -> Webhook:
 
 
 @routes.post("/webhooks/<id>/skip", summary="Give up a webhook's next event, its backlog, or the events set aside")
-def skip_events(id: str, backlog: bool = False, set_aside: bool = False) -> Webhook:
-    return routes.client.webhooks.skip(id, backlog=backlog, set_aside=set_aside)
+def skip_events(id: str, backlog: bool = False, set_aside: bool = False, event: str | None = None) -> Webhook:
+    return routes.client.webhooks.skip(id, backlog=backlog, set_aside=set_aside, event=event)
 
 
 @routes.post("/webhooks/<id>/pause", summary="Pause a webhook at its place")

@@ -13,9 +13,10 @@ export function blocked({ signal }) {
   }
 
   function block() {
-    const content = [field("Domain", input("domain", { required: true }), HINT), field("Reason", input("reason"), "Optional.")];
+    const content = [field("Domain", input("domain", { required: true }), HINT), field("Reason", input("reason"), "Optional. A domain that is blocked already keeps its reason unless you give another.")];
     ask("Block a domain", content, "Block", async (answers) => {
-      await send("POST", "/blocked-domains", { domain: answers.get("domain").trim(), reason: answers.get("reason").trim() || null });
+      const made = await send("POST", "/blocked-domains", { domain: answers.get("domain"), reason: answers.get("reason") });
+      notify(`${made.domain} is blocked${made.reason ? ` (${made.reason})` : ""}.`);
       await list.show();
     });
   }
@@ -28,6 +29,6 @@ export function blocked({ signal }) {
   const none = () => empty("Nothing is blocked.", "Block a domain when its publisher asks you to stop.");
   const list = listing(signal, "/blocked-domains", columns, none);
   list.show();
-  const about = "No request goes to these. Workers take up a change within a minute.";
+  const about = "No request goes to these. A stack's workers take up a change within a minute.";
   return [heading("Blocked domains", about, button("Block a domain", block, "primary")), panel(null, list)];
 }

@@ -4,6 +4,7 @@ import { ask, button, field, filters, input, notify } from "../parts/controls.js
 import { aside, badge, code, empty, heading, panel, table } from "../parts/layout.js";
 import { live } from "../parts/loading.js";
 
+const EVERY_MS = 30_000;
 const OF_SEVERAL_LINES = ["keep", "drop", "scraper"];
 
 export function valueInput(name, value, placeholder) {
@@ -21,7 +22,7 @@ export function settings({ query, signal }) {
     ["Source", (setting) => badge(setting.source)],
     ["Actions", (setting) => actions(setting, list.refresh), "number"],
   ];
-  const list = live(signal, load, (found) => (found.length ? table(columns, found) : empty("No setting matches.")));
+  const list = live(signal, load, (found) => (found.length ? table(columns, found) : empty("No setting matches.")), EVERY_MS);
   const search = filters(field("Search", input("q", { type: "search", value: query.get("q") })), ({ q }) => {
     wanted = q.toLowerCase();
     list.refresh();
@@ -35,12 +36,13 @@ function actions({ name, value, source, scope, description }, done) {
 
   async function write(method, json) {
     await send(method, `/settings/${name}`, json);
-    notify("Saved. Workers take it up within a minute.");
+    notify("Saved. A stack's workers take it up within a minute.");
     await done();
   }
 
   function change() {
     const control = valueInput(name, value);
+    control.dataset.field = "value";
     const save = () => control.value !== control.defaultValue && write("PUT", { value: control.value.trim() });
     ask("Change a setting", field(name, control, description), "Save", save);
   }
