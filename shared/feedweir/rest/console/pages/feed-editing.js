@@ -1,32 +1,42 @@
 import { get, send } from "../api.js";
-import { h } from "../dom.js";
-import { listed } from "../format.js";
+import { fill, h } from "../dom.js";
 import { ask, choice, field, input, notify } from "../parts/controls.js";
 import { aside } from "../parts/layout.js";
+import { lastAddress } from "../parts/places.js";
+import { parseTags, tagField } from "./tag-field.js";
+import { withoutCommandAdvice } from "./feed-subscribing.js";
 import { valueInput } from "./settings.js";
 
 const USUAL = ["policy", "interval", "min_interval", "max_interval"];
 
-// Only what was touched is sent: a value is shown without its password, and a tag may hold a comma.
+// Only what was touched is sent, since a value is shown without its password.
 export async function editFeed(feed, done) {
   const { items } = await get("/settings", { limit: 1000 });
   const rank = ({ name }) => (USUAL.includes(name) ? USUAL.indexOf(name) : USUAL.length);
   const settings = items.filter((setting) => setting.scope === "feed").sort((a, b) => rank(a) - rank(b));
   const own = ({ name, value, description }) => field(name, valueInput(name, feed.settings[name] ?? "", value), description);
   const isUsual = ({ name }) => USUAL.includes(name) || name in feed.settings;
+  const untried = h("div"); // It offers to skip the trial, once a scraper has failed it.
+  function offerToSkipTrial(error) {
+    const wasTried = error.message.includes("--no-check") || (error.problem?.cause && error.problem.cause !== "blocked");
+    if (wasTried) fill(untried, choice("checkbox", "untried", "Save without trying the scraper"));
+    withoutCommandAdvice(error);
+  }
+
   const content = h(
     "div",
     { class: "stack" },
     field("Address", input("url", { value: feed.url, required: true })),
-    field("Tags", input("tags", { value: feed.tags.join(", ") })),
+    tagField(feed.tags),
     aside("A setting that is left empty follows the store's, shown in grey."),
     h("div", { class: "pairs" }, settings.filter(isUsual).map(own)),
     h("details", null, h("summary", null, "More settings"), h("div", { class: "pairs" }, settings.filter((each) => !isUsual(each)).map(own))),
+    untried,
   );
-  ask("Edit the feed", content, "Save", async () => {
-    const touched = [...content.querySelectorAll("[name]")].filter((each) => each.value !== each.defaultValue);
-    const changes = touched.map(({ name, value }) => [name, name === "tags" ? listed(value) : value.trim() || null]);
-    await send("PATCH", `/feeds/${feed.id}`, Object.fromEntries(changes));
+  ask("Edit the feed", content, "Save", async (answers) => {
+    const touched = [...content.querySelectorAll(".field [name]")].filter((each) => each.value !== each.defaultValue);
+    const changes = touched.map(({ name, value }) => [name, name === "tags" ? parseTags(value, feed.tags) : value.trim() || null]);
+    await send("PATCH", `/feeds/${feed.id}`, Object.fromEntries(changes), { check: !answers.has("untried") }).catch(offerToSkipTrial);
     notify("Saved.");
     await done();
   });
@@ -40,6 +50,6 @@ export function removeFeed(feed) {
   ask("Remove the feed", content, "Remove", async (answers) => {
     await send("DELETE", `/feeds/${feed.id}`, null, { purge: answers.has("purge") });
     notify("Removed.");
-    location.hash = "#/feeds";
+    location.hash = lastAddress("#/feeds");
   });
 }

@@ -1,12 +1,14 @@
 import { get, send } from "../api.js";
 import { h } from "../dom.js";
-import { counted, duration, sum } from "../format.js";
+import { counted, distance, duration, sum } from "../format.js";
 import { heatMap } from "../parts/charts.js";
 import { button, notify } from "../parts/controls.js";
-import { aside, badge, banner, code, columns, empty, facts, heading, outside, panel, table, tags, time } from "../parts/layout.js";
+import { aside, badge, code, columns, empty, facts, heading, outside, panel, table, tags, time } from "../parts/layout.js";
 import { live } from "../parts/loading.js";
+import { lastAddress } from "../parts/places.js";
 import { editFeed, removeFeed } from "./feed-editing.js";
 import { payloads } from "./feed-payloads.js";
+import { isFailing, swaps, trouble } from "./feed-trouble.js";
 import { health, isLate } from "./feeds.js";
 
 const EVERY_MS = 4000;
@@ -14,56 +16,71 @@ const EXCERPT = 200;
 
 const isPushOnly = (push) => push?.state === "push_only";
 
+const unlessMissing = (error) => (error.status === 404 ? null : Promise.reject(error));
+
 export function feed({ id, signal }) {
   let [polledAt, stored] = [undefined, null];
+  const read = (what, query) => get(`/feeds/${id}${what}`, query, signal);
 
-  // Payloads cost a listing of the bucket, so the lists are read again only after a poll, or for late entries.
+  async function readPayloads(feed) {
+    const lastGood = isFailing(feed) ? await read("/last-good-fetch").catch(unlessMissing) : null;
+    return { lastGood, fetches: (await read("/fetches", { limit: 8 })).items };
+  }
+
+  // Payloads cost a listing of the bucket, so they are read again only after a poll.
   async function load() {
-    const feed = await get(`/feeds/${id}`, {}, signal).catch((error) => {
-      if (error.status !== 404) throw error;
-    });
+    const feed = await read("").catch(unlessMissing);
     if (!feed) return null;
-    const list = async (what, limit) => (await get(`/feeds/${id}/${what}`, { limit }, signal)).items;
-    if (polledAt !== JSON.stringify(feed.recent_polls)) stored = await list("fetches", 8);
+    if (polledAt !== JSON.stringify(feed.recent_polls)) stored = await readPayloads(feed);
     polledAt = JSON.stringify(feed.recent_polls);
-    return { feed, late: isLate(feed), fetches: stored, entries: await list("entries", 15) };
+    const revival = isFailing(feed) || feed.former_urls.length ? await read("/revival") : null;
+    return { feed, late: isLate(feed), revival, ...stored, entries: (await read("/entries", { limit: 15 })).items };
   }
 
   const content = live(signal, load, (data) => (data ? render(data, content.refresh) : gone()), EVERY_MS);
-  return [h("a", { class: "back", href: "#/feeds" }, "← Feeds"), content];
+  return [h("a", { class: "back", href: lastAddress("#/feeds") }, "← Feeds"), content];
 }
 
 function gone() {
   return [heading("No such feed"), panel(null, empty("It may have been removed.", h("a", { href: "#/feeds" }, "Search the feeds")))];
 }
 
-function render({ feed, fetches, entries }, refresh) {
-  const { last_error: error, last_warning: warning, consecutive_failures: failures } = feed.stats;
+function render(data, refresh) {
+  const { feed, fetches, lastGood, revival, entries } = data;
+  const tenant = feed.tenant_id && h("a", { class: "tag", href: `#/tenants/${encodeURIComponent(feed.tenant_id)}` }, `Tenant: ${feed.tenant_id}`);
   return [
-    heading(feed.title || feed.url, [health(feed), outside(feed.url), tags(feed.tags)], actions(feed, refresh)),
-    error && banner("bad", `${error}${failures > 1 ? ` (${failures} polls in a row)` : ""}`),
-    warning && banner("warning", warning),
-    columns(schedule(feed), pattern(feed.weekly_pattern), polls(feed.recent_polls), payloads(fetches)),
+    heading(feed.title || feed.url, [health(feed), outside(feed.url), tenant, tags(feed.tags)], actions(feed, refresh)),
+    trouble(data, refresh),
+    columns(schedule(feed), pattern(feed.weekly_pattern), polls(feed.recent_polls), payloads(fetches, lastGood)),
     latest(entries),
+    revival && swaps(revival),
   ];
 }
 
 function actions(feed, refresh) {
   const paused = feed.health === "paused";
-  const act = (said, method, path, json) => async () => {
-    await send(method, `/feeds/${feed.id}${path}`, json);
-    notify(said);
+
+  async function toggle() {
+    await send("PATCH", `/feeds/${feed.id}`, { paused: !paused });
+    notify(paused ? "Resumed." : "Paused.");
     await refresh();
-  };
+  }
+
+  async function refetch() {
+    const { held_until: held } = (await send("POST", `/feeds/${feed.id}/refetch`)).schedule;
+    notify(held ? `The server asked for a pause. It will be polled ${distance(held, Date.now())}.` : "Queued for the workers.");
+    await refresh();
+  }
+
   return [
-    button(paused ? "Resume" : "Pause", act(paused ? "Resumed." : "Paused.", "PATCH", "", { paused: !paused })),
+    button(paused ? "Resume" : "Pause", toggle),
     button("Edit", () => editFeed(feed, refresh)),
     button("Remove", () => removeFeed(feed)),
-    !paused && !isPushOnly(feed.push) && button("Refetch", act("Queued for the workers.", "POST", "/refetch"), "primary"),
+    !paused && !isPushOnly(feed.push) && button("Refetch", refetch, "primary"),
   ];
 }
 
-function schedule({ schedule, stats, publisher_hints: hints, push, settings, type, tenant_id: tenant }) {
+function schedule({ schedule, stats, publisher_hints: hints, push, settings, type }) {
   if (isPushOnly(push)) {
     const last = facts({ "Last push": time(push.last_push_at) ?? "never" });
     return panel("Never polled", h("p", { class: "reason" }, "its entries are pushed"), last);
@@ -85,7 +102,6 @@ function schedule({ schedule, stats, publisher_hints: hints, push, settings, typ
     "Possible gaps": stats.possible_gaps && `${counted(stats.possible_gaps, "poll")} found every item new`,
     Push: push && [push.state, push.detail].filter(Boolean).join(": "),
     Type: type !== "unknown" && type,
-    Tenant: tenant,
     Settings: own.length && own,
   });
   const reason = schedule.reason ?? "its first poll is due, and will show how often it publishes";
@@ -111,8 +127,9 @@ function polls(recent) {
 
 function latest(entries) {
   const excerpt = (text) => text && aside(text.length > EXCERPT ? `${text.slice(0, EXCERPT)}…` : text);
+  const removal = (at) => at && aside(badge("removed"), "The publisher took it down ", time(at), ".");
   const cells = [
-    ["Entry", (entry) => [outside(entry.canonical_link, entry.title || "Untitled"), excerpt(entry.text)], "main"],
+    ["Entry", (entry) => [outside(entry.canonical_link, entry.title || "Untitled"), removal(entry.removed_at), excerpt(entry.text)], "main"],
     ["Published", (entry) => time(entry.published) ?? "–"],
     ["First seen", (entry) => time(entry.first_seen)],
   ];
