@@ -54,7 +54,7 @@ def test_feeds_are_listed_by_tag_health_and_host(world):
     for filters, feed in [
         ({"tag": "news"}, tagged),
         ({"health": "paused"}, paused),
-        ({"health": "healthy"}, tagged),
+        ({"health": "pending"}, tagged),
         ({"host": "blog.example"}, tagged),
     ]:
         assert [found.id for found in world.feeds.list(**filters)] == [feed.id]

@@ -8,6 +8,7 @@ from feedweir.client.feed_filter import MAX_READ, FeedFilter
 from feedweir.feeds.search import Catalogue
 from feedweir.model.feeds import Health
 from feedweir.store import catalogue, feeds, labels, records
+from feedweir.tenants import roster
 from feedweir.wiring.backend import Backend
 
 
@@ -34,7 +35,7 @@ class TagPage:
     items: tuple[Tag, ...]
     next_cursor: str | None
     complete: bool
-    tenants: tuple[str, ...]  # These are the tenants of the same feeds, which a list can be filtered by too.
+    tenants: tuple[str, ...]  # A form that offers tags also offers these, and the same reading finds them.
 
 
 def count(backend: Backend, texts: Catalogue, chosen: FeedFilter) -> FeedCount:
@@ -42,7 +43,9 @@ def count(backend: Backend, texts: Catalogue, chosen: FeedFilter) -> FeedCount:
     if chosen == FeedFilter(chosen.health, None, None, None):  # The indexes count these with no feed read.
         by_health = feeds.count_feeds_by_health(ctx.table)
         total = by_health[Health(chosen.health)] if chosen.health else sum(by_health.values())
-        return FeedCount(count=total, exact=True)
+        # An earlier release listed no feed as pending, so a health's feeds are checked if they are few enough.
+        if not chosen.health or total > MAX_READ:
+            return FeedCount(count=total, exact=True)
     ids = chosen.possible_ids(ctx, texts)
     if len(ids) > MAX_READ:
         return FeedCount(count=len(ids), exact=False)
@@ -57,11 +60,14 @@ def tags(backend: Backend, tenant_id: str | None, *, limited: bool) -> TagPage:
     chosen = FeedFilter(None, None, None, tenant_id)
     found = chosen.map_matching(backend, ids, lambda feed: (feed.profile.tags, feed.profile.tenant_id))
     uses = Counter(tag for names, _ in found for tag in names)
+    tenants = {tenant for _, tenant in found if tenant}
+    if tenant_id is None:
+        tenants.update(islice(roster.ids(table), MAX_READ))  # One may have a key or a quota, but no feed yet.
     return TagPage(
         items=tuple(sorted((Tag(name=name, feeds=number) for name, number in uses.items()), key=tag_order)),
         next_cursor=None,
         complete=next(listed, None) is None,
-        tenants=tuple(sorted({tenant for _, tenant in found if tenant})),
+        tenants=tuple(sorted(tenants)),
     )
 
 

@@ -130,7 +130,7 @@ class FeedFilter:
     def matches(self, feed: StoredFeed) -> bool:
         return (
             not feed.removed
-            and self.health in (None, feed.state.health)
+            and self.health in (None, feed.health)
             and self.tag in (None, *feed.profile.tags)
             and self.tenant_id in (None, feed.profile.tenant_id)
             and (not self._domain or f".{urls.hostname(feed.profile.url)}".endswith(f".{self._domain}"))

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from feedweir.client import feed_add, import_pages
+from feedweir.client.feed_check import check_edits
 from feedweir.client.feed_import import FeedImport, Imported
 from feedweir.client.feed_list import FeedListApi
 from feedweir.client.feed_sync import FeedSync
-from feedweir.client.feed_views import revival_view
+from feedweir.client.feed_views import feed_view, revival_view
 from feedweir.client.results import Feed, Page, Poll, SubscribeResult
 from feedweir.discovery import revival_state
 from feedweir.discovery.revival_state import Revival
@@ -18,7 +19,7 @@ from feedweir.feeds import identifiers, updates
 from feedweir.feeds.feed_input import FeedEdits, FirstPollPacer
 from feedweir.feeds.logins import Login
 from feedweir.fetching.policy import INTERACTIVE
-from feedweir.jobs import changes, tickets, timing
+from feedweir.jobs import changes, timing
 from feedweir.jobs.recurring import notify_listeners
 from feedweir.model.feeds import Health
 from feedweir.model.jobs import PURGE
@@ -70,7 +71,9 @@ class FeedsApi(FeedListApi):
         If the search for a page's feed takes over `within` seconds, it raises `StillSearching`.
         """
         edits = FeedEdits(url=url, tags=tags, login=login, settings=settings or {})
-        feed, created, found = feed_add.add(self._backend.context(), edits, tenant_id, check=check, within=within)
+        feed, created, found = feed_add.add(
+            self._backend.context(), edits, tenant_id, check=check, within=within, catalogue=self._catalogue
+        )
         return SubscribeResult(feed=self._view(feed), created=created, found=found)
 
     def add_many(
@@ -160,13 +163,22 @@ class FeedsApi(FeedListApi):
         add_tags: Iterable[str] = (),
         remove_tags: Iterable[str] = (),
         login: Login | None = None,
+        check: bool = False,
+        within: float | None = None,
         **settings: object,
     ) -> Feed:
-        """Change only what is given. A setting of None goes back to the store's, and `Login()` drops credentials."""
+        """Change only what is given. A setting of None goes back to the store's, and `Login()` drops credentials.
+
+        With `check`, a new scraper, or a scraped feed's new address, is first tried as `add` would try it, with
+        `within` seconds for a request.
+        """
         edits = FeedEdits(
             url=url, tags=tags, add_tags=add_tags, remove_tags=remove_tags, login=login, settings=settings
         )
-        return self._view(updates.apply_edits(self._backend.context(), self._find(feed), edits))
+        ctx, stored = self._backend.context(), self._find(feed)
+        if check:
+            check_edits(ctx, stored.profile, edits, within)
+        return self._view(updates.apply_edits(ctx, stored, edits))
 
     def get(self, feed: str, *, tenant_id: str | None = None) -> Feed:
         """Return one feed, or raise `NotFound`. With `tenant_id`, only that tenant's feeds are found."""
@@ -202,19 +214,10 @@ class FeedsApi(FeedListApi):
         return ctx.source.source.load().reparse(ctx, stored)
 
     def refetch(self, feed: str) -> Feed:
-        """Ask the workers to poll the feed now."""
+        """Ask the workers to poll the feed now, or at `schedule.held_until` if its server has asked for a pause."""
         ctx = self._backend.context()
-
-        def due_now(stored: StoredFeed) -> StoredFeed:
-            if _require_fetchable(stored).state.health is Health.PAUSED:
-                raise InvalidInput(f"{stored.profile.url} is paused; resume it, or poll it once", "feed")
-            now = ctx.clock.now()
-            pace.check_refetch(stored, now)
-            return replace(stored, job=timing.mark_sent(timing.wake(stored.job, now, now), now))
-
-        changed = self._change(feed, due_now)
-        tickets.send(ctx, changed.job)
-        return self._view(changed)
+        stored, held_until = updates.refetch(ctx, _require_fetchable(self._find(feed)))
+        return feed_view(ctx, stored, held_until)
 
     def pause(self, feed: str) -> Feed:
         """Stop polling the feed until it is resumed."""

@@ -86,13 +86,13 @@ def get_feed(id: str) -> Feed:
     return routes.client.feeds.get(id)
 
 
-@routes.patch("/feeds/<id>", summary="Change, pause or resume a feed")
-def edit_feed(id: str, body: FeedChanges) -> Feed:
+@routes.patch("/feeds/<id>", summary="Change, pause or resume a feed; check tries a new scraper first")
+def edit_feed(id: str, body: FeedChanges, check: bool = False) -> Feed:
     feeds = routes.client.feeds
     for name in body.all_settings.keys() - SPECS.keys():  # It could be taken for another argument of `edit`.
         raise InvalidInput("no such member or setting", name)
     changes: dict[str, Any] = body.model_dump(include={"url", "tags", "add_tags", "remove_tags"}) | body.all_settings
-    feed = feeds.edit(id, login=body.login, **changes)
+    feed = feeds.edit(id, login=body.login, check=check, within=SECONDS / 2, **changes)
     if body.paused is None:
         return feed
     return feeds.pause(feed.id) if body.paused else feeds.resume(feed.id)
@@ -103,7 +103,9 @@ def remove_feed(id: str, purge: bool = False) -> Feed:
     return routes.client.feeds.remove(id, purge=purge, within=SECONDS / 2)
 
 
-@routes.post("/feeds/<id>/refetch", summary="Have the workers poll a feed now", status_code=202)
+@routes.post(
+    "/feeds/<id>/refetch", summary="Have the workers poll a feed now, or when a Retry-After ends", status_code=202
+)
 def refetch_feed(id: str) -> Feed:
     return routes.client.feeds.refetch(id)
 

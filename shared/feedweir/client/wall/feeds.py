@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
+from feedweir.client.feed_check import check_edits
 from feedweir.client.feed_import import Imported
 from feedweir.client.feed_views import feed_view
 from feedweir.client.results import Feed, Page
@@ -67,15 +68,17 @@ def _refetch(tenant: Tenant, feed: str) -> Feed:
     return tenant.operator.feeds.get(feed) if is_asked_for else tenant.operator.feeds.refetch(feed)
 
 
-def _edit(tenant: Tenant, feed: str, **given: Any) -> Feed:
+def _edit(tenant: Tenant, feed: str, *, check: bool, within: float | None, **given: Any) -> Feed:
     """The poll that an edit asks for waits for the shortest interval, as a resumed feed's does."""
     stored = identifiers.find_feed(tenant.table, feed, tenant_id=tenant.id)
     fields = {name: given.pop(name) for name in _EDITED_FIELDS.split()}
     # A proxy that the operator gave for one address may reach others that the address guard cannot see.
     if fields["url"] is not None and "proxy" in stored.profile.settings:
         raise Forbidden("url: the feed has a proxy, so only the operator can change its address")
-    ctx = tenant.ctx
-    return feed_view(ctx, updates.apply_edits(ctx, stored, FeedEdits(**fields, settings=given), paced=True))
+    ctx, edits = tenant.ctx, FeedEdits(**fields, settings=given)
+    if check:
+        check_edits(ctx, stored.profile, edits, within)
+    return feed_view(ctx, updates.apply_edits(ctx, stored, edits, paced=True))
 
 
 def _own_rows(tenant: Tenant, rows: Iterable[Listed]) -> Iterator[Listed]:
@@ -117,7 +120,7 @@ RULES = {
     "feeds.get": reads(feed=own_feed, tenant_id=as_filter),
     "feeds.id_of": reads(feed=own_feed, tenant_id=as_filter),
     "feeds.revival": reads(feed=own_feed),
-    "feeds.edit": changes(_EDITED_FIELDS, feed=own_feed, settings=allowed_settings, instead=_edit),
+    "feeds.edit": changes(f"{_EDITED_FIELDS} check within", feed=own_feed, settings=allowed_settings, instead=_edit),
     "feeds.poll": changes(feed=_rested_feed),
     "feeds.refetch": changes(feed=_rested_feed, instead=_refetch),
     "feeds.pause": changes(feed=own_feed),
@@ -130,6 +133,8 @@ RULES = {
     "push.add": changes("name tags", tenant_id=as_owner),
     "push.rotate": changes(feed=own_feed),
     "discovery.discover": changes("url login within", tenant_id=as_owner),
+    "discovery.find_articles": changes("url login within", tenant_id=as_owner),
+    "discovery.cancel": changes("search_id", tenant_id=as_filter),
     "discovery.get": reads("search_id", tenant_id=as_filter),
     "directory.search": reads("query limit cursor", tenant_id=as_filter),
 }
