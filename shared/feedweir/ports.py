@@ -11,6 +11,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
+from feedweir.model.entry_changes import EntryChanges
 from feedweir.model.event_log import Event
 from feedweir.model.feeds import Profile
 from feedweir.model.hosts import Gate, HostRules
@@ -355,6 +356,7 @@ class Context:
     # Only a stack parks polls. This is its dispatcher's latest reading of each shard. See store.parking.
     lookaheads: dict[int, Lookahead] | None = None
     store_settings: Settings | None = None  # These are what `for_feed` laid a feed's own settings over.
+    entry_changes: EntryChanges | None = None  # Work that reports its edits and removals has them tallied here.
 
     @property
     def source(self) -> SourceKind:
