@@ -53,7 +53,7 @@ def view_of(ctx: Context, webhook: StoredWebhook, secret: str | None = None) -> 
 
 def format_view(form: DeliveryFormat) -> WebhookFormat:
     usual = CHAT_TYPES if form.is_chat else DEFAULT_TYPES
-    return WebhookFormat(form.name, form.label, form.is_chat, form.digest_pages is not None, default_types=usual)
+    return WebhookFormat(form.name, form.label, form.is_chat, default_types=usual)
 
 
 def paused_reason(webhook: StoredWebhook) -> str | None:

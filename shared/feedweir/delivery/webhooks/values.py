@@ -138,7 +138,6 @@ class WebhookFormat:
     name: str
     label: str
     is_chat: bool
-    has_digests: bool = False
     types: tuple[str, ...] = EVENT_TYPES  # The types of event that it can be given.
     default_types: tuple[str, ...] = DEFAULT_TYPES  # What it gets if it is given none.
 
