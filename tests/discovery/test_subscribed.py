@@ -96,3 +96,9 @@ def test_the_last_good_payload_outlasts_error_pages_and_is_read_in_its_encoding(
     api = Api(world.client)
     fetch_id = api("GET", f"/feeds/{feed.id}/last-good-fetch").json["fetch_id"]
     assert "Новости" in api("GET", f"/raw/{fetch_id}/text").json["text"]
+
+
+def test_a_website_that_is_followed_where_it_moved_to_gets_no_second_feed(embedded, site):
+    feed = embedded.feeds.add(site.serve("/news/", front(block(range(5)))), scraper="auto")
+    old = site.serve("/news", Page(status=301, headers={"Location": feed.url}))
+    assert embedded.feeds.add(old, scraper="auto").id == feed.id

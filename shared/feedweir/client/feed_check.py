@@ -34,10 +34,12 @@ def check_source(ctx: Context, profile: Profile, within: float | None, stored: P
         ctx = ctx.for_feed(profile)
         timeout = min(ctx.settings.poll_timeout, within or math.inf)
         ctx = replace(ctx, settings=replace(ctx.settings, poll_timeout=timeout))
+        policy = replace(INTERACTIVE, burst=10, max_wait=within / 4 if within else INTERACTIVE.max_wait)
         try:
-            return ctx.source.source.load().check(ctx, profile, replace(INTERACTIVE, burst=10))
+            checked = ctx.source.source.load().check(ctx, profile, policy)
         except PublisherError as problem:
             raise PublisherError(problem.cause, f"{profile.url}: {problem}") from None
+    return replace(checked, checked_at=ctx.clock.now())
 
 
 def check_edits(ctx: Context, stored: Profile, edits: FeedEdits, within: float | None) -> None:

@@ -37,11 +37,14 @@ def run_search(ctx: Context, pending: PendingDiscovery, policy: RequestPolicy, u
 def feed_profile(profile: Profile, searched: ResultWithDocuments) -> Profile:
     assert searched.canonical
     channel = clip_channel(searched.documents[searched.canonical].channel)
-    return replace(profile, url=searched.canonical, channel=channel)
+    return replace(profile, url=searched.canonical, channel=channel, checked_at=profile.added_at)
 
 
 def sitemap_profile(pending: PendingDiscovery, found: DiscoveryResult) -> Profile:
-    return replace(pending.profile, url=found.url, settings={**pending.profile.settings, "type": "sitemap"})
+    profile = pending.profile
+    return replace(
+        profile, url=found.url, settings={**profile.settings, "type": "sitemap"}, checked_at=profile.added_at
+    )
 
 
 def _search_id(pending: PendingDiscovery) -> str:

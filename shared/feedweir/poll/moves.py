@@ -27,7 +27,7 @@ def track(ctx: Context, feed: StoredFeed, findings: Findings) -> PendingMove | N
     links = findings.document.links if findings.document else feed.profile.links
     # A parked domain serves an empty feed.
     empty = not findings.document.items if findings.document else feed.state.empty
-    redirected = None if findings.error or empty else _feed_address(_permanent_target(findings.response))
+    redirected = None if findings.error or empty else _feed_address(permanent_target(findings.response))
     if redirected and findings.response and _feed_address(findings.response.url) == feed.profile.url:
         redirected = None  # It was only a detour that sets a cookie and leads back.
     announced = _feed_address(links.moved_to)
@@ -64,7 +64,7 @@ def _count_valid_poll(move: PendingMove | None, url: str) -> PendingMove:
     return PendingMove(url, polls=min(move.polls + 1, _POLLS_TO_PROVE) if move and move.url == url else 1)
 
 
-def _permanent_target(response: Response | None) -> str | None:
+def permanent_target(response: Response | None) -> str | None:
     """Return the last address that only permanent redirects led to."""
     hops = list(takewhile(lambda hop: hop.status in (301, 308), response.redirects)) if response else []
     return hops[-1].target if hops else None

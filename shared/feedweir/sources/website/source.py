@@ -1,15 +1,18 @@
 """The source for a website with no feed, which a scraper reads."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from feedweir.errors import PublisherError
 from feedweir.fetching.policy import RequestPolicy
 from feedweir.model.entries import Payload
 from feedweir.model.feeds import Profile
 from feedweir.model.scrapers import Scraper
+from feedweir.poll.moves import permanent_target
 from feedweir.ports import Context
 from feedweir.sources.address_source import AddressSource
 from feedweir.sources.scan import Scan, Sync
+from feedweir.store import feeds
 from feedweir.store.feeds import StoredFeed
 
 
@@ -19,7 +22,10 @@ class WebsiteSource(AddressSource):
     def check(self, ctx: Context, profile: Profile, policy: RequestPolicy) -> Profile:
         from feedweir.sources.website.trial import Trial
 
-        Trial(ctx, profile, policy).check(ctx.settings.scraper or Scraper())
+        target = permanent_target(Trial(ctx, profile, policy).check(ctx.settings.scraper or Scraper()))
+        # A page that is followed already where it has moved to must not get a second feed.
+        if target and not profile.credentials and feeds.find_by_address(ctx.table, target, profile.tenant_id):
+            return replace(profile, url=target)
         return profile
 
     def scan(self, ctx: Context, feed: StoredFeed, policy: RequestPolicy, sync: Sync) -> Scan:

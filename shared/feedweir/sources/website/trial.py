@@ -28,7 +28,8 @@ class Trial:
     def __init__(self, ctx: Context, profile: Profile, policy: RequestPolicy) -> None:
         self._ctx, self._profile, self._policy = ctx, profile, policy
 
-    def check(self, scraper: Scraper) -> None:
+    def check(self, scraper: Scraper) -> Response:
+        """Return the answer from the website's address, if the scraper fits it."""
         response = self._require_page(self._fetch(self._profile.url))
         if scraper.mode == "list":
             problem = self._list_problem(response, scraper.list)
@@ -40,6 +41,7 @@ class Trial:
             raise with_advice(PublisherError(Cause.CHALLENGE, "got an HTML page with a bot challenge"))
         if problem:
             raise _refusal(problem)
+        return response
 
     def find_articles(self, response: Response) -> tuple[Link, ...]:
         """Return what an automatic list would find in the answer from the website's address."""
