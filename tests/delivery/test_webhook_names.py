@@ -67,3 +67,11 @@ def test_the_command_line_labels_and_warns(weir, site):
     weir("webhook", "add", f"{site.origin}/hook", "--label", "News desk")
     assert "(News desk)" in weir("webhook", "add", f"{site.origin}/hook").stderr
     assert "(News desk)" in weir("webhook", "list").stdout
+
+
+@pytest.mark.parametrize("form", ["json", "slack", "discord"])
+def test_the_test_event_can_be_sent_in_every_format(embedded, site, form):
+    hook = embedded.client.webhooks.add(site.serve("/hook", Page()), format=form)
+    site.serve("/hook?wait=true", Page())
+    assert embedded.client.webhooks.test(hook.id).delivered
+    assert b"This is a test" in site.visits[-1].body

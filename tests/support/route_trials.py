@@ -44,7 +44,7 @@ SELECTORS = {
 PLAIN = set(
     """limit cursor since until after include health host status purge dry_run sync encoding again start best backlog
     set_aside url urls tags add_tags remove_tags paused check credentials settings name query preview title format types
-    initial per_story no_duplicates digest headers label event""".split()  # noqa: SIM905
+    initial per_story no_duplicates digest headers label event sort reverse""".split()  # noqa: SIM905
 )
 
 MISSING = {
@@ -133,6 +133,7 @@ def _bodies(ids, site):
         "POST /feeds": {"url": new},
         "POST /opml": f"url,tenant_id,tags\n{new}?row,Zebra,NEWS\n",
         "POST /discover": {"url": new},
+        "POST /discover/articles": {"url": site.serve("/new-page", "<html><body><p>Welcome</p></body></html>")},
         "POST /push-feeds": {"name": f"push {number}"},
         "POST /webhooks": {"url": site.serve("/new-hook", "")},
         "POST /outlets": {"tag": "news"},

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from feedweir.cli.counts import Count
 from feedweir.cli.output import note
 from feedweir.cli.session import Session, command, group
 
@@ -41,7 +42,7 @@ def add_pages(session: Session, addresses: Sequence[str], feed: str) -> None:
 
 @command("list", frontier)
 @_filters(*_STATUSES)
-@click.option("--limit", type=click.IntRange(1, 10**9), metavar="N", help="List at most this many pages.")
+@click.option("--limit", type=Count(1, 10**9), metavar="N", help="List at most this many pages.")
 @click.option("--tenant", "tenant_id", metavar="ID", help="Select the pages that this tenant's feeds asked for.")
 def list_pages(session: Session, limit: int | None, **filters: str | None) -> None:
     """List the frontier's pages, ordered by status and host."""

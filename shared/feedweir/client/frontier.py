@@ -263,7 +263,7 @@ def _parse_host(ctx: Context, typed: str | None) -> str | None:
     if not typed:
         return None
     try:
-        name = urls.domain_pattern(f"[{typed}]" if typed.count(":") > 1 and "/" not in typed else typed)
+        name = urls.domain_pattern(typed)
     except ValueError:
         name = ""
     if not name or "*" in name or "=" in name:

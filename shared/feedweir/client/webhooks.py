@@ -15,7 +15,7 @@ from feedweir.client.config import ConfigApi
 from feedweir.client.events import EventsApi
 from feedweir.client.tenant_room import room_for_webhook
 from feedweir.client.webhook_options import Names, Options
-from feedweir.client.webhook_views import format_view, paused_reason, view_of
+from feedweir.client.webhook_views import format_view, view_of
 from feedweir.client.webhook_warnings import every_tenant, same_address
 from feedweir.delivery import DELIVER
 from feedweir.delivery.digests import outbox
@@ -38,7 +38,6 @@ from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError
 from feedweir.feeds import identifiers
 from feedweir.jobs import changes
 from feedweir.model.event_log import SCHEMA_VERSION, Event
-from feedweir.ports import Table
 from feedweir.store import config
 from feedweir.store.token_masks import Masks
 
@@ -311,15 +310,3 @@ def _with_warnings(webhook: Webhook, warnings: Sequence[str]) -> Webhook:
     for warning in warnings:
         log.warning("%s", warning)
     return replace(webhook, warnings=tuple(warnings))
-
-
-def webhook_problems(table: Table) -> Iterator[str]:
-    """Yield what `status` reports about webhooks. One that a user has paused is not a problem."""
-    for webhook in storage.list_all(table):
-        name, progress = webhook.name, webhook.progress
-        if progress.gone and not webhook.paused_by_hand:
-            yield f"{name} is paused: {paused_reason(webhook)}"
-        if progress.failures and not webhook.paused:
-            yield f"{name} is failing: {progress.last_error}"
-        if refused := set_aside.count(table, webhook.id):
-            yield f"{name} has events set aside: {refused}{'+' if refused == set_aside.MAX_COUNTED else ''}"

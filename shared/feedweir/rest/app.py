@@ -24,6 +24,7 @@ from feedweir.rest import (
     keys,
     monitoring,
     outlets_and_push,
+    payloads,
     search,
     stories,
     tenants,
@@ -72,6 +73,7 @@ def get_openapi() -> dict[str, Any]:
 _PRIVATE = (
     feeds.routes,
     entries.routes,
+    payloads.routes,
     search.routes,
     admin.routes,
     monitoring.routes,

@@ -76,7 +76,7 @@ def _headline(event: Event) -> str:
     detail = event.detail
     title = detail.get("title") or "(no title)"
     # The rest of its address may hold a token, and commands take the start of an id.
-    feed = f"Feed {detail.get('feed_id', '')[:8]} at {urls.hostname(detail.get('url') or '')}"
+    feed = f"Feed {(detail.get('feed_id') or '')[:8]} at {urls.hostname(detail.get('url') or '')}"
     match event.type:
         case "NewEntry" | "EntryReady":
             source, words = detail.get("feed_title") or urls.hostname(_link(event)) or "New entry", title

@@ -9,10 +9,11 @@ import { nameOf } from "./webhook-facts.js";
 
 const BLANK = { format: "json", include: [], headers: [], filter: { types: [], watches: [], tags: [], feed_ids: [], tenant_ids: [] } };
 
-export async function addWebhook(done) {
+// `filter` has what the form begins with.
+export async function addWebhook(done, filter = {}) {
   const known = await knownChoices();
   const box = dialog("Add a webhook");
-  box.ask(controls(BLANK, known), "Add", async (answers, stop) => {
+  box.ask(controls({ ...BLANK, filter: { ...BLANK.filter, ...filter } }, known), "Add", async (answers, stop) => {
     const hook = await send("POST", "/webhooks", optionsFrom(answers));
     const undo = () => send("DELETE", `/webhooks/${hook.id}`).then(() => (box.close(), done()));
     const mayRegret = stop.aborted || hook.warnings.length > 0;
