@@ -9,7 +9,7 @@ from tests.support.site import Page
 
 def test_a_feed_goes_from_add_to_raw(weir, site):
     url = site.serve("/feed", rss(2, 1))
-    added = weir("add", url, "--tag", "news", "--interval", "15m")
+    added = weir("-v", "add", url, "--tag", "news", "--interval", "15m")
     assert str(weir.store) in added.stderr
     assert "Nothing is polling" in added.stderr
 
@@ -73,7 +73,7 @@ def test_parse_needs_no_store_and_a_bad_file_stops_no_other(weir, tmp_path):
         "https://blog.example/one",
         "<p>Hi</p>",
     )
-    assert not weir.store.exists()
+    assert not any(weir.store.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_the_demo_shows_first_and_later_entries_and_leaves_the_store_alone(weir)
     events = weir.json("demo")
     assert {event["detail"]["initial"] for event in events} == {True, False}
     assert len({event["detail"]["canonical_link"] for event in events}) == len(events)
-    assert not weir.store.exists()
+    assert not any(weir.store.iterdir())
 
 
 def test_edit_changes_named_or_selected_feeds(weir, site):

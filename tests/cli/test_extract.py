@@ -31,7 +31,7 @@ def test_each_file_and_address_gets_a_line_and_no_store_is_made(weir, site, tmp_
     assert "cannot read it" in missing["error"]
     assert last["canonical_link"] == url
     assert [visit.path for visit in site.visits] == ["/robots.txt", "/a"]
-    assert not weir.store.exists()
+    assert not any(weir.store.iterdir())
 
 
 def test_robots_txt_and_http_errors_stop_a_preview(previews, site):

@@ -355,7 +355,7 @@ def test_a_third_stores_version_does_not_replace_what_came_from_another():
 def test_the_command_shows_progress_and_a_summary_and_fails_if_a_feed_is_left_out(weir, site, tmp_path):
     weir("add", url := site.serve("/feed", rss(1, 2)))
     weir("run", "--once")
-    assert "entries: 2 of 2" in weir("copy", "--to-store", tmp_path / "new").stderr
+    assert "entries: 2 of 2" in weir("-v", "copy", "--to-store", tmp_path / "new").stderr
     (again,) = weir.json("copy", "--to-store", tmp_path / "new")
     assert (again["feeds"], again["feeds_kept"], again["other_records"]) == (0, 1, 0)
     assert weir("--store", tmp_path / "new", "run", "--once", url).stdout == ""

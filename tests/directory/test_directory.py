@@ -160,10 +160,10 @@ def test_the_route_pages(world, tmp_path):
 
 
 def test_seeding_is_suggested_only_until_it_is_done(weir, tmp_path):
-    assert "directory seed" in weir("directory", "search", "absent").stderr
+    assert "directory seed" in weir("-v", "directory", "search", "absent").stderr
     (path := tmp_path / "list").write_text(OPML, encoding="utf-8")
     weir("directory", "seed", path)
-    assert weir("directory", "search", "absent").stderr.strip() == "Nothing matches."
+    assert weir("-v", "directory", "search", "absent").stderr.strip() == "Nothing matches."
 
 
 def test_the_commands_need_no_daemon(weir, site, tmp_path):

@@ -83,7 +83,7 @@ def test_the_command_passes_beside_a_daemon_that_prints_nothing_of_it(weir):
 
 
 def test_the_command_exits_1_and_says_what_to_do(weir):
-    weir.store.mkdir()
+    weir("config")
     (weir.store / "blobs").write_text("a file is in the way")
     done = weir("doctor", status=1)
     assert "bucket    FAILED" in done.stdout and "is a folder that you may write to" in done.stdout

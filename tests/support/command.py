@@ -12,6 +12,7 @@ from tests.support.forking import run_forked
 class Command:
     def __init__(self, folder):
         self.store = folder / "store"
+        self.store.mkdir(parents=True, exist_ok=True)  # Most commands refuse a folder that does not exist.
         self.env = os.environ | {
             "FEEDWEIR_STORE": str(self.store),
             "FEEDWEIR_ALLOW_NETWORKS": "127.0.0.0/8",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from feedweir.cli.output import note
+from feedweir.cli.output import aside, note
 from feedweir.cli.session import Session, command
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def copy(session: Session, to_store: str | None, to_stack: str | None) -> None:
     """
     if bool(to_store) == bool(to_stack):
         raise click.UsageError("give either --to-store or --to-stack")
-    note(f"Copying {session.client.location}")
+    aside(f"Copying {session.client.location}")
     lines = _ProgressLines()
     summary = session.client.copy(to_store=to_store, to_stack=to_stack, progress=lines.show)
     lines.finish()
@@ -56,5 +56,5 @@ class _ProgressLines:
 
     def finish(self) -> None:
         if latest := self._unshown:
-            note(f"{latest.step}: {latest.done:,}" + (f" of {latest.total:,}" if latest.total else ""))
+            aside(f"{latest.step}: {latest.done:,}" + (f" of {latest.total:,}" if latest.total else ""))
         self._unshown, self._shown_at = None, time.monotonic()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from feedweir.cli.output import Output, cell, note
+from feedweir.cli.output import Output, aside, cell, note
 from feedweir.cli.session import Session, command
 from feedweir.errors import BackendError, InvalidInput, NotFound
 from feedweir.model.time import parse_duration
@@ -37,7 +37,10 @@ def doctor(session: Session, timeout: str | None) -> None:
         _print_step(session.out, steps[0])
     failed = [step.step for step in steps if not step.ok]
     session.failed = bool(failed)
-    note(f"Failed: {', '.join(failed)}." if failed else "Every step passed.")
+    if failed:
+        note(f"Failed: {', '.join(failed)}.")
+    else:
+        aside("Every step passed.")
 
 
 def _seconds(text: str) -> float:

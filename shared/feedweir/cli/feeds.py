@@ -1,6 +1,7 @@
 """Commands that add, list and manage feeds, and fill in their past."""
 
-from collections.abc import Callable, Iterator, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -9,7 +10,7 @@ import click
 from feedweir import url_tokens, urls
 from feedweir.cli import options
 from feedweir.cli.discovery import RSSHUB_WARNING, accepts_offer, note_if_slow, warn_of_rsshub
-from feedweir.cli.output import note
+from feedweir.cli.output import aside, cell, note
 from feedweir.cli.session import Session, command
 from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError
 from feedweir.model.time import format_duration, parse_duration
@@ -36,7 +37,6 @@ def add(
     import msgspec
 
     from feedweir.discovery.results import NoFeed
-    from feedweir.settings import mask_setting
 
     login = options.take_login(settings)
     wanted = options.given(settings)
@@ -69,9 +69,8 @@ def add(
     _warn_of_surprises(feed)
     if "website" in (feed.type, feed.settings.get("type")) and "scraper" not in feed.settings:
         note("The page is watched as a whole. For an entry from each article that it lists, give it --scraper auto.")
-    has_settings = all(mask_setting(name, text.strip()) == feed.settings.get(name) for name, text in wanted.items())
-    if not (has_settings and set(tags) <= set(feed.tags) and (feed.credentials or not login)):
-        note('It was there already, and stays as it was; "feedweir edit" changes it.')
+    if not added.created:
+        _note_already_subscribed(feed, tags, wanted, has_login=bool(login))
     _warn_if_idle(session)
 
 
@@ -88,12 +87,14 @@ def add(
 @click.option("--unset", metavar="SETTING", multiple=True, help="Use the store's value of this setting. Repeatable.")
 @options.login
 @click.option("--no-credentials", is_flag=True, help="Remove the feeds' credentials.")
+@click.option("--no-check", is_flag=True, help="Save a scraper without trying it first.")
 def edit(
     session: Session,
     names: Sequence[str],
     tags: Sequence[str],
     unset: Sequence[str],
     no_credentials: bool,
+    no_check: bool,
     **given: Any,
 ) -> None:
     """Change feeds' settings, tags, credentials or address."""
@@ -109,7 +110,7 @@ def edit(
     chosen = options.selected(session, names, tag=tags[0] if tags and not names else None, **selection)
     if "url" in changes and len(chosen) > 1:
         raise click.UsageError("--url is for one feed.")
-    for feed in _for_each_feed(session, chosen, lambda name: session.writer.feeds.edit(name, **changes)):
+    for feed in _for_each_feed(session, chosen, partial(session.writer.feeds.edit, check=not no_check, **changes)):
         _print(session, feed)
         _warn_of_surprises(feed)
 
@@ -136,6 +137,11 @@ def refetch(session: Session, **selection: Any) -> None:
     """Ask the workers to poll feeds now."""
     for feed in _for_each_feed(session, options.selected(session, **selection), session.writer.feeds.refetch):
         _print(session, feed)
+        if feed.schedule.held_until:
+            note(
+                f"The server asked for a pause (Retry-After), so {feed.id[:8]} will be polled at "
+                f'{cell(feed.schedule.held_until)}. "feedweir poll --force" does not wait.'
+            )
     _warn_if_idle(session)
 
 
@@ -238,7 +244,8 @@ def _for_each_feed(session: Session, names: Sequence[str], act: Callable[[str], 
         try:
             yield act(session.feed(name))
         except (NotFound, InvalidInput, PublisherError) as problem:
-            is_about_all = isinstance(problem, InvalidInput) and problem.field != "feed"
+            is_misfit = "--no-check" in str(problem)  # A scraper that does not fit one page may fit the next.
+            is_about_all = isinstance(problem, InvalidInput) and problem.field != "feed" and not is_misfit
             if is_about_all and not isinstance(problem, QuotaExceeded):  # The next feed's tenant may have room.
                 raise
             session.fail(str(problem), feed=None, **failure)
@@ -267,6 +274,18 @@ def _count_edits(session: Session, feed: "Feed", cursor: str | None) -> tuple[in
     return edits, cursor
 
 
+def _note_already_subscribed(feed: "Feed", tags: Sequence[str], wanted: Mapping[str, str], *, has_login: bool) -> None:
+    from feedweir.settings import mask_setting
+
+    note(f"Already subscribed as {feed.url}.")
+    new_tags = [word for tag in tags if tag not in feed.tags for word in ("--add-tag", tag)]
+    if new_tags:
+        note(f"The tags were not applied. To add them: {shlex.join(['feedweir', 'edit', feed.id[:8], *new_tags])}")
+    has_settings = all(mask_setting(name, text.strip()) == feed.settings.get(name) for name, text in wanted.items())
+    if not has_settings or (has_login and not feed.credentials):
+        note(f'Its settings and login stay as they were; "feedweir edit {feed.id[:8]}" changes them.')
+
+
 def _warn_of_surprises(feed: "Feed") -> None:
     least, most = feed.schedule.min_interval_sec, feed.schedule.max_interval_sec
     if "interval" in feed.settings and not least <= parse_duration(feed.settings["interval"]) <= most:
@@ -279,4 +298,4 @@ def _warn_if_idle(session: Session) -> None:
     if not session.client.is_polling():
         on_stack = session.client.location.startswith("stack")
         remedy = "its schedule has not ticked in five minutes" if on_stack else 'start "feedweir run"'
-        note(f"Nothing is polling this {'stack' if on_stack else 'store'}: {remedy}.")
+        aside(f"Nothing is polling this {'stack' if on_stack else 'store'}: {remedy}.")

@@ -5,6 +5,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from typing import TypeVar
@@ -45,11 +46,23 @@ def cell(value: object) -> str:
 
 def note(message: str, *, error: bool = False) -> None:
     """Print a message for the user on stderr, with any tokens masked."""
-    click.echo((click.style("error: ", fg="red") if error else "") + cell(url_tokens.mask_text(message)), err=True)
+    _to_stderr((click.style("error: ", fg="red") if error else "") + cell(url_tokens.mask_text(message)))
+
+
+def aside(message: str) -> None:
+    """Print a note that says nothing is wrong, only on a terminal or with --verbose. Cron mails whatever is printed."""
+    context = click.get_current_context(silent=True)
+    if sys.stderr.isatty() or (context and context.find_root().params["verbose"]):
+        note(message)
 
 
 def print_traceback(problem: BaseException) -> None:
-    click.echo(replace_controls(url_tokens.mask_text("".join(traceback.format_exception(problem)).rstrip())), err=True)
+    _to_stderr(replace_controls(url_tokens.mask_text("".join(traceback.format_exception(problem)).rstrip())))
+
+
+def _to_stderr(text: str) -> None:
+    with suppress(OSError):  # There is nowhere left to report it, and the work should go on.
+        click.echo(text, err=True)
 
 
 def start_logging(verbose: bool, *, as_json: bool = False) -> None:
@@ -118,7 +131,7 @@ class Output:
     def table(
         self, values: Iterable[T], columns: Sequence[str], row: Callable[[T], Sequence[object]], none: str
     ) -> None:
-        """Print a row for each value, or the note `none` if there are no values."""
+        """Print a row for each value, or the aside `none` if there are no values."""
         count = 0
         if self.as_json or not sys.stdout.isatty():
             for value in values:
@@ -127,7 +140,7 @@ class Output:
         else:
             count = _draw_table(columns, map(row, values))
         if not count and not self.as_json:
-            note(none)
+            aside(none)
 
     def progress(self, values: Sequence[T], label: str) -> Iterator[T]:
         hidden = len(values) < 50 or not sys.stderr.isatty()

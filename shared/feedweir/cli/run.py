@@ -13,7 +13,7 @@ from feedweir import urls
 from feedweir.cli import options
 from feedweir.cli.events import print_event
 from feedweir.cli.import_export import read_rows
-from feedweir.cli.output import note
+from feedweir.cli.output import aside, note
 from feedweir.cli.session import Session, command
 from feedweir.errors import FeedweirError, InvalidInput, NotFound
 
@@ -38,11 +38,11 @@ def run(session: Session, sources: Sequence[str], once: bool, line: str | None, 
     command's stdin as a line of JSON, and is not printed. On a stack, it prints the stack's events from now on, and
     only --once polls in this process.
     """
-    client, wanted = session.writer, options.given(given)
+    wanted = options.given(given)
     feed_ids = _subscribe(session, sources, wanted)
     if sources and not feed_ids and session.failed:
         return
-    running = client.run(*feed_ids, once=once, command=line)
+    running = session.writer.run(*feed_ids, once=once, command=line)
 
     def reload() -> None:
         running.reload()
@@ -57,7 +57,7 @@ def run(session: Session, sources: Sequence[str], once: bool, line: str | None, 
         # It reloads on a new thread, since the handler may have interrupted a write to the store.
         _on_signal(signal.SIGHUP, lambda: threading.Thread(target=reload, daemon=True).start())
     if not once:
-        note("Polling; Ctrl-C stops.")
+        aside("Polling; Ctrl-C stops.")
     for event in running:
         if line is None:
             print_event(session.out, event)
@@ -92,7 +92,9 @@ def _subscribe(session: Session, sources: Sequence[str], wanted: dict[str, Any])
     files = [source for source in sources if _is_file(source)]
     addresses, feed_ids = [source for source in sources if source not in files], []
     rows = [row for file in files for row in read_rows(session, file, _failure({"file": file}))]
-    for row in session.client.feeds.import_rows(session.out.progress(rows, "Subscribing"), **wanted):
+    if not (rows or addresses):  # A list that cannot be read is no reason to make a store.
+        return []
+    for row in session.writer.feeds.import_rows(session.out.progress(rows, "Subscribing"), **wanted):
         for warning in row.warnings:
             note(f"warning: {warning}.")
         if row.feed_id:

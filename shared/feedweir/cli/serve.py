@@ -5,14 +5,19 @@ import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import Any, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from feedweir.cli.output import note
+from feedweir.cli.output import aside, start_logging
 from feedweir.cli.session import Session, command
 from feedweir.errors import FeedweirError, InvalidInput
+
+if TYPE_CHECKING:
+    from feedweir.client import Client
 
 _MIN_TOKEN_LENGTH = 16
 
@@ -40,10 +45,12 @@ def serve(session: Session, port: int, no_browser: bool) -> None:
     token = os.environ.get("FEEDWEIR_TOKEN") or secrets.token_urlsafe(32)
     if not (len(token) >= _MIN_TOKEN_LENGTH and token.isascii() and token.isprintable()):
         raise InvalidInput(f"expected {_MIN_TOKEN_LENGTH} or more printable ASCII characters", "FEEDWEIR_TOKEN")
+    given = click.get_current_context().find_root().params
+    open_client = partial(_open_in_worker, session.open_client, given["verbose"], given["log_json"])
     listener = listen(port)
     # Once it has stopped cleanly, uvicorn raises the signal again.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), listener, closing(Pool(session.open_client)) as pool:
+    with suppress(KeyboardInterrupt), listener, closing(Pool(open_client)) as pool:
         gateway = Gateway(pool, token, listener.getsockname()[1], client)
         app = cast(Any, gateway)
         config = uvicorn.Config(app, lifespan="off", ws="none", log_config=None, timeout_graceful_shutdown=30)
@@ -52,8 +59,14 @@ def serve(session: Session, port: int, no_browser: bool) -> None:
         if not (no_browser or session.out.as_json) and _has_desktop():
             threading.Thread(target=webbrowser.open, args=(gateway.one_time_url(),), daemon=True).start()
         if not client.is_polling():
-            note(f"Nothing is polling {client.location} yet.")
+            aside(f"Nothing is polling {client.location} yet.")
         uvicorn.Server(config).run([listener])
+
+
+def _open_in_worker(open_client: Callable[[], "Client"], verbose: bool, log_json: bool) -> "Client":
+    """Open a worker process's client. The process logs as the command does, where Python would print tracebacks."""
+    start_logging(verbose, as_json=log_json)
+    return open_client()
 
 
 def listen(port: int) -> socket.socket:

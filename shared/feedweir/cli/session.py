@@ -1,9 +1,8 @@
 """The `command` decorator, and the session that it gives a command: a client, an output and a way to fail."""
 
 import functools
-import os
-import sys
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +10,10 @@ import click
 
 import feedweir
 from feedweir import url_tokens
-from feedweir.cli.output import Output, note, print_traceback, start_logging
-from feedweir.errors import FeedweirError, InvalidInput
+from feedweir.cli.output import Output, aside, note, print_traceback, start_logging
+from feedweir.cli.stores import Need, is_meant_for_a_store, need_of
+from feedweir.cli.streams import describe_lack_of_room
+from feedweir.errors import FeedweirError, InvalidInput, NotFound
 
 if TYPE_CHECKING:
     from feedweir.client import Client
@@ -31,7 +32,9 @@ _PLACEHOLDERS = {
 class Session:
     """One run of a command. The client is opened when it is first used."""
 
-    def __init__(self, store: str | None, stack: str | None, as_json: bool) -> None:
+    def __init__(self, store: str | None, stack: str | None, as_json: bool, need: Need) -> None:
+        self._store, self._stack, self._need = store, stack, need
+        self._scratch = ExitStack()
         self.open_client = functools.partial(feedweir.open, store, stack=stack)
         self.out = Output(as_json)
         self.failed = False
@@ -39,12 +42,25 @@ class Session:
 
     @cached_property
     def client(self) -> "Client":
-        return self.open_client()
+        import tempfile
+
+        from feedweir import wiring
+
+        store, stack = wiring.named(self._store, self._stack)
+        may_make = self._need is Need.NEW_OR_OLD or (self._need is Need.DEFAULT_OR_OLD and not store)
+        if stack or may_make or is_meant_for_a_store(wiring.folder_of(store)):
+            return self.open_client()
+        missing = f"there is no store at {wiring.folder_of(store)}"
+        if self._need is not Need.SETTINGS:
+            raise NotFound(f'{missing}; check --store or FEEDWEIR_STORE, or make one with "feedweir add URL"')
+        if store:
+            note(f"warning: {missing}, so this goes by an empty one.")
+        return feedweir.open(self._scratch.enter_context(tempfile.TemporaryDirectory()))
 
     @cached_property
     def writer(self) -> "Client":
         """The client, for a command that changes something. It first tells the user which store or stack that is."""
-        note(f"Using {self.client.location}")
+        aside(f"Using {self.client.location}")
         return self.client
 
     def feed(self, name: str) -> str:
@@ -56,11 +72,13 @@ class Session:
         self.failed = True
         note(message, error=True)
         if self.out.as_json:
-            self.out.json(url_tokens.map_strings({**result, "error": message}, url_tokens.mask_text))
+            with suppress(OSError):  # The failure may be that stdout cannot be written.
+                self.out.json(url_tokens.map_strings({**result, "error": message}, url_tokens.mask_text))
 
     def close(self) -> None:
-        if "client" in vars(self):
-            self.client.close()
+        with self._scratch:
+            if "client" in vars(self):
+                self.client.close()
 
 
 class _Command(click.Command):
@@ -125,7 +143,7 @@ def _run_command(work: Callable[[Session], None], as_json: bool) -> None:
     """Run a command's work, and turn whatever it raises into a message and an exit status."""
     context = click.get_current_context()
     given = context.find_root().params  # These are the options that come before the command's name.
-    session = Session(given["store"], given["stack"], as_json)
+    session = Session(given["store"], given["stack"], as_json, need_of(context))
     start_logging(given["verbose"], as_json=given["log_json"])
     try:
         try:
@@ -136,8 +154,8 @@ def _run_command(work: Callable[[Session], None], as_json: bool) -> None:
         raise
     except KeyboardInterrupt:
         context.exit(130)
-    except BrokenPipeError:  # `| head` has seen enough. Python must not flush to it again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # `| head` has seen enough.
+        pass
     except FeedweirError as problem:
         session.fail(str(problem))
         context.exit(2 if isinstance(problem, InvalidInput) else 1)
@@ -145,5 +163,5 @@ def _run_command(work: Callable[[Session], None], as_json: bool) -> None:
         if given["verbose"]:
             print_traceback(problem)
         hint = "" if given["verbose"] else " (--verbose shows where)"
-        session.fail(f"unexpected {type(problem).__name__}: {problem}{hint}")
+        session.fail(describe_lack_of_room(problem) or f"unexpected {type(problem).__name__}: {problem}{hint}")
     context.exit(int(session.failed))

@@ -12,10 +12,7 @@ from feedweir.wiring.backend import Backend
 
 def connect(store: str | os.PathLike[str] | None, stack: str | None, settings: Mapping[str, object]) -> Backend:
     """Open the named store or stack. If neither is named, use the environment's, or else the default store."""
-    if not store and not stack:
-        store, stack = os.environ.get("FEEDWEIR_STORE"), os.environ.get("FEEDWEIR_STACK")
-    if store and stack:
-        raise InvalidInput(f"both a store ({store}) and a stack ({stack}) are named; give one")
+    store, stack = named(store, stack)
     environment = read_environment(os.environ) | validate_settings(settings, Scope.ENVIRONMENT)
     # Each back end is imported only when it is used: boto3 takes longer to load than most commands take to run.
     if stack:
@@ -26,12 +23,25 @@ def connect(store: str | os.PathLike[str] | None, stack: str | None, settings: M
         backend = AwsBackend(resources, {**deployed, **environment})
         backend.stack = stack
         return backend
-    from platformdirs import user_data_path
-
     from feedweir.wiring.embedded import EmbeddedBackend
 
-    folder = Path(store).expanduser() if store else user_data_path("feedweir", appauthor=False)
-    return EmbeddedBackend(folder, environment)
+    return EmbeddedBackend(folder_of(store), environment)
+
+
+def named(store: str | os.PathLike[str] | None, stack: str | None) -> tuple[str | os.PathLike[str] | None, str | None]:
+    """Return the store and the stack that the caller names, or else those that the environment names."""
+    if not store and not stack:
+        store, stack = os.environ.get("FEEDWEIR_STORE"), os.environ.get("FEEDWEIR_STACK")
+    if store and stack:
+        raise InvalidInput(f"both a store ({store}) and a stack ({stack}) are named; give one")
+    return store, stack
+
+
+def folder_of(store: str | os.PathLike[str] | None) -> Path:
+    """Return the named store's folder, or the default store's."""
+    from platformdirs import user_data_path
+
+    return (Path(store).expanduser() if store else user_data_path("feedweir", appauthor=False)).absolute()
 
 
 def open_blob_folder(folder: str | os.PathLike[str]) -> Blobs:
