@@ -57,7 +57,8 @@ export function live(signal, load, render, everyMs) {
 }
 
 // A table of one of the API's lists, a page at a time. `show(query)` starts it afresh, and `show()` reads again as
-// many rows as it has. `loaded(items, firstPage)` is called after each reading. An `everyMs` of 0 stops the timer.
+// many rows as it has. `loaded(items, firstPage)` is called after each reading.
+// `everyMs` may be a function, for a list whose cost varies. 0 stops the timer.
 export function listing(signal, path, columns, whenEmpty, { everyMs = LIST_EVERY_MS, loaded } = {}) {
   const [trouble, content] = [h("div"), h("div", null, waiting())];
   const element = h("div", { class: "stack" }, trouble, content);
@@ -121,6 +122,7 @@ export function listing(signal, path, columns, whenEmpty, { everyMs = LIST_EVERY
 
   signal.addEventListener("abort", () => shown && keepPlace(address, { wanted, top: element.getBoundingClientRect().top }));
   // A list that takes many requests waits as many times longer, so that an open tab costs the same whatever it shows.
-  if (everyMs) keepFresh(signal, () => address && !reading && load(), () => everyMs * (shown?.requests ?? 1));
+  const waitMs = () => (typeof everyMs === "function" ? everyMs() : everyMs) * (shown?.requests ?? 1);
+  if (everyMs) keepFresh(signal, () => address && !reading && load(), waitMs);
   return Object.assign(element, { show });
 }
