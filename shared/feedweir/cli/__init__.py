@@ -3,9 +3,6 @@
 Importing a module registers its commands. Nothing imports the client until a command runs, so that `--help` is quick.
 """
 
-import io
-import sys
-
 import click
 
 from feedweir import __version__
@@ -35,6 +32,7 @@ from feedweir.cli import (  # noqa: F401
     webhooks,
 )
 from feedweir.cli.session import COMMANDS
+from feedweir.cli.streams import guarded
 
 
 @click.group(commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
@@ -53,7 +51,5 @@ def feedweir(**_: object) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # Not every terminal can show every script.
-    feedweir(prog_name="feedweir")
+    with guarded():
+        feedweir(prog_name="feedweir")

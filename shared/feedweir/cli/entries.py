@@ -11,7 +11,7 @@ import click
 from feedweir import urls
 from feedweir.cli import options
 from feedweir.cli.counts import Count
-from feedweir.cli.output import cell, note, replace_controls
+from feedweir.cli.output import aside, cell, note, replace_controls
 from feedweir.cli.session import Session, command
 from feedweir.errors import FeedweirError, InvalidInput, NotFound, ParseError
 
@@ -54,7 +54,7 @@ def show_entries(session: Session, found: Iterable["Entry"], *, none: str) -> No
             click.echo()
         show_entry(session, each)
     if not count:
-        note(none)
+        aside(none)
 
 
 def show_entry(session: Session, found: "Entry") -> None:
