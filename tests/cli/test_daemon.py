@@ -100,3 +100,13 @@ def test_being_killed_again_and_again_is_not_held_against_the_feeds(daemon, site
     release.set()
     daemon()
     eventually(lambda: sorted(daemon.titles()) == ["Post 0", "Post 1", "Post 2"])
+
+
+def test_a_block_holds_for_its_very_next_poll(daemon, weir, site):
+    url = site.serve("/a", rss(1))
+    daemon(url)
+    eventually(daemon.titles)
+    weir("block", "add", "127.0.0.1")
+    weir("refetch", url)
+    eventually(lambda: "is blocked" in weir("show", url).stdout)
+    assert len(site.visits) == 1

@@ -87,3 +87,18 @@ def test_the_browser_is_opened_on_an_address_that_works_once(weir, tmp_path):
             process.terminate()
     assert first.headers["Location"].endswith("/#token=a%20token%20of%2016%20%26%20more")
     assert second.status == 401
+
+
+def test_all_its_processes_go_by_a_change_at_once(served, weir, site):
+    def adding(number):
+        return served("POST", "/feeds", json={"url": site.serve(f"/{number}", rss(1))}).json()
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: served("GET", "/settings"), range(16)))
+        assert served("POST", "/blocked-domains", json={"domain": "127.0.0.1"}).status == 201
+        assert all("is blocked" in reply["detail"] for reply in pool.map(adding, range(16)))
+    assert site.visits == []
+
+    assert served("GET", "/outlets/x/feed.atom", {"Host": "feeds.example"}).status == 403
+    weir("config", "set", "public_url", "https://feeds.example")
+    assert served("GET", "/outlets/x/feed.atom", {"Host": "feeds.example"}).status == 404
