@@ -21,6 +21,7 @@ DIALOGS = {  # the buttons that open one, by page
     "feed": ("Edit", "View"),
     "watches": ("Add a watch", "Preview"),
     "webhooks": ("Add a webhook",),
+    "tenant": ("Remove",),
 }
 
 

@@ -2,7 +2,7 @@ import { h } from "../dom.js";
 import { button, field, filters, input } from "../parts/controls.js";
 import { aside, badge, code, empty, feedLink, heading, outside, panel } from "../parts/layout.js";
 import { listing } from "../parts/loading.js";
-import { subscribe } from "./feed-adding.js";
+import { subscribe } from "./feed-subscribing.js";
 
 const COLUMNS = [
   ["Feed", (feed) => [outside(feed.site_url ?? feed.url, feed.title || feed.url), aside(feed.description), feed.title && aside(feed.url)], "main"],

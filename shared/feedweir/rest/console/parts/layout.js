@@ -4,9 +4,9 @@ import { h } from "../dom.js";
 import { distance, words } from "../format.js";
 
 const TONES = {
-  good: ["healthy", "new_entries", "fetched", "met", "added", "NewEntry", "delivering"],
-  warning: ["degraded", "failed", "stale", "late", "FeedHealthChanged"],
-  bad: ["unhealthy", "error", "dead", "missed", "failing"],
+  good: ["healthy", "new_entries", "fetched", "met", "added", "NewEntry", "EntryReady", "delivering"],
+  warning: ["degraded", "failed", "stale", "late", "refusing", "no_entry", "FeedHealthChanged"],
+  bad: ["unhealthy", "error", "dead", "missed", "failing", "EntryRemoved"],
   info: ["pending", "fetching", "stored", "updated", "EntryUpdated", "FeedUpdated"],
 };
 
