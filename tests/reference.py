@@ -57,10 +57,11 @@ export FEEDWEIR_MAX_ITEMS=500          # for this process; the construct's `sett
 ```
 
 A feed's own value wins, then the store's, then the environment's, and then the default. `feedweir config` shows each
-value and where it came from. Running workers take up a stored value within a minute.
+value and where it came from. A daemon takes up a stored value at its next job, and a stack within a minute.
 
-A setting's **scope** is the narrowest place where it can be given. Durations read `90s`, `15m`, `2h` or `1d`, and sizes
-read `500KB` or `50MB`, in powers of 1,024. As options, {flags} take no value, and
+A setting's **scope** is the narrowest place where it can be given. Durations read `90s`, `15 min`, `2h` or `1 day`, and
+sizes read `500KB` or `50 MB`, in powers of 1,024. A number may have commas between its thousands. As options,
+{flags} take no value, and
 `--no-media` and the like turn them off.
 
 {settings}

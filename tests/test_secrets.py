@@ -289,6 +289,7 @@ def drive_routes(watch, it):
     ask("GET /feeds/count")
     ask("GET /tags")
     ask("GET /events", query="include=entry")
+    ask("GET /events", query="order=newest&include=entry")
     ask("GET /search", query="q=post")
     ask("GET /stories")
     ask("GET /stories/{story_id}", story_id=entry.story_id)
