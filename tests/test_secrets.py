@@ -56,6 +56,8 @@ ALLOWED = {
     "POST /feeds/{id}/backfill": IN_A_RECORD,
     **dict.fromkeys(["GET /entries", "GET /entries/{entry_uid}", "GET /feeds/{id}/entries"], IN_AN_ENTRY),
     "GET /raw/{fetch_id}": IN_AN_ENTRY,
+    "GET /raw/{fetch_id}/text": IN_AN_ENTRY,
+    "DELETE /discover/{id}": IN_A_RECORD,
 }
 NOT_DRIVEN = {
     "demo": "it has a store of its own",
@@ -303,7 +305,12 @@ def drive_routes(watch, it):
     ask("POST /feeds/{id}/backfill", id=it.ids[0])
     ask("POST /feeds/{id}/full-text", id=it.ids[0])
     ask("POST /opml", f"{urls.query}\nftp://example.org/{_.typed}\n")
-    ask("GET /discover/{id}", id=json.loads(ask("POST /discover", {"url": urls.query}))["id"])
+    search_id = json.loads(ask("POST /discover", {"url": urls.query}))["id"]
+    ask("GET /discover/{id}", id=search_id)
+    ask("DELETE /discover/{id}", id=search_id)
+    ask("POST /discover/articles", {"url": urls.query}, fails=True)
+    ask("GET /feeds/{id}/last-good-fetch", id=entry.feed_id)
+    ask("GET /raw/{fetch_id}/text", fetch_id=entry.raw_refs[0].fetch_id)
     ask("GET /entries/{entry_uid}", entry_uid=entry.entry_uid)
     ask("GET /entries/{entry_uid}/media/{number}", entry_uid=entry.entry_uid, number=1)
     ask("GET /raw/{fetch_id}", fetch_id=entry.raw_refs[0].fetch_id)

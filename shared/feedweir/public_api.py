@@ -8,7 +8,7 @@ from feedweir.client.config import ConfigApi
 from feedweir.client.dead_letters import DeadLettersApi
 from feedweir.client.directory import DirectoryApi
 from feedweir.client.discovery import DiscoveryApi
-from feedweir.client.entries import EntriesApi
+from feedweir.client.entries import EntriesApi, PayloadText
 from feedweir.client.events import EventsApi
 from feedweir.client.feed_counts import FeedCount, Tag, TagPage
 from feedweir.client.feed_import import Imported, ImportStatus
@@ -114,9 +114,9 @@ __all__ = [  # noqa: RUF022
     "FeedSort", "FeedStats", "Filter", "Forbidden", "FrontierCount", "FrontierCounts", "FrontierPage", "FullTextCounts",
     "Health", "Hints", "Host", "ImportStatus", "Imported", "Lane", "Links", "ListOffer", "Listed", "ListedArticle",
     "Login", "Metric", "MetricReadings", "NewApiKey", "Objective", "OpmlExport", "Outcome", "Outlet", "OutletPage",
-    "Overview", "Page", "PageOrigin", "PageStatus", "Payload", "Podcast", "Point", "Poll", "PrivateFeed", "PruneResult",
-    "PushEndpoint", "PushOutcome", "PushReport", "PushState", "QueryError", "QuotaExceeded", "Quotas", "RawFetch",
-    "RawRef", "RecentPoll", "RedriveResult", "ReparseResult", "RetryResult", "Revival", "Run", "SearchHit",
+    "Overview", "Page", "PageOrigin", "PageStatus", "Payload", "PayloadText", "Podcast", "Point", "Poll", "PrivateFeed",
+    "PruneResult", "PushEndpoint", "PushOutcome", "PushReport", "PushState", "QueryError", "QuotaExceeded", "Quotas",
+    "RawFetch", "RawRef", "RecentPoll", "RedriveResult", "ReparseResult", "RetryResult", "Revival", "Run", "SearchHit",
     "SearchPage", "SeedResult", "SeedStatus", "SetAside", "Setting", "Status", "Story", "StoryWithEntries",
     "SubscribeResult", "Suggestion", "Swap", "Tag", "TagPage", "Tenant", "TenantExport", "TenantRemoval", "TopError",
     "TopFeed", "TopHost", "Transcript", "Watch", "WatchMatch", "WatchPreview", "Webhook", "WebhookFormat",
