@@ -77,7 +77,7 @@ def test_the_form_sets_every_option_and_an_edit_changes_only_what_was_touched(pa
     for label in ("floods", "first entry of each story", "An article once"):
         page.get_by_label(label).check()
     receiver = Receiver(site)
-    answer(page, "Add", Address=receiver.url, Tags="News, Politics\nlaw", Digest="08:00", Headers="Token: a:b")
+    answer(page, "Add", Address=receiver.url, Tags='"News, Politics", law', Digest="08:00", Headers="Token: a:b")
     expect(page.get_by_role("alert")).to_contain_text("Digest: a time needs its zone")
     answer(page, "Add", Digest="2 hours")
     expect(page.get_by_role("dialog")).to_contain_text("Stories are now turned on")

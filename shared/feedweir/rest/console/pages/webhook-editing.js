@@ -5,6 +5,7 @@ import { fill, h } from "../dom.js";
 import { button, choice, dialog, field, input, notify, select } from "../parts/controls.js";
 import { fieldError } from "../parts/form-errors.js";
 import { aside, banner } from "../parts/layout.js";
+import { parseTags, tagsText } from "./tag-field.js";
 import { nameOf } from "./webhook-facts.js";
 
 const BLANK = { format: "json", include: [], headers: [], filter: { types: [], watches: [], tags: [], feed_ids: [], tenant_ids: [] } };
@@ -54,7 +55,7 @@ async function everything(path, cursor) {
   return page.next_cursor ? [...page.items, ...(await everything(path, page.next_cursor))] : page.items;
 }
 
-// A list has a value on each line, since a tag may hold a comma.
+// A list has a value on each line, since an address or a header may hold a comma.
 const lines = (text) => text.split("\n").flatMap((line) => line.trim() || []);
 const lineBox = (name, values, placeholder) => h("textarea", { name, rows: 2, spellcheck: "false", placeholder }, values.join("\n"));
 const tick = (name, label, checked, value) => choice("checkbox", name, label, { checked, value });
@@ -66,7 +67,7 @@ function controls(hook, { formats, watches }) {
   const address = input("url", { type: "url", required: !hook.id, placeholder: hook.url ?? "https://" });
   const hasMore = [filter.tags, filter.feed_ids, filter.tenant_ids, hook.headers, hook.include].some((list) => list.length) || filter.initial;
   const more = [
-    field("Tags", lineBox("tags", filter.tags), "Only feeds with one of these, one on each line."),
+    field("Tags", input("tags", { value: tagsText(filter.tags) }), "Only feeds with one of these, with commas between them. Put quotes round a tag that has a comma."),
     field("Feeds", lineBox("feeds", filter.feed_ids), "Only these: an address or an id on each line."),
     field("Tenants", tenants, "Only their events, one on each line."),
     headerControls(hook.headers),
@@ -137,10 +138,11 @@ function optionsFrom(answers) {
   return {
     url: text("url") || undefined,
     format: text("format"),
+    tags: parseTags(text("tags")),
     headers: headersFrom(answers),
     ...each(["label", "digest"], (name) => text(name) || null),
     ...each(["types", "watches", "include"], (name) => answers.getAll(name)),
-    ...each(["tags", "feeds", "tenant_ids"], (name) => lines(text(name))),
+    ...each(["feeds", "tenant_ids"], (name) => lines(text(name))),
     ...each(["initial", "per_story", "no_duplicates"], (name) => answers.has(name)),
   };
 }
