@@ -126,6 +126,17 @@ def test_a_change_on_its_way_cannot_be_cancelled_and_its_secret_is_shown(page, s
     expect(dialog).to_have_count(0)
 
 
+def test_a_change_that_outran_cancel_says_that_it_was_done(page):
+    go(page, "Blocked domains")
+    release = hold(page, "POST", "/blocked-domains")
+    press(page, "Block a domain")
+    with page.expect_request(lambda request: request.method == "POST"):
+        answer(page, "Block", Domain="slow.example")
+    answer(page, "Cancel")
+    release()
+    expect(page.get_by_role("status")).to_contain_text("too late to cancel, so this has been done")
+
+
 def test_a_forms_error_is_in_view_beside_its_field_and_cancel_then_works(page, served, site):
     subscribe(served, site, 1)
     page.set_viewport_size({"width": 390, "height": 500})

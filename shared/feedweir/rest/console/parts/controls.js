@@ -66,6 +66,7 @@ export function dialog(title, kind) {
   let hold = null;
 
   function close() {
+    if (hold?.stop?.signal.aborted) notify(`${title}: it was too late to cancel, so this has been done.`, "bad");
     hold = null;
     element.close();
   }
