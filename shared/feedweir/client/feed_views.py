@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
 from feedweir import url_tokens, urls
+from feedweir.client.feed_order import last_new_entry
 from feedweir.client.results import CacheValidators, Feed, FeedSchedule, FeedStats
 from feedweir.discovery.revival_state import Revival, Suggestion, Swap
 from feedweir.model.documents import Links
@@ -66,7 +67,7 @@ def feed_view(ctx: Context, feed: StoredFeed, held_until: datetime | None = None
         stats=FeedStats(
             last_fetch_at=state.fetched,
             last_success_at=state.succeeded,
-            last_new_entry_at=state.grew,
+            last_new_entry_at=last_new_entry(state),
             last_http_status=state.status,
             last_error=state.error and mask.message(state.error),
             last_error_cause=state.cause,

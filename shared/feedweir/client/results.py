@@ -128,6 +128,8 @@ class Poll:
     error: str | None
     feed: Feed
     new_entries: tuple[Entry, ...]
+    updated_uids: tuple[str, ...] = ()  # These entries were edited, or came back after a removal.
+    removed_uids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

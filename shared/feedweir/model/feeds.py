@@ -25,13 +25,14 @@ class Health(StrEnum):
 
 class Outcome(StrEnum):
     NEW_ENTRIES = "new_entries"
+    UPDATED = "updated"  # No entry is new, but some were edited or removed.
     UNCHANGED = "unchanged"
     NOT_MODIFIED = "not_modified"
     DEFERRED = "deferred"
     ERROR = "error"
 
 
-_OUTCOMES = (Outcome.NEW_ENTRIES, Outcome.UNCHANGED, Outcome.NOT_MODIFIED, Outcome.ERROR)
+_OUTCOMES = (Outcome.NEW_ENTRIES, Outcome.UNCHANGED, Outcome.NOT_MODIFIED, Outcome.ERROR, Outcome.UPDATED)
 
 
 @dataclass(frozen=True, slots=True)
