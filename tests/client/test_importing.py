@@ -41,8 +41,8 @@ def test_a_rows_own_values_win_and_a_bad_row_stops_no_other(world):
     assert rows[2].error.startswith("line 4: max_items")
     assert "hunter2" not in repr(rows)
     assert described(world) == {
-        (A, "own"): (None, ("all",), {"max_items": "5"}, "healthy"),
-        (B, "given"): (None, ("all",), {"max_items": "9"}, "healthy"),
+        (A, "own"): (None, ("all",), {"max_items": "5"}, "pending"),
+        (B, "given"): (None, ("all",), {"max_items": "9"}, "pending"),
     }
 
 

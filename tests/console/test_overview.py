@@ -28,5 +28,5 @@ def test_work_with_no_worker_is_named_and_a_webhook_leads_to_its_page(page, weir
     page.reload()
     expect(page.get_by_text("nothing is polling")).to_be_visible()
     expect(page.get_by_role("link", name="1 pending")).to_be_visible()
-    page.get_by_role("link", name=f"webhook {hook.id[:8]} (Newsroom) has events waiting").click()
+    page.get_by_role("link", name=f"waiting for webhook {hook.id[:8]} (Newsroom)").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Newsroom")

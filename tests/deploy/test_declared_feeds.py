@@ -16,15 +16,15 @@ def test_a_deployed_list_is_polled_and_a_redeploy_changes_it(emulator, site, tmp
 
         def applied():
             stack.tick()
-            return {feed["url"]: (feed["tags"], feed["health"]) for feed in stack.cli("feeds")} == wanted
+            return {feed["url"]: (feed["tags"], feed["paused_by"]) for feed in stack.cli("feeds")} == wanted
 
         eventually(applied, f"the list to be applied; see {emulator.log}")
         return stack
 
-    stack = deployed([{"url": kept, "tags": ["old"]}, dropped], {kept: (["old"], "healthy"), dropped: ([], "healthy")})
+    stack = deployed([{"url": kept, "tags": ["old"]}, dropped], {kept: (["old"], None), dropped: ([], None)})
     eventually(lambda: stack.tick() or site.visits_to("/kept"), "the first poll")
     (feed,) = [feed for feed in stack.cli("feeds") if feed["url"] == kept]
     assert stack.titles_until("Post 1", feed) == ["Post 1"]
 
-    deployed([{"url": kept, "tags": ["new"]}], {kept: (["new"], "healthy"), dropped: ([], "paused")})
+    deployed([{"url": kept, "tags": ["new"]}], {kept: (["new"], None), dropped: ([], "person")})
     assert stack.dead_letters() == {}

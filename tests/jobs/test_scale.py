@@ -77,7 +77,7 @@ def cost_of_status(feeds):
     with stack() as (client, ctx, cloud):
         add_feeds(ctx, ((f"https://site{n}.example/feed", ctx.clock.time() + HOUR) for n in range(feeds)))
         used = counting(cloud)
-        assert client.status().feeds["healthy"] == feeds
+        assert client.status().feeds["pending"] == feeds
         client.overview()
         return used
 

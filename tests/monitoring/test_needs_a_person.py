@@ -80,7 +80,7 @@ def test_runs_from_cron_are_healthy_while_they_keep_coming(embedded, site):
 def test_a_webhooks_backlog_with_no_worker_is_named(world, site):
     hook = world.client.webhooks.add(site.serve("/hook", Page()))
     announce(world, "a", "b")
-    assert problems(world) == [f"webhook {hook.id[:8]} has events waiting, and no worker is running: 2"]
+    assert problems(world) == [f"events are waiting for webhook {hook.id[:8]}, and no worker is running: 2"]
     world.client.webhooks.pause(hook.id)
     assert (problems(world), world.client.status().paused_webhooks) == ([], 1)
 

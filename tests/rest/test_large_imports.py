@@ -159,7 +159,7 @@ def test_a_row_that_failed_in_an_earlier_request_stops_the_pausing(embedded):
     ]
     pages = pages_of(embedded, rows, sync=True)
     assert [[item.status for item in page.items] for page in pages] == [["error", "added", "error"], ["added"]]
-    assert embedded.feeds.get("https://dropped.example/").health == "healthy"
+    assert embedded.feeds.get("https://dropped.example/").health == "pending"
 
 
 def test_a_cursor_is_refused_for_any_other_list_or_options(embedded):

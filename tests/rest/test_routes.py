@@ -56,7 +56,7 @@ def test_feeds_are_paged_by_tag_tenant_and_health(api, world):
     assert found(tag="even") == [0, 1, 4, 6]
     assert found(tenant_id="t0") == [0, 3, 6]
     assert found(health="paused") == [0]
-    assert found(tag="even", tenant_id="t0", health="healthy") == [6]
+    assert found(tag="even", tenant_id="t0", health="pending") == [6]
 
 
 def test_entries_and_events_are_filtered_by_tag_and_tenant(api, world, site):

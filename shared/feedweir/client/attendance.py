@@ -82,7 +82,7 @@ def problems(ctx: Context, seen: Attendance, *, has_active_feeds: bool) -> Itera
         yield ProblemDetail("no_worker", f"jobs are waiting, and no worker is running: {', '.join(waiting)}", advice)
     for webhook in storage.list_all(ctx.table):
         if not (webhook.paused or webhook.digest) and (backlog := view_of(ctx, webhook).backlog):
-            text = f"{webhook.name} has events waiting, and no worker is running: {backlog}"
+            text = f"events are waiting for {webhook.name}, and no worker is running: {backlog}"
             yield ProblemDetail("webhook", text, advice, webhook.id)
 
 

@@ -119,7 +119,7 @@ def _point(at: datetime, sums: Mapping[Metric, float]) -> Point:
     timed = sums[Metric.TIMED_ENTRIES]
     return Point(
         at=at,
-        polls={outcome.value: polls.get(outcome, 0) for outcome in Outcome},
+        polls={outcome.value: polls[outcome] for outcome in Outcome if outcome in polls},
         new_entries=round(sums[Metric.NEW_ENTRIES]),
         detection_delay_sec=round(sums[Metric.DETECTION_DELAY_SECONDS] / timed) if timed else None,
         bytes_saved=round(sums[Metric.BYTES_SAVED]),

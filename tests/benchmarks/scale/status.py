@@ -23,7 +23,7 @@ def measure():
         for feed_id in ids[:PAUSED]:
             client.feeds.pause(feed_id)
         clock.set(rig.START)
-        assert client.status().feeds["healthy"] == FEEDS - PAUSED
+        assert client.status().feeds["pending"] == FEEDS - PAUSED
         yield _timed("status", client.status)
         _fill_a_month(backend.context(), clock, ids)
         yield _timed("the overview of a day", client.overview)
