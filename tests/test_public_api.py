@@ -19,12 +19,13 @@ DiscoveredFrom DiscoveryApi DiscoveryResult DoctorStep EndReason EntriesApi Entr
 Extension Feed FeedCount FeedSchedule FeedSort FeedStats FeedsApi FeedweirError FetchError Filter Forbidden FrontierApi
 FrontierCount FrontierCounts FrontierPage FullTextApi FullTextCounts Health Hints Host HostsApi ImportStatus Imported
 InvalidInput KeysApi Lane Links ListOffer Listed ListedArticle Login Metric MetricReadings NewApiKey NoFeed NotFound
-Objective OpmlExport Outcome Outlet OutletPage OutletsApi Overview Page PageOrigin PageStatus ParseError Payload
-PayloadText Podcast Point Poll PrivateFeed PruneResult PublisherError PushApi PushEndpoint PushOutcome PushReport
-PushState QueryError QuotaExceeded Quotas RawFetch RawRef RecentPoll RedriveResult ReparseResult RetryResult Revival Run
-SearchHit SearchPage SeedResult SeedStatus SetAside Setting Status StillSearching StoriesApi Story StoryWithEntries
-SubscribeResult Suggestion Swap Tag TagPage Tenant TenantExport TenantRemoval TenantsApi TopError TopFeed TopHost
-Transcript Watch WatchMatch WatchPreview WatchesApi Webhook WebhookFormat WebhookTestResult WebhooksApi open read_list
+Objective OpmlExport Outcome Outlet OutletPage OutletsApi Overview Page PageOrigin PageStatus ParseError PausedBy
+Payload PayloadText Podcast Point Poll PrivateFeed ProblemDetail PruneResult PublisherError PushApi PushEndpoint
+PushOutcome PushReport PushState QueryError QuotaExceeded Quotas RawFetch RawRef RecentPoll RedriveResult ReparseResult
+RetryResult Revival Run SearchHit SearchPage SeedResult SeedStatus SetAside Setting Status StillSearching StoriesApi
+Story StoryWithEntries SubscribeResult Suggestion Swap Tag TagPage Tenant TenantExport TenantRemoval TenantsApi TopError
+TopFeed TopHost Transcript Watch WatchMatch WatchPreview WatchesApi Webhook WebhookFormat WebhookTestResult WebhooksApi
+open read_list
 """
 
 

@@ -35,6 +35,7 @@ from feedweir.client.results import (
     Objective,
     Page,
     Poll,
+    ProblemDetail,
     RedriveResult,
     Setting,
     Status,
@@ -92,6 +93,7 @@ from feedweir.parsing.lists.rows import Listed
 from feedweir.poll.source import ReparseResult
 from feedweir.queries.tokens import QueryError
 from feedweir.retention.prune import PruneResult
+from feedweir.scheduling.health import PausedBy
 from feedweir.search.values import SearchHit, SearchPage
 from feedweir.stories.values import Story, StoryWithEntries
 from feedweir.tenants.key_values import ApiKey, NewApiKey
@@ -114,11 +116,11 @@ __all__ = [  # noqa: RUF022
     "FeedSort", "FeedStats", "Filter", "Forbidden", "FrontierCount", "FrontierCounts", "FrontierPage", "FullTextCounts",
     "Health", "Hints", "Host", "ImportStatus", "Imported", "Lane", "Links", "ListOffer", "Listed", "ListedArticle",
     "Login", "Metric", "MetricReadings", "NewApiKey", "Objective", "OpmlExport", "Outcome", "Outlet", "OutletPage",
-    "Overview", "Page", "PageOrigin", "PageStatus", "Payload", "PayloadText", "Podcast", "Point", "Poll", "PrivateFeed",
-    "PruneResult", "PushEndpoint", "PushOutcome", "PushReport", "PushState", "QueryError", "QuotaExceeded", "Quotas",
-    "RawFetch", "RawRef", "RecentPoll", "RedriveResult", "ReparseResult", "RetryResult", "Revival", "Run", "SearchHit",
-    "SearchPage", "SeedResult", "SeedStatus", "SetAside", "Setting", "Status", "Story", "StoryWithEntries",
-    "SubscribeResult", "Suggestion", "Swap", "Tag", "TagPage", "Tenant", "TenantExport", "TenantRemoval", "TopError",
-    "TopFeed", "TopHost", "Transcript", "Watch", "WatchMatch", "WatchPreview", "Webhook", "WebhookFormat",
-    "WebhookTestResult",
+    "Overview", "Page", "PageOrigin", "PageStatus", "PausedBy", "Payload", "PayloadText", "Podcast", "Point", "Poll",
+    "PrivateFeed", "ProblemDetail", "PruneResult", "PushEndpoint", "PushOutcome", "PushReport", "PushState",
+    "QueryError", "QuotaExceeded", "Quotas", "RawFetch", "RawRef", "RecentPoll", "RedriveResult", "ReparseResult",
+    "RetryResult", "Revival", "Run", "SearchHit", "SearchPage", "SeedResult", "SeedStatus", "SetAside", "Setting",
+    "Status", "Story", "StoryWithEntries", "SubscribeResult", "Suggestion", "Swap", "Tag", "TagPage", "Tenant",
+    "TenantExport", "TenantRemoval", "TopError", "TopFeed", "TopHost", "Transcript", "Watch", "WatchMatch",
+    "WatchPreview", "Webhook", "WebhookFormat", "WebhookTestResult",
 ]  # fmt: skip
