@@ -14,7 +14,7 @@ def test_an_edit_updates_the_entry_adds_a_reference_and_is_announced(world, site
     feed = world.feeds.add(site.serve("/feed", rss(2, 1)), check=False, tags=["news"]).id
     before, _ = world.feeds.poll(feed).new_entries
     site.serve("/feed", rss(2, post(1, title="Post 1, corrected", description="It was <b>five</b>.")))
-    assert world.feeds.poll(feed).outcome == "unchanged"
+    assert world.feeds.poll(feed).outcome == "updated"
 
     after = world.entries.get(before.entry_uid)
     assert (after.title, after.text, after.first_seen) == ("Post 1, corrected", "It was five.", before.first_seen)

@@ -17,7 +17,7 @@ from feedweir.model.time import format_duration, parse_duration
 
 if TYPE_CHECKING:
     from feedweir.archives.progress import Backfill
-    from feedweir.client.results import Feed
+    from feedweir.client.results import Feed, Poll
 
 T = TypeVar("T")
 
@@ -172,16 +172,11 @@ def poll(session: Session, force: bool, **selection: Any) -> None:
     A poll is deferred during a Retry-After, or if its host has no free slot within 30 seconds.
     """
     names, feeds = options.selected(session, **selection), session.writer.feeds
-    cursor = None if session.out.as_json else session.client.events.head()
-    for result in _for_each_feed(
-        session, names, lambda name: feeds.poll(name, force=force), outcome="error", new_entries=[]
-    ):
+    failure = {"outcome": "error", "new_entries": [], "updated_uids": [], "removed_uids": []}
+    for result in _for_each_feed(session, names, partial(feeds.poll, force=force), **failure):
         if result.error is not None:
             session.failed = True
-        edits, cursor = (0, None) if session.out.as_json else _count_edits(session, result.feed, cursor)
-        outcome = "updated" if edits and result.outcome == "unchanged" else result.outcome
-        counts = f"{len(result.new_entries)} new" + (f", {edits} updated" if edits else "")
-        session.out.line(result, outcome, url_tokens.mask_text(result.feed.url), counts)
+        session.out.line(result, result.outcome, url_tokens.mask_text(result.feed.url), _describe_counts(result))
         for entry in () if session.out.as_json else result.new_entries:
             masked = url_tokens.map_strings(
                 [entry.title, entry.canonical_link], url_tokens.Mask([result.feed.url]).links
@@ -265,13 +260,10 @@ def _title_and_url(feed: "Feed") -> list[str | None]:
     return [feed.title and mask.hide(feed.title), mask.message(feed.url)]
 
 
-def _count_edits(session: Session, feed: "Feed", cursor: str | None) -> tuple[int, str | None]:
-    """Return the feed's edits in the log after a cursor, and the next cursor. A poll's outcome leaves edits out."""
-    edits = 0
-    for event in session.client.events.read(cursor):
-        edits += event.type == "EntryUpdated" and event.detail["feed_id"] == feed.id
-        cursor = event.cursor
-    return edits, cursor
+def _describe_counts(result: "Poll") -> str:
+    changes = {"updated": result.updated_uids, "removed": result.removed_uids}
+    others = [f"{len(uids)} {word}" for word, uids in changes.items() if uids]
+    return ", ".join([f"{len(result.new_entries)} new", *others])
 
 
 def _note_already_subscribed(feed: "Feed", tags: Sequence[str], wanted: Mapping[str, str], *, has_login: bool) -> None:

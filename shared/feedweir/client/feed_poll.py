@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from feedweir.discovery.revival_state import is_only_a_page
 from feedweir.fetching.policy import HostBusy, RequestPolicy
+from feedweir.model.entry_changes import EntryChanges
 from feedweir.poll.poll import PollResult, poll_now
 from feedweir.ports import Context
 from feedweir.store import entries
@@ -31,6 +32,8 @@ def poll_in_process(ctx: Context, feed: StoredFeed, *, max_wait: float | None) -
 
 def fetch_found_pages(ctx: Context, polled: PollResult) -> PollResult:
     """Fetch the pages that this poll found, and add their entries to it. Other feeds' pages are left queued."""
+    tally = EntryChanges(polled.feed.id)
+    ctx = replace(ctx, entry_changes=tally)
     deadline, uids = ctx.clock.time() + _PAGES_SECONDS, list[str]()
     for done, key in enumerate(polled.pages):
         if (added := _fetch_when_allowed(ctx, key, deadline)) is None:
@@ -39,7 +42,7 @@ def fetch_found_pages(ctx: Context, polled: PollResult) -> PollResult:
             break
         uids += added
     ours = (entry for entry in entries.read(ctx, uids) if entry.feed_id == polled.feed.id)
-    return replace(polled, added=(*polled.added, *ours))
+    return polled.including(tuple(ours), tally)
 
 
 def _fetch_when_allowed(ctx: Context, key: str, deadline: float) -> list[str] | None:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from feedweir.fetching.policy import HostBusy, RequestPolicy, is_slow
 from feedweir.jobs import changes, recurring, timing
+from feedweir.model.entry_changes import EntryChanges
 from feedweir.model.feeds import Outcome, PendingMove
 from feedweir.model.jobs import Lane, Ticket, WrongLane
 from feedweir.poll import moves, report, rules, superseded
@@ -30,6 +31,18 @@ class PollResult:
     error: str | None = None
     pages: tuple[str, ...] = ()  # These are the keys of queued pages, whose entries are still to come.
     busy: HostBusy | None = None  # This is set if the poll was deferred for its host's sake.
+    updated: tuple[str, ...] = ()  # These are the uids of the stored entries that it edited.
+    removed: tuple[str, ...] = ()
+
+    def including(self, added: tuple[StoredEntry, ...], changes: EntryChanges) -> "PollResult":
+        """Return the result with more of the poll's work in it, and an outcome that covers that work."""
+        added = self.added + added
+        updated = {*self.updated, *changes.updated} - {entry.uid for entry in added}
+        removed = {*self.removed, *changes.removed}
+        outcome = self.outcome
+        if outcome not in (Outcome.ERROR, Outcome.DEFERRED, Outcome.NEW_ENTRIES) and (added or updated or removed):
+            outcome = Outcome.NEW_ENTRIES if added else Outcome.UPDATED
+        return replace(self, outcome=outcome, added=added, updated=(*sorted(updated),), removed=(*sorted(removed),))
 
 
 def poll(shared: Context, feed: StoredFeed, attempt: Attempt) -> PollResult:
@@ -37,7 +50,8 @@ def poll(shared: Context, feed: StoredFeed, attempt: Attempt) -> PollResult:
 
     `shared` is the context without the feed's own settings, which may change during the poll.
     """
-    ctx = shared.for_feed(feed.profile)
+    tally = EntryChanges(feed.id)
+    ctx = replace(shared.for_feed(feed.profile), entry_changes=tally)
     source = _load_source(ctx, attempt.lane)
     replayed = _replay(ctx, source, feed, attempt)  # 1. Replay what a crashed attempt left behind.
     if attempt.ticket and timing.is_stale(attempt.ticket, feed.job, ctx.clock.now()):  # 2. Drop a stale message.
@@ -46,11 +60,11 @@ def poll(shared: Context, feed: StoredFeed, attempt: Attempt) -> PollResult:
     try:
         _prepare(ctx, feed, attempt.policy)
         findings = source.read(ctx, feed, attempt)  # 3. Fetch. 4. Store the payload. 5. Match. 6. Put the entries.
-        findings = _joined(findings, replayed, moves.track(ctx, feed, findings))
+        findings = _joined(findings, replayed, moves.track(ctx, feed, findings), tally)
         committed = _commit(shared, feed, findings, attempt.lane)  # 7. Commit, and plan the next poll.
     except HostBusy as busy:
         report.record_deferral(ctx, feed, busy.until, logging.INFO if attempt.ticket else logging.WARNING)
-        return PollResult(Outcome.DEFERRED, feed, replayed.added, busy=busy)
+        return PollResult(Outcome.DEFERRED, feed, busy=busy).including(replayed.added, tally)
     except WrongSource as wrong:
         return _poll_as(shared, feed, wrong.name, attempt)
     except Superseded:
@@ -59,7 +73,7 @@ def poll(shared: Context, feed: StoredFeed, attempt: Attempt) -> PollResult:
     after, recovered = retry_quarantined(ctx, source, committed)
     error = f"{feed.profile.url}: {findings.error}" if findings.error else None
     pages = findings.addresses.pages if findings.addresses else ()
-    return PollResult(findings.outcome, after, findings.added + recovered, error, pages)
+    return PollResult(findings.outcome, after, findings.added, error, pages).including(recovered, tally)
 
 
 def run_job(
@@ -120,11 +134,12 @@ def _prepare(ctx: Context, feed: StoredFeed, policy: RequestPolicy) -> None:
         recurring.start_for_feed(ctx, feed.id)
 
 
-def _joined(findings: Findings, replayed: ReplayResult, move: PendingMove | None) -> Findings:
-    if not (replayed.added or replayed.settled or move):
+def _joined(findings: Findings, replayed: ReplayResult, move: PendingMove | None, tally: EntryChanges) -> Findings:
+    changed_entries = bool(tally.updated or tally.removed)
+    if not (replayed.added or replayed.settled or move or changed_entries):
         return findings
     added, settled = replayed.added + findings.added, replayed.settled | findings.settled
-    return replace(findings, added=added, settled=settled, move=move)
+    return replace(findings, added=added, settled=settled, move=move, changed_entries=changed_entries)
 
 
 def _commit(shared: Context, feed: StoredFeed, findings: Findings, lane: Lane | None) -> StoredFeed:

@@ -6,6 +6,7 @@ is added only if neither a stored entry nor the real seen-set knows it.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from feedweir.entries import documents, ingest
@@ -16,6 +17,7 @@ from feedweir.identity.seen import Action, SeenSet
 from feedweir.identity.signals import Signals, signals_of
 from feedweir.model.documents import Document
 from feedweir.model.entries import RawRef
+from feedweir.model.entry_changes import EntryChanges
 from feedweir.poll.source import ReparseResult
 from feedweir.ports import Context
 from feedweir.store import entries, payloads, seen
@@ -29,6 +31,7 @@ class _Stored(NamedTuple):
     uid: str
     signals: Signals
     refs: Mapping[str, RawRef]  # These are keyed by fetch id, oldest first.
+    article_page: str | None  # This is the fetch id of the page that gave its full text.
 
 
 def reparse(
@@ -38,6 +41,8 @@ def reparse(
     may_mend: Callable[[Document], bool] = lambda _: True,
 ) -> ReparseResult:
     """A source may limit what is added and mended, if its settings of today can misread an older payload."""
+    tally = EntryChanges(feed.id)
+    ctx = replace(ctx, entry_changes=tally)
     real, pair = seen.read(ctx, feed.id), ctx.source.match.load()
     counts = Counter(added=len(ingest.finish_pending(ctx, feed, real)))
     stored = list(_stored_entries(ctx, feed))
@@ -46,22 +51,26 @@ def reparse(
         for fetch_id in entry.refs:
             read_from[fetch_id].append(entry)
 
+    article_pages = {entry.article_page for entry in stored}
     history, read_at = SeenSet(), None
     fetch_ids = list(payloads.ids(ctx.blobs, feed.id))
     first = next((each for each in fetch_ids if not payloads.is_archive(each)), None)
     beginning_is_gone = real.seen.synced and first is not None and payloads.order_of(first)[0] > 0
     for fetch_id in fetch_ids:
         counts["payloads"] += 1
+        if fetch_id in article_pages:
+            continue
         found = documents.reread(ctx, fetch_id)
         if not found:
-            counts["unreadable"] += 1
+            if not _is_web_page(ctx, fetch_id):
+                counts["unreadable"] += 1
             continue
         payload, document = found
         signals = [signals_of(item, document.channel.site_url) for item in document.items]
         owners = _entries_by_position(ctx, document, signals, read_from[fetch_id], fetch_id)
         for position, entry in owners.items():
             if [*entry.refs][-1] == fetch_id and may_mend(document):
-                counts["mended"] += revise(ctx, feed, entry.uid, fetch_id, document.items[position])
+                revise(ctx, feed, entry.uid, fetch_id, document.items[position])
 
         if payloads.is_archive(fetch_id):  # It is not in the feed's history. The ledger knows what it gave.
             if not ingest.has_expired(ctx, fetch_id):
@@ -82,7 +91,13 @@ def reparse(
             if len(missed) > _count_rewritten(read_from[fetch_id], owners, fetch_id):
                 done = ingest.ingest(ctx, feed, payload, document, replay=True, chosen=missed)
                 counts["added"] += len(done.added)
-    return ReparseResult(feed_id=feed.id, **counts)
+    return ReparseResult(feed_id=feed.id, mended=len(tally.updated), **counts)
+
+
+def _is_web_page(ctx: Context, fetch_id: str) -> bool:
+    """Whether the frontier stored the payload, as an article or an older copy of one. It shares the archives' ids."""
+    fetch = payloads.read_metadata(ctx.blobs, fetch_id) if payloads.is_archive(fetch_id) else None
+    return fetch is not None and "html" in (fetch.content_type or "text/html").lower()
 
 
 def _count_rewritten(candidates: Sequence[_Stored], owners: Mapping[int, _Stored], fetch_id: str) -> int:
@@ -96,7 +111,8 @@ def _stored_entries(ctx: Context, feed: StoredFeed) -> Iterator[_Stored]:
     for uid in entries.uids(ctx.table, feed.id):
         for entry in entries.read(ctx, [uid]):
             signals = signals_of(entry.article, feed.profile.channel.site_url)
-            yield _Stored(uid, signals, {ref.fetch_id: ref for ref in entry.raw_refs})
+            page = entry.page.fetch_id if entry.page else None
+            yield _Stored(uid, signals, {ref.fetch_id: ref for ref in entry.raw_refs}, page)
 
 
 def _entries_by_position(

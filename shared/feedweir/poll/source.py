@@ -56,6 +56,7 @@ class Findings:
     turned_over: bool = False  # Every item was new, so some may have come and gone unseen.
     added: tuple[StoredEntry, ...] = ()
     settled: frozenset[str] = frozenset()  # These dirty marks can be cleared.
+    changed_entries: bool = False  # Some stored entries were edited or removed.
     move: PendingMove | None = None
     share: ShareCursor | None = None
 
@@ -94,6 +95,8 @@ class Findings:
             return Outcome.ERROR
         if self.new:
             return Outcome.NEW_ENTRIES
+        if self.changed_entries:
+            return Outcome.UPDATED
         return Outcome.NOT_MODIFIED if self.status == 304 else Outcome.UNCHANGED
 
 

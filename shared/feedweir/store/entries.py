@@ -104,7 +104,8 @@ def add(ctx: Context, entries: Sequence[StoredEntry]) -> list[StoredEntry]:
 def restore(ctx: Context, entry: StoredEntry) -> None:
     """Put a pruned entry back as it reads now, unless it exists. The write is an EntryUpdated event."""
     changed = tuple(name for name in ("title", "summary", "content") if getattr(entry.article, name))
-    add(ctx, [replace(entry, changed=changed, restored_at=entry.first_seen)])
+    for restored in add(ctx, [replace(entry, changed=changed, restored_at=entry.first_seen)]):
+        _tally(ctx, restored)
 
 
 def change(ctx: Context, uid: str, edit: Callable[[StoredEntry], StoredEntry | None]) -> bool:
@@ -118,7 +119,15 @@ def change(ctx: Context, uid: str, edit: Callable[[StoredEntry], StoredEntry | N
         new = replace(new, changed=changed, changed_at=ctx.clock.now(), content_hash=content_hash(new.article))
         return _to_record(ctx.blobs, new, record.version)
 
-    return records.update(ctx.table, key_of(uid), edited) is not None
+    written = records.update(ctx.table, key_of(uid), edited)
+    if written and ctx.entry_changes:
+        _tally(ctx, records.decode(StoredEntry, written))
+    return written is not None
+
+
+def _tally(ctx: Context, entry: StoredEntry) -> None:
+    if ctx.entry_changes:
+        ctx.entry_changes.add(entry.feed_id, entry.uid, removed=entry.was_just_removed)
 
 
 def _changed_fields(old: StoredEntry, new: StoredEntry) -> tuple[str, ...]:
