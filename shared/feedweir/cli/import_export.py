@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from feedweir.cli import feed_list, options
-from feedweir.cli.output import note
+from feedweir.cli.output import aside, note
 from feedweir.cli.session import Session, command, group
 from feedweir.errors import InvalidInput, NotFound
 
@@ -71,7 +71,8 @@ def import_feeds(
     counts = _print_results(session, rows, results)
     session.failed |= "error" in counts
     summary = ", ".join(f"{counts[status]} {words}" for status, words in _SUMMARY.items() if counts[status])
-    note(f"{summary}." + (" Nothing was changed." if dry_run else ""))
+    say = aside if counts.keys() == {"exists"} and not dry_run else note  # A nightly sync with no news sends no mail.
+    say(f"{summary}." + (" Nothing was changed." if dry_run else ""))
     if sync and session.failed:
         note("No feed is paused for being unlisted until every file and row can be used.")
     if counts["added"] and not session.client.is_polling():
@@ -137,7 +138,7 @@ def export_opml(session: Session, output: str | None, **filters: str | None) -> 
     exported = session.client.feeds.export_opml(**options.given(filters))
     if output not in (None, "-"):
         write_file(str(output), exported.opml.encode())
-        note(f"Wrote {len(exported.feeds)} feed(s) to {output}.")
+        aside(f"Wrote {len(exported.feeds)} feed(s) to {output}.")
     elif not session.out.as_json:
         click.echo(exported.opml.encode(), nl=False)  # It is written as bytes, since it declares UTF-8.
     for row in exported.feeds if session.out.as_json else ():
