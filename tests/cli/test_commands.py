@@ -30,7 +30,7 @@ def test_a_feed_goes_from_add_to_raw(weir, site):
 def test_feeds_are_managed_by_name_or_by_selection(weir):
     [one], [other] = (weir.json("add", f"{name}.example/feed", "--no-check", "--tag", name) for name in "ab")
     assert [feed["id"] for feed in weir.json("pause", "--tag", "a")] == [one["id"]]
-    assert [feed["health"] for feed in weir.json("resume", "--health", "paused")] == ["healthy"]
+    assert [feed["health"] for feed in weir.json("resume", "--health", "paused")] == ["pending"]
     assert [bool(line.get("error")) for line in weir.json("refetch", "nothing", other["id"], status=1)] == [True, False]
     weir("pause", status=2)
 
