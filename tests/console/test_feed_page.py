@@ -87,7 +87,7 @@ def test_a_site_with_no_feed_is_previewed_and_followed_for_a_tenant(page, served
     expect(page.get_by_role("alert")).not_to_contain_text("--no-check")
     page.get_by_label("Save without trying").check()
     answer(page, "Save")
-    expect(page.locator("main code")).to_contain_text("li.nothing")
+    expect(page.get_by_role("definition").filter(has_text="scraper=")).to_contain_text("li.nothing")
 
 
 def test_a_dead_feed_shows_its_last_good_payload_and_moves_to_a_suggestion(page, served, site, weir):
