@@ -28,12 +28,12 @@ def one_round(world, **options):
 @pytest.mark.parametrize(("status", "by", "why"), [(410, "gone", "HTTP 410"), (500, "disable_after", "disable_after")])
 def test_a_feed_that_a_poll_paused_is_named_until_a_person_accepts_that(world, site, status, by, why):
     feed, api = polled(world, site.serve("/feed", Page(status=status)), disable_after=1), Api(world.client)
-    [problem] = api("GET", "/status")["problem_details"]
+    [problem] = api("GET", "/status").json["problem_details"]
     assert (feed.paused_by, problem["kind"], problem["subject"]) == (by, "feed_given_up", feed.id)
     assert feed.url in problem["text"]
     assert why in problem["text"]
     assert [error.feed_id for error in world.client.overview().top_errors] == [feed.id]
-    assert api("PATCH", f"/feeds/{feed.id}", {"paused": True})["paused_by"] == "person"
+    assert api("PATCH", f"/feeds/{feed.id}", {"paused": True}).json["paused_by"] == "person"
     assert (problems(world), world.client.overview().top_errors) == ([], ())
 
 

@@ -57,7 +57,7 @@ def test_an_errors_count_leaves_other_errors_out(embedded, site):
 def test_a_refetch_during_a_retry_after_says_when_it_will_happen_and_happens_then(world, site):
     feed = world.feeds.add(site.serve("/feed", Page(status=503, headers={"Retry-After": "3600"})), check=False)
     ends = world.feeds.poll(feed.id).feed.stats.last_fetch_at + timedelta(seconds=HOUR + 1)
-    schedule = Api(world.client)("POST", f"/feeds/{feed.id}/refetch", status=202)["schedule"]
+    schedule = Api(world.client)("POST", f"/feeds/{feed.id}/refetch", status=202).json["schedule"]
     assert schedule["held_until"] == schedule["next_poll_at"] == f"{ends:%Y-%m-%dT%H:%M:%SZ}"
     world.feeds.pause(feed.id)
     assert world.feeds.resume(feed.id).schedule.next_poll_at == ends
