@@ -23,8 +23,14 @@ _PUBLISHERS = {  # posts a day, and a tag
     "Night Sky Log": (5, "science"),
     "Kitchen Garden": (2, "nature"),
 }
-_SUBJECTS = ("The weir", "A new bridge", "The night ferry", "Winter barley", "The old observatory", "Version two")
-_NEWS = ("opens early", "is under review", "draws a crowd", "gets its funding", "turns fifty", "is explained")
+_NEWS = (  # Each pair reports one event, in words that no other pair has.
+    ("The weir gets a fish ladder", "Salmon climb the weir by its fish ladder"),
+    ("A new bridge opens early", "Cyclists cross the new bridge as it opens"),
+    ("Night ferry timetable under review", "Passengers question the night ferry timetable"),
+    ("Winter barley prices rise", "Farmers welcome dearer winter barley prices"),
+    ("Old observatory wins telescope funding", "Astronomers cheer observatory telescope funding"),
+    ("Compiler version two is released", "What changed in compiler version two"),
+)
 
 
 def fill(store, site, hours):
@@ -103,10 +109,10 @@ def _publisher(name, daily, clock, validators):
         times += sorted((hour + chance.random()) * _HOUR for _ in range(10) if chance.random() < rate / 10)
 
     def item(number):
-        title = f"{_SUBJECTS[number % 6]} {_NEWS[number // 6 % 6]} ({number})"
+        title = f"{_NEWS[number % 6][number // 6 % 2]} ({number})"
         date = format_datetime(datetime.fromtimestamp(times[number], UTC))
         link = f"https://{name.split()[0].lower()}.example/{number}"
-        return post(number, title=title, link=link, pubDate=date, description=f"{name} reports: {title.lower()}.")
+        return post(number, title=title, link=link, pubDate=date, description=f"{title}.")
 
     def answer(visit):
         count = sum(at <= clock.time() for at in times)

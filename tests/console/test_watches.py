@@ -67,17 +67,18 @@ def test_a_query_that_cannot_be_read_shows_its_place_and_reason(page):
 def test_each_watch_shows_what_it_goes_to_and_one_in_use_is_not_removed(page, served, site):
     for tenant in (None, "acme"):
         served("POST", "/watches", json={"name": "vendors", "query": "cisco", "tenant_id": tenant})
-    wanted = {"url": f"{site.origin}/hook", "watches": ["vendors"], "tenant_ids": ["acme"]}
-    hook = served("POST", "/webhooks", json=wanted).json()["id"]
-    served("POST", f"/webhooks/{hook}/pause")
     served("POST", "/outlets", json={"watch": "vendors", "title": "Vendor news"})
 
     go(page, "Watches")
     own, acmes = page.locator("tbody tr").all()
+    press(acmes, "Add a webhook")
+    answer(page, "Add", Address=f"{site.origin}/hook")
+    answer(page, "Close")
+    [hook] = [each["id"] for each in served("GET", "/webhooks").json()["items"]]
     expect(own).to_contain_text("Vendor news")
-    expect(own).not_to_contain_text("Webhook")
-    expect(acmes).to_contain_text(f"Webhook {hook[:8]} paused")
-    expect(acmes).not_to_contain_text("Outlet")
+    expect(own).not_to_contain_text("webhook")
+    expect(acmes).to_contain_text(f"webhook {hook[:8]}")
+    expect(acmes).not_to_contain_text("outlet")
     press(acmes, "Remove")
     answer(page, "Remove")
     expect(page.get_by_role("alert")).to_contain_text(f"is used by webhook {hook[:8]}")

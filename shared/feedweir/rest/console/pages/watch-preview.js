@@ -8,6 +8,7 @@ import { clearError, showError } from "../parts/form-errors.js";
 import { aside, banner, code, feedLink, outside, panel, table, time } from "../parts/layout.js";
 import { live } from "../parts/loading.js";
 
+const MAX_MEMBERS = 10;
 const UNTITLED = "(no title)";
 
 async function tryOut(query, tenant_id, signal) {
@@ -58,7 +59,7 @@ function preview(found) {
   const { examined, since, matched, matches } = found;
   const warnings = found.warnings.map((warning) => banner("warning", h("p", { class: "reason" }, warning)));
   if (!examined) return [warnings, h("p", null, "There are no recent entries to try it on.")];
-  const summary = `It matches ${number(matched)} of the newest ${counted(examined, "entry", "entries")}, which go back to `;
+  const summary = `It matches ${number(matched)} of the newest ${counted(examined, "entry", "entries")}. The oldest came `;
   const columns = [
     ["Entry", (match) => [entryLink(match), aside(feedLink(match.feed_id, match.feed_title ?? "Its feed"))], "main"],
     ["First seen", (match) => time(match.first_seen)],
@@ -90,7 +91,8 @@ function story({ story_id: id, title, matched }) {
   const member = (entry) => h("li", null, entryLink(entry), " ", h("span", { class: "aside" }, time(entry.first_seen)));
   const whole = ({ size, feeds, entries }) => [
     aside(`The whole story has ${counted(size, "entry", "entries")} from ${counted(feeds.length, "feed")}.`),
-    h("ul", null, entries.map(member)),
+    h("ul", null, entries.slice(0, MAX_MEMBERS).map(member)),
+    size > MAX_MEMBERS && aside(`These are the first ${MAX_MEMBERS}. `, code(`feedweir story ${id}`), " lists more."),
   ];
   const ontoggle = () => members.firstChild || fill(members, live(new AbortController().signal, () => get(`/stories/${id}`), whole));
   const count = h("span", { class: "quiet" }, ` · ${counted(matched, "match", "matches")}`);

@@ -5,6 +5,8 @@ import { aside, badge, code, empty, heading, panel, table } from "../parts/layou
 import { live } from "../parts/loading.js";
 import { tenantLink } from "./tenant.js";
 import { pointingAtFault, previewer, showPreview } from "./watch-preview.js";
+import { addWebhook } from "./webhook-editing.js";
+import { nameOf } from "./webhook-facts.js";
 
 const EVERY_MS = 60_000;
 const SYNTAX = [
@@ -22,7 +24,7 @@ export function watches({ query, signal }) {
   const columns = [
     ["Watch", (watch) => [watch.name, aside(code(watch.query))], "main"],
     ["Tenant", (watch) => watch.tenant_id && tenantLink(watch.tenant_id)],
-    ["Goes to", receivers, "loose"],
+    ["Goes to", (watch) => receivers(watch, list.refresh), "loose"],
     ["Actions", actions, "number"],
   ];
   const none = () => empty("No watches yet.", "Add one to pick out the entries that name a product, a place or a person.");
@@ -59,13 +61,15 @@ function asksFor(filter, { name, tenant_id: tenant }) {
   return filter.watches.includes(name) && (tenant ? filter.tenant_ids.includes(tenant) : !filter.tenant_ids.length);
 }
 
-function receivers({ webhooks, outlets }) {
-  const toWebhooks = (text) => h("a", { href: "#/webhooks" }, text);
-  if (!webhooks.length && !outlets.length) return aside("No webhook or outlet uses it. ", toWebhooks("Add a webhook"));
+function receivers({ name, tenant_id: tenant, webhooks, outlets }, done) {
+  if (!webhooks.length && !outlets.length) {
+    const connect = () => addWebhook(done, { watches: [name], tenant_ids: tenant ? [tenant] : [] });
+    return [aside("No webhook or outlet uses it."), button("Add a webhook", connect, "small")];
+  }
   const trouble = (hook) => (hook.paused ? badge("paused") : hook.consecutive_failures > 0 && badge("failing"));
   return [
-    webhooks.map((hook) => h("div", null, toWebhooks(`Webhook ${hook.id.slice(0, 8)}`), " ", trouble(hook), aside(hook.url))),
-    outlets.map((outlet) => h("div", null, `Outlet ${outlet.id.slice(0, 8)}`, aside(outlet.title))),
+    webhooks.map((hook) => h("div", null, h("a", { href: `#/webhooks/${hook.id}` }, nameOf(hook)), " ", trouble(hook))),
+    outlets.map((outlet) => h("div", null, `outlet ${outlet.id.slice(0, 8)}`, aside(outlet.title))),
   ];
 }
 
