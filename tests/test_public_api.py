@@ -24,8 +24,8 @@ Payload PayloadText Podcast Point Poll PrivateFeed ProblemDetail PruneResult Pub
 PushOutcome PushReport PushState QueryError QuotaExceeded Quotas RawFetch RawRef RecentPoll RedriveResult ReparseResult
 RetryResult Revival Run SearchHit SearchPage SeedResult SeedStatus SetAside Setting Status StillSearching StoriesApi
 Story StoryWithEntries SubscribeResult Suggestion Swap Tag TagPage Tenant TenantExport TenantRemoval TenantsApi TopError
-TopFeed TopHost Transcript Watch WatchMatch WatchPreview WatchesApi Webhook WebhookFormat WebhookTestResult WebhooksApi
-open read_list
+TopFeed TopHost Transcript Watch WatchMatch WatchPreview WatchStory WatchesApi Webhook WebhookFormat WebhookTestResult
+WebhooksApi open read_list
 """
 
 

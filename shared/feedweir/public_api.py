@@ -98,7 +98,7 @@ from feedweir.search.values import SearchHit, SearchPage
 from feedweir.stories.values import Story, StoryWithEntries
 from feedweir.tenants.key_values import ApiKey, NewApiKey
 from feedweir.tenants.values import QuotaExceeded, Quotas, Tenant
-from feedweir.watches.values import Watch, WatchMatch, WatchPreview
+from feedweir.watches.values import Watch, WatchMatch, WatchPreview, WatchStory
 from feedweir.websub.values import PushEndpoint, PushOutcome, PushReport, PushState
 
 __all__ = [  # noqa: RUF022
@@ -122,5 +122,5 @@ __all__ = [  # noqa: RUF022
     "RetryResult", "Revival", "Run", "SearchHit", "SearchPage", "SeedResult", "SeedStatus", "SetAside", "Setting",
     "Status", "Story", "StoryWithEntries", "SubscribeResult", "Suggestion", "Swap", "Tag", "TagPage", "Tenant",
     "TenantExport", "TenantRemoval", "TopError", "TopFeed", "TopHost", "Transcript", "Watch", "WatchMatch",
-    "WatchPreview", "Webhook", "WebhookFormat", "WebhookTestResult",
+    "WatchPreview", "WatchStory", "Webhook", "WebhookFormat", "WebhookTestResult",
 ]  # fmt: skip
