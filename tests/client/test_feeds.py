@@ -58,7 +58,14 @@ def test_feeds_are_listed_by_tag_health_and_host(world):
         ({"host": "blog.example"}, tagged),
     ]:
         assert [found.id for found in world.feeds.list(**filters)] == [feed.id]
-    assert world.client.status().feeds == {"total": 2, "healthy": 1, "degraded": 0, "unhealthy": 0, "paused": 1}
+    assert world.client.status().feeds == {
+        "total": 2,
+        "healthy": 0,
+        "degraded": 0,
+        "unhealthy": 0,
+        "paused": 1,
+        "pending": 1,
+    }
 
 
 def test_removing_keeps_the_entries_and_adding_again_is_a_new_feed(world, site):

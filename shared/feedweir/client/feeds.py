@@ -200,7 +200,14 @@ class FeedsApi(FeedListApi):
             polled = fetch_found_pages(self._backend.context(), polled)
         new_entries = tuple(entry_view(entry, None, polled.feed.state) for entry in polled.added)
         error = polled.error and mask_of(polled.feed.profile).message(polled.error)
-        return Poll(outcome=polled.outcome, error=error, feed=self._view(polled.feed), new_entries=new_entries)
+        return Poll(
+            outcome=polled.outcome,
+            error=error,
+            feed=self._view(polled.feed),
+            new_entries=new_entries,
+            updated_uids=polled.updated,
+            removed_uids=polled.removed,
+        )
 
     def revival(self, feed: str) -> Revival:
         """Report the addresses that replaced the feed's lost ones, and those that are only suggested."""
