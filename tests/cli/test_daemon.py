@@ -31,7 +31,7 @@ def daemon(weir, tmp_path):
 def test_it_sees_feeds_added_from_another_shell(daemon, weir, site):
     daemon()
     eventually(lambda: weir.json("status")[0]["polling"])
-    assert "Nothing is polling" not in weir("add", site.serve("/a", rss(1))).stderr
+    assert "Nothing is polling" not in weir("-v", "add", site.serve("/a", rss(1))).stderr
     weir("add", site.serve("/b", rss(2)), "--no-check")
     eventually(lambda: sorted(daemon.titles()) == ["Post 1", "Post 2"])
 

@@ -11,4 +11,5 @@ class Count(click.IntRange):
     """A whole number in a range, which may be typed as it is printed: `10,000`."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return super().convert(ungrouped(str(value)), param, ctx)
+        plain: Any = ungrouped(str(value))
+        return super().convert(plain, param, ctx)

@@ -8,7 +8,7 @@ import click
 
 from feedweir.cli import options
 from feedweir.cli.counts import Count
-from feedweir.cli.output import Output, note
+from feedweir.cli.output import Output, aside, note
 from feedweir.cli.session import Session, command
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def replay(session: Session, since: datetime, until: datetime | None, webhook: s
     """Publish past events to the bus again, with the same event ids. On a store, the bus is stdout."""
     client = session.writer
     count = client.webhooks.replay(webhook, since, until) if webhook else client.events.replay(since, until)
-    note(f"Events replayed: {count}")
+    aside(f"Events replayed: {count}")
 
 
 @command()
@@ -61,7 +61,8 @@ def repair(session: Session, since: datetime) -> None:
     for event in session.writer.events.repair(since):
         print_event(session.out, event)
         count += 1
-    note(f"Events made up: {count}")
+    report = note if count else aside
+    report(f"Events made up: {count}")
 
 
 def print_event(out: Output, event: "Event", *first: object) -> None:
