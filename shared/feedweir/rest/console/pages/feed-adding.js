@@ -10,8 +10,6 @@ import { pause } from "../parts/loading.js";
 import { parseTags, tagField } from "./tag-field.js";
 import { addTags, subscribe, withoutCommandAdvice } from "./feed-subscribing.js";
 
-export { subscribe };
-
 const ARTICLES_SHOWN = 5;
 const ARTICLE_COLUMNS = [
   ["Article", (article) => outside(article.url, article.title || article.url), "main"],

@@ -6,9 +6,9 @@ import { counted } from "../format.js";
 import { ask, button, notify } from "../parts/controls.js";
 import { aside, banner, code, outside, panel, table, time } from "../parts/layout.js";
 import { viewPayload } from "./feed-payloads.js";
-import { withoutCommandAdvice } from "./feed-subscribing.js";
 
 const pausedItself = (feed) => ["gone", "disable_after"].includes(feed.paused_by);
+const isMasked = (url) => url.includes("***"); // It has the feed's token, which a suggestion never shows.
 export const isFailing = (feed) => Boolean(feed.stats.last_error) || pausedItself(feed);
 
 export function trouble({ feed, revival, lastGood }, refresh) {
@@ -43,7 +43,7 @@ function suggestions(feed, { searched_at: searchedAt, suggestions: found }, refr
   if (!searchedAt) return null;
   const columns = [
     ["Feed", (it) => [outside(it.url, it.title || it.url), it.title && aside(it.url), aside(`Not taken, because ${it.doubt}.`)], "main"],
-    ["Move", (it) => button("Use this address", () => take(feed, it, refresh), "small"), "number"],
+    ["Move", (it) => (isMasked(it.url) ? aside("Edit the address by hand.") : button("Use this address", () => take(feed, it, refresh), "small")), "number"],
   ];
   const others = found.filter((it) => it.url !== feed.url);
   const outcome = others.length ? counted(others.length, "possible successor") : "no successor";
@@ -54,7 +54,7 @@ function suggestions(feed, { searched_at: searchedAt, suggestions: found }, refr
 function take(feed, { url }, refresh) {
   const content = h("p", null, "It will be polled at ", code(url), " and keep its entries, tags and settings.");
   ask("Move the feed", content, "Move", async () => {
-    await send("PATCH", `/feeds/${feed.id}`, { url, paused: pausedItself(feed) ? false : null }).catch(withoutCommandAdvice);
+    await send("PATCH", `/feeds/${feed.id}`, { url, paused: false });
     notify("Moved.");
     await refresh();
   });
