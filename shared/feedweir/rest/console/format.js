@@ -25,7 +25,6 @@ export const duration = (seconds) => scaled(Math.round(seconds), SPANS);
 export const bytes = (count) => scaled(count, SIZES);
 export const words = (name) => name.replaceAll("_", " ");
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
-export const listed = (text) => text.split(",").flatMap((each) => each.trim() || []);
 
 // Rounded down, so that a share that misses its target never reads as meeting it.
 export const percent = (share) => `${Math.floor(share * 1000 + 1e-9) / 10}%`;
