@@ -44,7 +44,7 @@ SELECTORS = {
 PLAIN = set(
     """limit cursor since until after include health host status purge dry_run sync encoding again start best backlog
     set_aside url urls tags add_tags remove_tags paused check credentials settings name query preview title format types
-    initial per_story no_duplicates digest headers label event sort reverse""".split()  # noqa: SIM905
+    initial per_story no_duplicates digest headers label event sort reverse order before""".split()  # noqa: SIM905
 )
 
 MISSING = {

@@ -10,7 +10,7 @@ const RETRIABLE = ["failed", "dead"];
 const HOSTS_SHOWN = 12;
 const COUNTS_EVERY_MS = 60_000; // Counting reads an index of every page.
 const COLUMNS = [
-  ["Page", (page) => [outside(page.url), aside(page.reason, page.next_attempt_at && [" · next ", time(page.next_attempt_at)])], "main"],
+  ["Page", (page) => [outside(page.url), aside(page.reason, page.next_attempt_at && [" · next try due ", time(page.next_attempt_at)])], "main"],
   ["Status", (page) => [badge(page.status), page.missed_by.length > 0 && badge("no_entry")]],
   ["From", (page) => (page.feed_ids.length ? feedLink(page.feed_ids[0], page.origin) : page.origin)],
   ["Found", (page) => time(page.found_at)],
@@ -62,7 +62,7 @@ export function frontier({ query, signal }) {
 
   const fields = [
     field("Host", input("host", { type: "search", value: query.get("host"), placeholder: "example.org" })),
-    field("Feed", input("feed", { value: query.get("feed"), placeholder: "Its id or address" })),
+    field("Feed", input("feed", { value: query.get("feed"), placeholder: "Its id" })),
     field("Status", select("status", [["", "Any"], ...STATUSES.map((name) => [name, name])], query.get("status"))),
   ];
   return [heading("Frontier", "Every page that is to be fetched, or has been."), counts, filters(fields, show), bulk, panel(null, list)];

@@ -14,16 +14,17 @@ export function state(hook) {
   if (hook.paused) return "paused";
   if (hook.consecutive_failures) return "failing";
   if (hook.set_aside) return "refusing";
+  if (hook.backlog && !hook.digest) return "behind";
   return hook.delivered ? "delivering" : "waiting";
 }
 
 export function trouble({ paused_reason: paused, consecutive_failures: failures, last_error: error, next_attempt_at: next }) {
   if (paused) return `Paused: ${paused}`;
-  return failures > 0 && [error, next && [" · next try ", time(next)]];
+  return failures > 0 && [error, next && [" · next try due ", time(next)]];
 }
 
-export function types({ filter }) {
-  return [...filter.types, ...(filter.page_changes ? ["watched pages' changes"] : [])].join(", ") || "the usual types";
+export function types({ filter, default_types: usual = ["the usual types"] }) {
+  return [...(filter.types.length ? filter.types : usual), ...(filter.page_changes ? ["watched pages' changes"] : [])].join(", ");
 }
 
 export function options(hook) {

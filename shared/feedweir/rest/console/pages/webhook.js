@@ -21,10 +21,10 @@ export function webhook({ id, signal }) {
 
   // The list follows the webhook, so that the two agree, and a webhook that does not exist gives one error.
   async function load() {
-    const hook = await get(path, {}, signal);
+    const [hook, formats] = await Promise.all([get(path, {}, signal), get("/webhook-formats", {}, signal)]);
     refusedPanel.hidden = !hook.set_aside;
     if (hook.set_aside) await refused.show();
-    return hook;
+    return { ...hook, default_types: formats.items.find(({ name }) => name === hook.format).default_types };
   }
 
   refusedPanel.hidden = true;
@@ -54,7 +54,7 @@ function describe(hook, changed) {
     button("Remove", () => remove(hook)),
   ];
   return [
-    heading(hook.label ?? `Webhook ${shortId(hook)}`, [badge(state(hook)), hook.url], actions),
+    heading(hook.label ?? `Webhook ${shortId(hook)}`, [badge(state(hook)), h("span", null, hook.url)], actions),
     trouble(hook) && banner("warning", h("span", null, trouble(hook))),
     columns(panel("Delivery", delivery(hook), remedies(hook, changed)), panel("What it gets", subscription(hook))),
   ];
