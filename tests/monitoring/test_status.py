@@ -72,7 +72,7 @@ def test_the_command_exits_1_only_while_something_needs_a_person(weir, site):
     assert "1 with news" in shown
     assert "[bold]news" in shown
     assert not {"\x9b", "\u202e"} & set(shown)
-    assert weir.json("status", "--hours", 1)[0]["overview"]["totals"]["new_entries"] == 2
+    assert weir.json("status", "--hours", "1h")[0]["overview"]["totals"]["new_entries"] == 2
     assert "hours" in weir("status", "--hours", 0, status=2).stderr
 
 

@@ -1,5 +1,6 @@
 """Commands about how the pipeline is doing."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ import click
 from feedweir.cli.counts import Count
 from feedweir.cli.output import cell, note
 from feedweir.cli.session import Session, command, group
-from feedweir.model.time import format_duration
+from feedweir.model.time import HOUR, format_duration, parse_duration
 
 if TYPE_CHECKING:
     from feedweir.client.overview import Overview, TopHost
@@ -24,8 +25,13 @@ _lane = click.option(
 )
 
 
+def hours(text: str) -> int:
+    """Read a number of hours, or a span as `status` prints it, such as `24h`."""
+    return math.ceil(parse_duration(text) / HOUR) if text.strip()[-1:].isalpha() else int(text)
+
+
 @command()
-@click.option("--hours", type=int, default=24, show_default=True, help="Cover this many past hours, up to 720.")
+@click.option("--hours", type=hours, default="24", show_default=True, help="Cover this many past hours, up to 720.")
 def status(session: Session, hours: int) -> None:
     """Show whether the pipeline is keeping up. It exits 1 when something needs a person."""
     overview, found = session.client.overview(hours), session.client.status()
