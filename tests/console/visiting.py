@@ -40,6 +40,7 @@ def signed_in(browser, served):
 
 def settled(page):
     page.evaluate("new Promise(requestAnimationFrame)")  # a new address shows its page a moment later
+    expect(page.locator("main > *").first).to_be_visible()  # A script that failed to load would leave it blank.
     expect(page.locator(".waiting, [aria-busy]")).to_have_count(0)
 
 
