@@ -42,7 +42,7 @@ class WatchesApi(Api):
         if not is_new:
             existing = watches.find(ctx.table, watch.name, watch.tenant_id)
             if (existing.name, existing.query) != (watch.name, watch.query):
-                raise InvalidInput(f'a watch {existing.name!r} exists; edit it, or choose another name', "name")
+                raise InvalidInput(f"a watch {existing.name!r} exists; edit it, or choose another name", "name")
             watch = existing
         switch.reconsider(ctx)
         return _view(watch, self.preview(query, tenant_id=watch.tenant_id) if preview else None)
