@@ -22,6 +22,8 @@ def no_response_error(problem: Exception) -> FetchError:
             return FetchError(Cause.TLS, f"TLS failed: {reason.replace('_', ' ').lower()}")
         case OSError():
             return FetchError(Cause.CONNECTION, f"the connection broke before an answer came: {reason_for(problem)}")
+        case HTTPException() if str(problem).startswith("got more than"):  # http.client has no class for this.
+            return FetchError(Cause.CONNECTION, f"the response has {str(problem).removeprefix('got ')}")
         case _:
             return FetchError(Cause.CONNECTION, "the answer is not valid HTTP")
 
