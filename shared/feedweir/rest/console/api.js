@@ -40,3 +40,16 @@ export async function request(method, path, { query = {}, json, body, signal, to
 
 export const get = async (path, query, signal) => (await request("GET", path, { query, signal })).json();
 export const send = async (method, path, json, query) => (await request(method, path, { json, query })).json();
+
+// For a request's `catch`: a 404 gives null, and any other error goes on.
+export const unlessMissing = (error) => (error.status === 404 ? null : Promise.reject(error));
+
+// Every item of one of the API's lists, however many pages it has.
+export async function getAll(path, query, signal) {
+  let [items, cursor] = [[], null];
+  do {
+    const page = await get(path, { ...query, limit: 1000, cursor }, signal);
+    [items, cursor] = [items.concat(page.items), page.next_cursor];
+  } while (cursor);
+  return items;
+}

@@ -1,4 +1,4 @@
-import { get, send } from "../api.js";
+import { get, send, unlessMissing } from "../api.js";
 import { h } from "../dom.js";
 import { counted, distance, duration, sum } from "../format.js";
 import { heatMap } from "../parts/charts.js";
@@ -16,7 +16,6 @@ const EXCERPT = 200;
 
 const isPushOnly = (push) => push?.state === "push_only";
 
-const unlessMissing = (error) => (error.status === 404 ? null : Promise.reject(error));
 
 export function feed({ id, signal }) {
   let [polledAt, stored] = [undefined, null];

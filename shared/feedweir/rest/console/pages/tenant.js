@@ -1,6 +1,6 @@
 // One tenant: its usage, quotas and keys, and its removal.
 
-import { get, send } from "../api.js";
+import { get, send, unlessMissing } from "../api.js";
 import { fill, h } from "../dom.js";
 import { bytes, counted, number } from "../format.js";
 import { ask, button, dialog, field, input } from "../parts/controls.js";
@@ -20,12 +20,8 @@ export function tenant({ id: encoded, signal }) {
   const keys = h("div");
 
   async function load() {
-    try {
-      return { ...(await get(tenantPath(id), {}, signal)), countedAt: new Date().toISOString() };
-    } catch (error) {
-      if (error.status !== 404) throw error;
-      return null;
-    }
+    const found = await get(tenantPath(id), {}, signal).catch(unlessMissing);
+    return found && { ...found, countedAt: new Date().toISOString() };
   }
 
   function render(found) {

@@ -1,4 +1,4 @@
-import { get, send } from "../api.js";
+import { get, send, unlessMissing } from "../api.js";
 import { fill, h } from "../dom.js";
 import { bytes, number } from "../format.js";
 import { button, dialog, field, input } from "../parts/controls.js";
@@ -30,21 +30,12 @@ export function tenants(visit) {
   return [heading("Tenants", about, button("Count again", () => list.show()), button("Add a tenant", add, "primary")), panel(null, list, age)];
 }
 
-async function exists(id) {
-  try {
-    return Boolean(await get(tenantPath(id)));
-  } catch (error) {
-    if (error.status !== 404) throw error;
-    return false;
-  }
-}
-
 function add() {
   const box = dialog("Add a tenant");
   const name = input("tenant_id", { required: true, pattern: ".*[^.\\s].*" });
   box.ask([field("Id", name, "Your own name for the customer, such as acme. It cannot change."), quotaFields({})], "Add", async () => {
     const id = name.value.trim();
-    if (await exists(id)) throw fieldError("tenant_id", "there is a tenant with this id already");
+    if (await get(tenantPath(id)).catch(unlessMissing)) throw fieldError("tenant_id", "there is a tenant with this id already");
     const added = await send("PATCH", tenantPath(id), changedQuotas(name.form));
     box.close();
     location.hash = tenantPath(added.tenant_id);

@@ -1,4 +1,4 @@
-import { get, send } from "../api.js";
+import { getAll, send } from "../api.js";
 import { h } from "../dom.js";
 import { ask, button, dialog, field, input } from "../parts/controls.js";
 import { aside, badge, code, empty, heading, panel, table } from "../parts/layout.js";
@@ -35,19 +35,10 @@ export function watches({ query, signal }) {
   return [heading("Watches", about, button("Add a watch", () => add(tenant, list.refresh), "primary")), panel(null, list)];
 }
 
-async function everything(path, query, signal) {
-  let [items, cursor] = [[], null];
-  do {
-    const page = await get(path, { ...query, limit: 1000, cursor }, signal);
-    [items, cursor] = [items.concat(page.items), page.next_cursor];
-  } while (cursor);
-  return items;
-}
-
 async function load(tenant_id, signal) {
-  const found = await everything("/watches", { tenant_id }, signal);
+  const found = await getAll("/watches", { tenant_id }, signal);
   if (!found.length) return found;
-  const [hooks, outlets] = await Promise.all(["/webhooks", "/outlets"].map((path) => everything(path, {}, signal)));
+  const [hooks, outlets] = await Promise.all(["/webhooks", "/outlets"].map((path) => getAll(path, {}, signal)));
   found.sort((a, b) => (a.tenant_id ?? "").localeCompare(b.tenant_id ?? "") || a.name.localeCompare(b.name));
   return found.map((watch) => ({
     ...watch,

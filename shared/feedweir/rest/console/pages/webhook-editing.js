@@ -1,6 +1,6 @@
 // The form that adds a webhook or edits one. Its controls are named as the API names the options.
 
-import { get, send } from "../api.js";
+import { getAll, send } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button, choice, dialog, field, input, notify, select } from "../parts/controls.js";
 import { fieldError } from "../parts/form-errors.js";
@@ -46,13 +46,8 @@ export async function editWebhook(hook, done) {
 const warnings = (hook) => hook.warnings.map((text) => banner("warning", `${text[0].toUpperCase()}${text.slice(1)}.`));
 
 async function knownChoices() {
-  const [formats, watches] = await Promise.all([everything("/webhook-formats"), everything("/watches")]);
+  const [formats, watches] = await Promise.all([getAll("/webhook-formats"), getAll("/watches")]);
   return { formats: formats.sort((a, b) => (b.name === BLANK.format) - (a.name === BLANK.format)), watches };
-}
-
-async function everything(path, cursor) {
-  const page = await get(path, { limit: 1000, cursor });
-  return page.next_cursor ? [...page.items, ...(await everything(path, page.next_cursor))] : page.items;
 }
 
 // A list has a value on each line, since an address or a header may hold a comma.
