@@ -16,15 +16,15 @@ export function fill(element, ...children) {
   return element;
 }
 
-export const stops = (element) => [...element.querySelectorAll("a, button, input, select, summary, [tabindex]")];
+export const focusables = (element) => [...element.querySelectorAll("a, button, input, select, summary, [tabindex]")];
 
 // A refresh must not cost a keyboard user their place, nor fold what was unfolded.
 export function refill(element, ...children) {
-  const place = stops(element).indexOf(document.activeElement);
+  const place = focusables(element).indexOf(document.activeElement);
   const unfolded = [...element.querySelectorAll("details")].map((details) => details.open);
   fill(element, children);
   element.querySelectorAll("details").forEach((details, at) => (details.open = unfolded[at] ?? details.open));
-  stops(element)[place]?.focus({ preventScroll: true });
+  focusables(element)[place]?.focus({ preventScroll: true });
 }
 
 export function download(blob, name) {

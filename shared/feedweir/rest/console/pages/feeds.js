@@ -2,7 +2,7 @@ import { get, request } from "../api.js";
 import { download, fill, h } from "../dom.js";
 import { counted, duration, number } from "../format.js";
 import { button, field, filters, input, select } from "../parts/controls.js";
-import { aside, badge, empty, feedLink, heading, panel, tags, time } from "../parts/layout.js";
+import { aside, badge, empty, feedLink, filteredPage, heading, panel, tags, time } from "../parts/layout.js";
 import { listing } from "../parts/loading.js";
 import { addFeed } from "./feed-adding.js";
 import { importFeeds } from "./feed-importing.js";
@@ -43,7 +43,7 @@ function failures({ stats }) {
 }
 
 function tenant({ tenant_id }) {
-  return tenant_id && h("a", { class: "tag", href: `#/feeds?${new URLSearchParams({ tenant_id })}` }, `tenant: ${tenant_id}`);
+  return tenant_id && h("a", { class: "tag", href: filteredPage("feeds", { tenant_id }) }, `tenant: ${tenant_id}`);
 }
 
 function detail({ title, url, stats }) {

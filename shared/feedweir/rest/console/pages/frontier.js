@@ -2,7 +2,7 @@ import { get, send } from "../api.js";
 import { fill, h } from "../dom.js";
 import { counted, number, sum } from "../format.js";
 import { button, field, filters, input, notify, select } from "../parts/controls.js";
-import { aside, badge, code, empty, feedLink, heading, outside, panel, table, time } from "../parts/layout.js";
+import { aside, badge, code, empty, feedLink, filteredPage, heading, outside, panel, table, time } from "../parts/layout.js";
 import { listing, live } from "../parts/loading.js";
 
 const STATUSES = ["pending", "fetching", "fetched", "failed", "dead"];
@@ -83,7 +83,7 @@ function byHost({ counts, capped }, retryAll) {
   const pages = (rows, ...statuses) => sum(rows.filter((row) => statuses.includes(row.status)).map((row) => row.pages));
   const hosts = [...Map.groupBy(counts, (row) => row.host)];
   hosts.sort(([, a], [, b]) => pages(b, ...RETRIABLE) - pages(a, ...RETRIABLE) || pages(b, ...STATUSES) - pages(a, ...STATUSES));
-  const link = (filter, text) => h("a", { href: `#/frontier?${new URLSearchParams(filter)}` }, text);
+  const link = (filter, text) => h("a", { href: filteredPage("frontier", filter) }, text);
   const count = (status) => ([host, rows]) => (pages(rows, status) ? link({ host, status }, number(pages(rows, status))) : "–");
   const retryHost = (host) => button("Retry failed and dead", () => retryAll(RETRIABLE, { host }), "small");
   const columns = [

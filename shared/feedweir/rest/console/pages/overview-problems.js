@@ -2,18 +2,17 @@ import { send } from "../api.js";
 import { h } from "../dom.js";
 import { counted } from "../format.js";
 import { button, notify } from "../parts/controls.js";
-import { aside, banner, code, time } from "../parts/layout.js";
+import { aside, banner, code, filteredPage, time } from "../parts/layout.js";
 
-const filtered = (page, query) => `#/${page}?${new URLSearchParams(query)}`;
-const feedOr = (health) => (id) => (id ? `#/feeds/${id}` : filtered("feeds", { health }));
+const feedOr = (health) => (id) => (id ? `#/feeds/${id}` : filteredPage("feeds", { health }));
 
 // The page where each kind of problem is mended, given its subject.
 const PLACES = {
   unhealthy_feeds: feedOr("unhealthy"),
   feed_given_up: feedOr("paused"),
   scraper: feedOr("degraded"),
-  pages: (feed) => (feed ? filtered("frontier", { feed }) : "#/frontier"),
-  crowded_host: (host) => filtered("feeds", { host }),
+  pages: (feed) => (feed ? filteredPage("frontier", { feed }) : "#/frontier"),
+  crowded_host: (host) => filteredPage("feeds", { host }),
   webhook: (id) => `#/webhooks/${id}`,
 };
 

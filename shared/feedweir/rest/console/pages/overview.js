@@ -3,7 +3,7 @@ import { h } from "../dom.js";
 import { bytes, counted, duration, number, percent, sum, words } from "../format.js";
 import { bars, legend } from "../parts/charts.js";
 import { button, field, filters, notify, select } from "../parts/controls.js";
-import { aside, badge, columns, empty, feedLink, heading, panel, table, time } from "../parts/layout.js";
+import { aside, badge, columns, empty, feedLink, filteredPage, heading, panel, table, time } from "../parts/layout.js";
 import { live } from "../parts/loading.js";
 import { verdict } from "./overview-problems.js";
 
@@ -102,7 +102,7 @@ function topErrors(rows) {
 
 function topHosts(rows) {
   const name = ({ host, paused_until: until }) => [
-    h("a", { href: `#/feeds?${new URLSearchParams({ host })}` }, host),
+    h("a", { href: filteredPage("feeds", { host }) }, host),
     until && aside("It asked for a pause, which ends ", time(until)),
   ];
   return ranking(

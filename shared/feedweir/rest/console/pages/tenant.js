@@ -5,7 +5,7 @@ import { fill, h } from "../dom.js";
 import { bytes, counted, number } from "../format.js";
 import { ask, button, dialog, field, input } from "../parts/controls.js";
 import { fieldError } from "../parts/form-errors.js";
-import { aside, banner, code, columns, empty, facts, heading, panel, time } from "../parts/layout.js";
+import { aside, banner, code, columns, empty, facts, filteredPage, heading, panel, time } from "../parts/layout.js";
 import { live } from "../parts/loading.js";
 import { keysPanel } from "./tenant-keys.js";
 import { changedQuotas, quotaFields, shortestInterval, used } from "./tenant-quotas.js";
@@ -53,7 +53,7 @@ function holdings(tenant) {
     if (limit === null) return [used(tenant, things), h("span", { class: "quiet" }, " · no limit")];
     return [used(tenant, things), tenant[things] >= limit && h("span", { class: "quiet" }, " · it can add no more")];
   }
-  const link = (page) => h("a", { href: `#/${page}?${new URLSearchParams({ tenant_id: tenant.tenant_id })}` }, `Its ${page}`);
+  const link = (page) => h("a", { href: filteredPage(page, { tenant_id: tenant.tenant_id }) }, `Its ${page}`);
   const known = {
     Feeds: count("feeds"),
     Watches: count("watches"),

@@ -3,7 +3,7 @@ import { fill, h } from "../dom.js";
 import { bytes, number } from "../format.js";
 import { button, dialog, field, input } from "../parts/controls.js";
 import { fieldError } from "../parts/form-errors.js";
-import { aside, empty, heading, panel, time } from "../parts/layout.js";
+import { aside, empty, filteredPage, heading, panel, time } from "../parts/layout.js";
 import { listing } from "../parts/loading.js";
 import { changedQuotas, quotaFields, used } from "./tenant-quotas.js";
 import { INCOMPLETE, tenant, tenantLink, tenantPath } from "./tenant.js";
@@ -12,7 +12,7 @@ export function tenants(visit) {
   if (visit.id) return tenant(visit);
   const columns = [
     ["Tenant", (each) => [tenantLink(each.tenant_id), !each.complete && aside(INCOMPLETE)], "main"],
-    ["Feeds", (each) => h("a", { href: `#/feeds?${new URLSearchParams({ tenant_id: each.tenant_id })}` }, used(each, "feeds")), "number"],
+    ["Feeds", (each) => h("a", { href: filteredPage("feeds", { tenant_id: each.tenant_id }) }, used(each, "feeds")), "number"],
     ["Watches", (each) => used(each, "watches"), "number"],
     ["Webhooks", (each) => used(each, "webhooks"), "number"],
     ["Polls", (each) => number(each.polls), "number"],

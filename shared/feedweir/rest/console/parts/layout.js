@@ -64,8 +64,9 @@ export function outside(url, text = url) {
   return /^https?:\/\//i.test(url ?? "") ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, text) : text;
 }
 
+export const filteredPage = (page, filters) => `#/${page}?${new URLSearchParams(filters)}`;
 export const feedLink = (id, text) => h("a", { href: `#/feeds/${id}` }, text);
 
 export function tags(names) {
-  return names.map((tag) => h("a", { class: "tag", href: `#/feeds?${new URLSearchParams({ tag })}` }, tag));
+  return names.map((tag) => h("a", { class: "tag", href: filteredPage("feeds", { tag }) }, tag));
 }

@@ -1,6 +1,6 @@
 // A table whose rows are replaced only when they change, so that a refresh disturbs neither focus nor selection.
 
-import { stops } from "../dom.js";
+import { focusables } from "../dom.js";
 import { table, tableRow } from "./layout.js";
 
 const identity = (item) => item.id ?? item.cursor ?? item.url ?? item.domain ?? item.name ?? JSON.stringify(item);
@@ -33,10 +33,10 @@ export function steadyTable(columns) {
   // The focus follows its item. If it kept its position, Enter might remove the item that has moved there.
   function update(items) {
     const [focusedId, focused] = [...drawn].find(([, { row }]) => row.contains(document.activeElement)) ?? [];
-    const stop = focused && stops(focused.row).indexOf(document.activeElement);
+    const place = focused && focusables(focused.row).indexOf(document.activeElement);
     drawn = new Map(items.map((item) => [identity(item), redrawn(item)]));
     arrange([...drawn.values()].map(({ row }) => row));
-    if (drawn.has(focusedId)) stops(drawn.get(focusedId).row)[stop]?.focus({ preventScroll: true });
+    if (drawn.has(focusedId)) focusables(drawn.get(focusedId).row)[place]?.focus({ preventScroll: true });
   }
 
   return Object.assign(element, { update });
