@@ -7,7 +7,8 @@ from typing import Any
 from aws_lambda_powertools.utilities.data_classes.dynamo_db_stream_event import DynamoDBRecord, DynamoDBStreamEvent
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from feedweir.backends.aws.table import previous_record, record_from_image
+from feedweir.backends.aws.items import record_of
+from feedweir.backends.aws.table import previous_record
 from feedweir.doctor import MARKED_ENTRY
 from feedweir.model.event_log import Event
 from feedweir.model.metrics import Metric
@@ -46,7 +47,7 @@ def _announce_probes(ctx: Context, records: Sequence[DynamoDBRecord]) -> None:
             from feedweir.doctor.announcing import announce
 
             try:
-                announce(ctx, record_from_image(image))
+                announce(ctx, record_of(image))
             except Exception:
                 logger.exception("the doctor's entry could not be announced", event_id=record.event_id)
 
@@ -80,4 +81,4 @@ def _events_in(record: DynamoDBRecord) -> list[Event]:
     new = record["dynamodb"].get("NewImage")
     if not new or "announce" not in new:
         return []
-    return events_for(previous_record(record["dynamodb"]), record_from_image(new))
+    return events_for(previous_record(record["dynamodb"]), record_of(new))

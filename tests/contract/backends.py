@@ -5,11 +5,12 @@ import boto3
 from feedweir.backends.aws.blobs import S3Blobs
 from feedweir.backends.aws.bus import EventBridgeBus
 from feedweir.backends.aws.counters import Counters
+from feedweir.backends.aws.items import record_of
 from feedweir.backends.aws.log import DynamoLog
 from feedweir.backends.aws.metrics import StackMetrics
 from feedweir.backends.aws.queue import SqsQueue
 from feedweir.backends.aws.secrets import SsmSecrets
-from feedweir.backends.aws.table import DynamoTable, previous_record, record_from_image
+from feedweir.backends.aws.table import DynamoTable, previous_record
 from feedweir.backends.embedded.blobs import FileBlobs
 from feedweir.backends.embedded.log import CallbackBus, SqliteLog
 from feedweir.backends.embedded.metrics import SqliteMetrics
@@ -83,7 +84,7 @@ class Aws:
     def announced(self):
         changes = [record["dynamodb"] for record in Stream(self._resources).take()]
         return [
-            (previous_record(change), record_from_image(change["NewImage"]))
+            (previous_record(change), record_of(change["NewImage"]))
             for change in changes
             if change.get("NewImage", {}).get("announce") == {"S": "yes"}
         ]

@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from feedweir.backends.aws.items import record_of
 from feedweir.backends.aws.log import DynamoLog
-from feedweir.backends.aws.table import DynamoTable, record_from_image
+from feedweir.backends.aws.table import DynamoTable
 from feedweir.model.event_log import Event
 from feedweir.ports import FORMAT, Index, Key, Record
 
@@ -48,7 +49,7 @@ def test_items_are_plain_attributes_and_leave_out_what_is_absent(table, wire):
         "expires_at": {"N": "5"},
         "announce": {"S": "yes"},
     }
-    assert record_from_image(everything) == written[1]
+    assert record_of(everything) == written[1]
 
 
 def test_each_method_is_one_call_and_reads_are_consistent(table, wire):
@@ -105,4 +106,4 @@ def test_long_texts_are_deflated_and_come_back_from_the_table_and_the_stream(tab
     (item,) = (call["Item"] for call in wire.sent("PutItem"))
     assert item["data"]["M"]["short"]["M"]["title"] == {"S": "Plain"}
     assert len(str(item)) < 600
-    assert table.get([KEY])[0].data == record_from_image(item).data == data
+    assert table.get([KEY])[0].data == record_of(item).data == data

@@ -4,7 +4,8 @@ import gzip
 import re
 from collections import Counter, defaultdict
 
-from feedweir.backends.aws.table import previous_record, record_from_image
+from feedweir.backends.aws.items import record_of
+from feedweir.backends.aws.table import previous_record
 from feedweir.store import payloads
 from feedweir.store.events import events_for
 from tests.faults.simulation import documents
@@ -31,10 +32,10 @@ class Witness:
         changes = self._cloud.dynamodb.changes
         for old, new in changes[self._read :]:
             if new and "announce" in new:
-                self._announced(previous_record({"OldImage": old}), record_from_image(new))
+                self._announced(previous_record({"OldImage": old}), record_of(new))
             elif old and old["sk"]["S"] == "entry" and "version" in old and "version" not in (new or {}):
                 self.counts["entries pruned"] += 1
-                self.alerts.note_pruned(record_from_image(old).data["uid"])
+                self.alerts.note_pruned(record_of(old).data["uid"])
         self._read = len(changes)
         return answer
 

@@ -82,7 +82,7 @@ class Item(Model):
 
 
 def record_of(raw: Mapping[str, Any]) -> Record:
-    """Read an item as DynamoDB sends it. Making a model of it first would cost several times as much."""
+    """Read an item as DynamoDB or its stream sends it. Making a model of it first would cost several times as much."""
     item = {name: _decode(attribute) for name, attribute in raw.items()}
     data = item.get("data") or {}
     for name, count in item.items():

@@ -142,15 +142,10 @@ class DynamoTable:
             yield from ResultIterator(self._model()._get_connection().query, (partition,), options, limit=span.limit)
 
 
-def record_from_image(image: Mapping[str, Any]) -> Record:
-    """Read the record in a stream record's NewImage or OldImage, as Lambda delivers it."""
-    return record_of(image)
-
-
 def previous_record(change: Mapping[str, Any]) -> Record | None:
     """Return the record that a change in the stream replaced, if there was one."""
     image = change.get("OldImage") or {}
-    return record_from_image(image) if "version" in image else None
+    return record_of(image) if "version" in image else None
 
 
 def _records_in(items: Iterable[_Raw]) -> Iterator[Record]:
