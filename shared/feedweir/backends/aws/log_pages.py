@@ -29,6 +29,8 @@ END = Position(_LAST_NUMBER, 0)  # It follows every event.
 
 
 class Pages:
+    """Reads the log's pages. Only `DynamoLog` writes them."""
+
     def __init__(self, table: Table) -> None:
         self._table = table
         self._page_end: Position | None = None  # A follower need not pay again for the page it last finished.
@@ -69,8 +71,9 @@ class Pages:
 
     def events_before(self, before: Position) -> Iterator[Event]:
         """Yield the events that precede a position, newest first, until a trim's marker or the start of the log."""
+        last = before.page if before.line else before.page - 1
         # One page may hold all that is wanted, so few are asked for at first.
-        for page in numbered_back(self._table, page_key, 1, before.page if before.line else before.page - 1, 2):
+        for page in numbered(self._table, page_key, 1, last, 2, descending=True):
             if is_trimmed(page):
                 return
             yield from unpack_back(page, before)
@@ -82,24 +85,18 @@ class Pages:
         return CursorExpired(cursor.cursor, end_of(marker).cursor) if marker else invalid_cursor(cursor.cursor)
 
 
-def numbered(table: Table, key_of: Callable[[int], Key], first: int, last: int, count: int) -> Iterator[Record]:
-    """Yield the records from number `first` to `last`. It asks for `count` at first, and then for more."""
+def numbered(
+    table: Table, key_of: Callable[[int], Key], first: int, last: int, count: int, *, descending: bool = False
+) -> Iterator[Record]:
+    """Yield the records numbered from `first` to `last`. It asks for `count` to begin with, and then for more."""
     while first <= last:
         found, low = 0, key_of(first)
-        for record in table.query(low.partition, KeyRange(low.sort, key_of(last).sort, limit=count)):
-            found, first = found + 1, number_of(record) + 1
-            yield record
-        if found < count:
-            return
-        count *= 4
-
-
-def numbered_back(table: Table, key_of: Callable[[int], Key], first: int, last: int, count: int) -> Iterator[Record]:
-    """Yield what `numbered` does, from `last` down to `first`."""
-    while first <= last:
-        found, low = 0, key_of(first)
-        for record in table.query(low.partition, KeyRange(low.sort, key_of(last).sort, descending=True, limit=count)):
-            found, last = found + 1, number_of(record) - 1
+        for record in table.query(low.partition, KeyRange(low.sort, key_of(last).sort, descending, limit=count)):
+            found += 1
+            if descending:
+                last = number_of(record) - 1
+            else:
+                first = number_of(record) + 1
             yield record
         if found < count:
             return

@@ -14,7 +14,7 @@ from hashlib import sha256
 
 import msgspec
 
-from feedweir.backends.aws.log_pages import Position, decode, decode_back, end_of, number_of, numbered, numbered_back
+from feedweir.backends.aws.log_pages import Position, decode, decode_back, end_of, number_of, numbered
 from feedweir.model.event_log import Event
 from feedweir.ports import Key, KeyRange, Record, Table
 
@@ -62,7 +62,7 @@ def events_of(table: Table, tenant_id: str, start: Position, last: int, count: i
 
 def events_before(table: Table, tenant_id: str, before: Position, first: int, count: int) -> Iterator[Event]:
     """Yield the tenant's events that precede a position, newest first, down to the start of page `first`."""
-    for pointer in numbered_back(table, partial(_pointer_key, tenant_id), first, before.page, count):
+    for pointer in numbered(table, partial(_pointer_key, tenant_id), first, before.page, count, descending=True):
         yield from decode_back(number_of(pointer), pointer.data.get("lines", ()), before)
 
 

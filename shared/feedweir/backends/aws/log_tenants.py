@@ -16,6 +16,7 @@ class TenantRead:
         self._table, self._pages, self._newest = table, pages, newest
         self._tenant_id, self._limit = tenant_id, limit
         self._indexed_from = log_pointers.indexed_from(newest)
+        self._is_sealed = "events" not in newest.data
 
     def after(self, after: Position | None) -> list[Event]:
         if after and after.page >= self._indexed_from:
@@ -35,7 +36,7 @@ class TenantRead:
 
     def _newest_first(self, before: Position) -> Iterator[Event]:
         """Go back through the newest page if it has no seal, then the pointers, then the pages that have none."""
-        if "events" in self._newest.data:
+        if not self._is_sealed:
             yield from filter(self._is_own, unpack_back(self._newest, before))
             before = min(before, Position(number_of(self._newest), 0))
         yield from log_pointers.events_before(self._table, self._tenant_id, before, self._indexed_from, self._limit + 1)
@@ -58,10 +59,10 @@ class TenantRead:
         yield from self._from_pointers(Position(last + 1, 0))
 
     def _from_pointers(self, start: Position) -> Iterator[Event]:
-        newest, is_sealed = number_of(self._newest), "events" not in self._newest.data
-        last = newest if is_sealed else newest - 1
+        newest = number_of(self._newest)
+        last = newest if self._is_sealed else newest - 1
         yield from log_pointers.events_of(self._table, self._tenant_id, start, last, self._limit + 1)
-        if not is_sealed and start.page <= newest:
+        if not self._is_sealed and start.page <= newest:
             yield from filter(self._is_own, self._pages.unpack(self._newest, Position(start.page, start.line - 1)))
 
     def _is_own(self, event: Event) -> bool:
