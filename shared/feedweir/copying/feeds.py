@@ -16,7 +16,7 @@ from feedweir.jobs import recurring
 from feedweir.model.feeds import Profile, State
 from feedweir.model.jobs import POLL
 from feedweir.ports import Index, Key, Record
-from feedweir.store import catalogue, departure_pages, feeds, jobs, payloads, records, seen
+from feedweir.store import absence_pages, catalogue, feeds, jobs, payloads, records, seen
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of
 from feedweir.tenants import roster
@@ -101,9 +101,9 @@ def _records_beside(transfer: Transfer, feed_ids: list[str]) -> Iterator[Record]
 
 
 def _write_beside(transfer: Transfer, beside: list[Record]) -> int:
-    pages = filter(departure_pages.is_page, beside)
-    merged = sum(in_parallel(partial(departure_pages.merge, transfer.target.table), list(pages)))
-    others = [record for record in beside if not departure_pages.is_page(record)]
+    pages = filter(absence_pages.is_page, beside)
+    merged = sum(in_parallel(partial(absence_pages.merge, transfer.target.table), list(pages)))
+    others = [record for record in beside if not absence_pages.is_page(record)]
     return merged + len(transfer.write(others, may_replace=lambda *_: True))
 
 

@@ -13,7 +13,7 @@ LONGEST_DELAY = 20  # No poll waits more seconds than this for its group.
 LARGEST_GROUP = 80  # The default workers take so many in a round or two, so a group holds up no refetch for long.
 
 
-class Departure(NamedTuple):
+class SendWindow(NamedTuple):
     """The span in which a job may leave, in seconds from now."""
 
     earliest: float
@@ -25,32 +25,32 @@ def is_routine(job: Job) -> bool:
     return job.kind == POLL and job.revision > 0 and not job.wakes and not job.waiting_since
 
 
-def departures_at_host(slots: Sequence[float], may_wait: Sequence[bool], gap: float) -> list[Departure]:
+def windows_at_host(slots: Sequence[float], may_wait: Sequence[bool], gap: float) -> list[SendWindow]:
     """Say when each of one host's jobs may leave. One that waits stays `gap` seconds ahead of the host's next."""
-    departures, next_slot = {}, float("inf")
+    windows, next_slot = {}, float("inf")
     for position in sorted(range(len(slots)), key=slots.__getitem__, reverse=True):
         slot = slots[position]
         latest = min(slot + LONGEST_DELAY, next_slot - gap) if may_wait[position] else slot
-        departures[position], next_slot = Departure(slot, max(latest, slot)), slot
-    return [departures[position] for position in range(len(slots))]
+        windows[position], next_slot = SendWindow(slot, max(latest, slot)), slot
+    return [windows[position] for position in range(len(slots))]
 
 
-def gather(departures: Sequence[Departure]) -> list[float]:
+def gather(windows: Sequence[SendWindow]) -> list[float]:
     """Return when each job leaves: with its group if it can wait that long, and otherwise at its earliest."""
-    delays = [departure.earliest for departure in departures]
-    for group in _groups(departures):
-        leaves_at = departures[group[-1]].earliest
+    delays = [window.earliest for window in windows]
+    for group in _groups(windows):
+        leaves_at = windows[group[-1]].earliest
         for position in group:
-            if leaves_at <= departures[position].latest:
+            if leaves_at <= windows[position].latest:
                 delays[position] = leaves_at
     return delays
 
 
-def _groups(departures: Sequence[Departure]) -> Iterator[list[int]]:
-    can_wait = [position for position, (earliest, latest) in enumerate(departures) if latest > earliest]
+def _groups(windows: Sequence[SendWindow]) -> Iterator[list[int]]:
+    can_wait = [position for position, (earliest, latest) in enumerate(windows) if latest > earliest]
     group: list[int] = []
-    for position in sorted(can_wait, key=departures.__getitem__):
-        too_late = group and departures[position].earliest > departures[group[0]].earliest + LONGEST_DELAY
+    for position in sorted(can_wait, key=windows.__getitem__):
+        too_late = group and windows[position].earliest > windows[group[0]].earliest + LONGEST_DELAY
         if too_late or len(group) == LARGEST_GROUP:
             yield group
             group = []

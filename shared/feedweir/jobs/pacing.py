@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from feedweir.fetching import budgets
 from feedweir.jobs import changes, gathering, tickets, timing
-from feedweir.jobs.gathering import Departure
+from feedweir.jobs.gathering import SendWindow
 from feedweir.jobs.lanes import is_known_kind, lane_of
 from feedweir.model.hosts import HostQueue, Throttle
 from feedweir.model.jobs import POLL, Job, Lane, Ticket
@@ -119,7 +119,7 @@ class Sender:
                 by_host[job.host].append(job)
         now = ctx.clock.now()
         leaving: list[tuple[Lane, Ticket]] = []
-        departures: list[Departure] = []
+        windows: list[SendWindow] = []
         for host, listed in by_host.items():
             waiting, riders = split_riders(listed, now)
             gated = self._gate_all or not self._has_host_to_itself(host, waiting)
@@ -129,20 +129,20 @@ class Sender:
             for job, _ in send:
                 ticket = Ticket(job.kind, job.key, job.revision, resent, gated, host=host if job.kind == POLL else None)
                 leaving.append((lane_of(ctx, job), ticket))
-            departures += self._departures(host, send, now)
+            windows += self._windows(host, send, now)
             for job, delay in move:
                 self._overflow.append((Ticket(job.kind, job.key, job.revision), now + timedelta(seconds=round(delay))))
-        self._enqueue(leaving, gathering.gather(departures))
+        self._enqueue(leaving, gathering.gather(windows))
 
-    def _departures(self, host: str | None, slots: Sequence[Slot], now: datetime) -> list[Departure]:
-        """Only a stack gathers polls, since embedded workers cost the same however their polls arrive."""
+    def _windows(self, host: str | None, slots: Sequence[Slot], now: datetime) -> list[SendWindow]:
+        """Say when each job may leave. Only a stack's may wait, as embedded workers cost the same however polls come."""
         if self._gate_all or host is None or not self._is_roomy(host):
-            return [Departure(delay, delay) for _, delay in slots]
+            return [SendWindow(delay, delay) for _, delay in slots]
         may_wait = [
             gathering.is_routine(job) and (job.due_at or now) > now and lane_of(self._ctx, job) is Lane.POLL
             for job, _ in slots
         ]
-        return gathering.departures_at_host([delay for _, delay in slots], may_wait, 1 / self._rate_of(host))
+        return gathering.windows_at_host([delay for _, delay in slots], may_wait, 1 / self._rate_of(host))
 
     def _enqueue(self, leaving: Sequence[tuple[Lane, Ticket]], delays: Sequence[float]) -> None:
         ctx = self._ctx

@@ -12,8 +12,8 @@ from datetime import datetime
 
 from feedweir.model.feeds import State
 from feedweir.ports import Key, Record, Table
-from feedweir.store import departure_pages, entries, records
-from feedweir.store.departure_pages import Row
+from feedweir.store import absence_pages, entries, records
+from feedweir.store.absence_pages import Row
 from feedweir.store.entries import StoredEntry
 
 
@@ -50,7 +50,7 @@ def mark_departed(table: Table, uids: Sequence[str], poll: int, last_seen: datet
         return Absence(poll - 1, last_seen, absence.missed) if absence.last_poll is None else absence
 
     for key, by_name in _by_page(_stored(table, uids)).items():
-        added = departure_pages.add(table, key, by_name, Row(poll - 1, last_seen))
+        added = absence_pages.add(table, key, by_name, Row(poll - 1, last_seen))
         _change(table, [entry for name, entry in by_name.items() if name not in added], left)
 
 
@@ -66,7 +66,7 @@ def mark_returned(table: Table, uids: Sequence[str], poll: int) -> None:
 def remove_rows(table: Table, stored: Sequence[Record]) -> None:
     """Take the entries out of their pages. Call it before they are deleted, since only they lead to the pages."""
     for key, by_name in _by_page(stored).items():
-        departure_pages.remove(table, key, by_name)
+        absence_pages.remove(table, key, by_name)
 
 
 def _stored(table: Table, uids: Sequence[str]) -> list[Record]:
@@ -77,19 +77,19 @@ def _stored(table: Table, uids: Sequence[str]) -> list[Record]:
 def _by_page(stored: Sequence[Record]) -> dict[Key, dict[bytes, Record]]:
     pages: dict[Key, dict[bytes, Record]] = defaultdict(dict)
     for entry in stored:
-        pages[departure_pages.key_of(entry)][departure_pages.name_of(entry)] = entry
+        pages[absence_pages.key_of(entry)][absence_pages.name_of(entry)] = entry
     return pages
 
 
 def _read_parts(table: Table, stored: Sequence[Record]) -> Iterator[tuple[Record, Row | None]]:
     """Yield each entry's own record, which is blank if it has none, and its row."""
     own_keys = [key_of(entry.data["uid"]) for entry in stored]
-    page_keys = list(dict.fromkeys(map(departure_pages.key_of, stored)))
+    page_keys = list(dict.fromkeys(map(absence_pages.key_of, stored)))
     keys = own_keys + page_keys
     found = dict(zip(keys, table.get(keys), strict=True)) if keys else {}
-    rows = {key: departure_pages.rows_of(found[key]) for key in page_keys}
+    rows = {key: absence_pages.rows_of(found[key]) for key in page_keys}
     for entry, key in zip(stored, own_keys, strict=True):
-        yield found[key] or Record(key, {}), rows[departure_pages.key_of(entry)].get(departure_pages.name_of(entry))
+        yield found[key] or Record(key, {}), rows[absence_pages.key_of(entry)].get(absence_pages.name_of(entry))
 
 
 def _latest(own: Record, row: Row | None) -> Absence:

@@ -5,7 +5,7 @@ import pytest
 from feedweir.copying import steps
 from feedweir.model.time import DAY, HOUR
 from feedweir.ports import Record
-from feedweir.store import departure_pages, feeds, last_seen
+from feedweir.store import absence_pages, feeds, last_seen
 from tests.support.feeds import rss
 from tests.support.world import open_world
 
@@ -22,7 +22,7 @@ def stats(world):
 
 
 def pages(world, feed):
-    return list(filter(departure_pages.is_page, world.ctx.table.query(feeds.partition(feed))))
+    return list(filter(absence_pages.is_page, world.ctx.table.query(feeds.partition(feed))))
 
 
 @pytest.fixture
@@ -32,8 +32,8 @@ def feed(world, site):
 
 @pytest.mark.parametrize("room", [54, 2, 0], ids=["pages with room", "pages that fill", "no pages"])
 def test_entries_that_come_and_go_are_counted_while_listed(world, site, feed, monkeypatch, room):
-    monkeypatch.setattr(departure_pages, "_ROWS_A_KILOBYTE", room)
-    monkeypatch.setattr(departure_pages, "_POLLS", 4)
+    monkeypatch.setattr(absence_pages, "_ROWS_A_KILOBYTE", room)
+    monkeypatch.setattr(absence_pages, "_POLLS", 4)
     chance, expected = random.Random(room), {}
     for newest in range(4, 14):
         posts = [newest, *sorted(chance.sample(range(newest), 3), reverse=True)]
@@ -76,7 +76,7 @@ def test_a_page_goes_with_its_last_entry(world, site, feed):
     world.clock.sleep(25 * DAY)
     world.client.prune()
     assert stats(world) == {2: before[2], 3: before[3]}
-    assert [len(departure_pages.rows_of(page)) for page in pages(world, feed)] == [1]
+    assert [len(absence_pages.rows_of(page)) for page in pages(world, feed)] == [1]
     world.clock.sleep(10 * DAY)
     world.client.prune()
     assert pages(world, feed) == []
