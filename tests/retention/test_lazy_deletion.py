@@ -96,7 +96,7 @@ def test_deleting_on_request_leaves_nothing_for_ttl(stack, site, by):
 
 def test_a_long_backlog_leaves_few_keys_for_the_next_run_to_pass(stack, site, monkeypatch):
     monkeypatch.setattr(prune, "BATCH", 1)
-    monkeypatch.setattr(prune, "_MOST_LAZY", 1)
+    monkeypatch.setattr(prune, "_MAX_LAZY", 1)
     follow(stack, site)
     stack.advance(0)
     assert (len(list(stack.entries.list())), listed(stack)) == (1, 2)

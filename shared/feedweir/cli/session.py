@@ -11,7 +11,7 @@ import click
 import feedweir
 from feedweir import url_tokens
 from feedweir.cli.output import Output, aside, note, print_traceback, start_logging
-from feedweir.cli.stores import Need, is_meant_for_a_store, need_of
+from feedweir.cli.stores import StoreNeed, is_meant_for_a_store, need_of
 from feedweir.cli.streams import describe_lack_of_room
 from feedweir.errors import FeedweirError, InvalidInput, NotFound
 
@@ -32,7 +32,7 @@ _PLACEHOLDERS = {
 class Session:
     """One run of a command. The client is opened when it is first used."""
 
-    def __init__(self, store: str | None, stack: str | None, as_json: bool, need: Need) -> None:
+    def __init__(self, store: str | None, stack: str | None, as_json: bool, need: StoreNeed) -> None:
         self._store, self._stack, self._need = store, stack, need
         self._scratch = ExitStack()
         self.open_client = functools.partial(feedweir.open, store, stack=stack)
@@ -47,11 +47,13 @@ class Session:
         from feedweir import wiring
 
         store, stack = wiring.named(self._store, self._stack)
-        may_make = self._need is Need.NEW_OR_OLD or (self._need is Need.DEFAULT_OR_OLD and not store)
+        may_make = self._need is StoreNeed.NEW_OR_EXISTING or (
+            self._need is StoreNeed.DEFAULT_OR_EXISTING and not store
+        )
         if stack or may_make or is_meant_for_a_store(wiring.folder_of(store)):
             return self.open_client()
         missing = f"there is no store at {wiring.folder_of(store)}"
-        if self._need is not Need.SETTINGS:
+        if self._need is not StoreNeed.SETTINGS:
             raise NotFound(f'{missing}; check --store or FEEDWEIR_STORE, or make one with "feedweir add URL"')
         if store:
             note(f"warning: {missing}, so this goes by an empty one.")

@@ -8,24 +8,24 @@ import click
 _STORING_VERBS = {"add", "import", "seed", "set"}
 
 
-class Need(Enum):
+class StoreNeed(Enum):
     """What a command needs of a store."""
 
-    NEW_OR_OLD = auto()  # It has something to put in one.
+    NEW_OR_EXISTING = auto()  # It has something to put in one.
     SETTINGS = auto()  # It only consults one, so an empty one will do.
-    DEFAULT_OR_OLD = auto()  # Nobody can mistype the default store, and a newcomer may look at it first.
-    OLD = auto()  # Cron may lack FEEDWEIR_STORE, and must not poll an empty default store for ever.
+    DEFAULT_OR_EXISTING = auto()  # Nobody can mistype the default store, and a newcomer may look at it first.
+    EXISTING = auto()  # Cron may lack FEEDWEIR_STORE, and must not poll an empty default store for ever.
 
 
-def need_of(context: click.Context) -> Need:
+def need_of(context: click.Context) -> StoreNeed:
     """Say what the chosen command needs."""
     name, given = context.command.name, context.params
     verb = given["words"][0] if name == "config" and given["words"] else name
     if name == "discover" or given.get("dry_run"):
-        return Need.SETTINGS
+        return StoreNeed.SETTINGS
     if verb in _STORING_VERBS or (name == "run" and given["sources"]):
-        return Need.NEW_OR_OLD
-    return Need.OLD if name == "run" and given["once"] else Need.DEFAULT_OR_OLD
+        return StoreNeed.NEW_OR_EXISTING
+    return StoreNeed.EXISTING if name == "run" and given["once"] else StoreNeed.DEFAULT_OR_EXISTING
 
 
 def is_meant_for_a_store(folder: Path) -> bool:

@@ -115,7 +115,7 @@ class FeedSync:
     def _sync_feed(self, ctx: Context, wanted: _ListedFeed, *, is_new: bool) -> Imported:
         def as_listed(stored: StoredFeed) -> StoredFeed | None:
             listed = match_row.as_listed(stored, PAUSE_REASONS, ctx.clock.now(), is_paused=wanted.paused)
-            return listed and pace.rested(ctx, stored, listed)
+            return listed and pace.held_to_min_interval(ctx, stored, listed)
 
         if (before := wanted.feed) is None:
             return result_for(wanted.new_feed, ImportStatus.WOULD_ADD)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
-from feedweir.client import attendance, problems
-from feedweir.client.attendance import Attendance
+from feedweir.client import liveness, problems
 from feedweir.client.hosts import JOBS_SAMPLED, notable_hosts
+from feedweir.client.liveness import Liveness
 from feedweir.client.results import Host, MetricReadings, Objective, ProblemDetail, Status
 from feedweir.delivery.webhooks import storage
 from feedweir.jobs.dispatcher import LATE
@@ -34,20 +34,20 @@ _LAST_DAY = {"polls": Metric.POLLS, "poll_errors": Metric.POLL_ERRORS, "new_entr
 
 def status(backend: Backend) -> Status:
     ctx = backend.context()
-    seen = attendance.read(backend)
-    now, counts = seen.now, count_feeds_by_health(ctx.table)
+    workers = liveness.read(backend)
+    now, counts = workers.now, count_feeds_by_health(ctx.table)
     total = sum(counts.values())
-    late = _count_late(ctx, seen)
+    late = _count_late(ctx, workers)
     depths = {lane.value: ctx.queue.depth(lane) for lane in Lane}
     dead = sum(depth.dead for depth in depths.values())
     wanted = [*_LAST_DAY.values(), *_OBJECTIVE_METRICS]
     # One period holds the whole span, which lets a stack read it by the half hour.
     series = ctx.metrics.series(wanted, now - timedelta(days=1), now + timedelta(minutes=1), 2 * DAY)
     day = {metric: round(sum(sums.values())) for metric, sums in series.items()}
-    objectives = _judge_objectives(sample_feeds(ctx.table, SAMPLE_SIZE), day, seen.served_until)
+    objectives = _judge_objectives(sample_feeds(ctx.table, SAMPLE_SIZE), day, workers.served_until)
     crowded = tuple(host for host in notable_hosts(ctx, JOBS_SAMPLED) if host.backlog_sec > _CROWDED_SECONDS)
     found = (
-        *attendance.problems(ctx, seen, has_active_feeds=total > counts[Health.PAUSED]),
+        *liveness.problems(ctx, workers, has_active_feeds=total > counts[Health.PAUSED]),
         *_service_problems(late, dead, objectives, crowded),
         *problems.of_feeds(ctx, counts),
         *problems.of_readers(ctx),
@@ -55,9 +55,9 @@ def status(backend: Backend) -> Status:
     )
     return Status(
         location=backend.location,
-        polling=seen.is_polling,
-        last_dispatch_at=seen.ticked_at,
-        last_run_at=seen.rounds.last,
+        polling=workers.is_polling,
+        last_dispatch_at=workers.ticked_at,
+        last_run_at=workers.rounds.last,
         feeds={"total": total, **{health.value: count for health, count in counts.items()}},
         paused_webhooks=sum(webhook.paused for webhook in storage.list_all(ctx.table)),
         late=late,
@@ -91,10 +91,10 @@ def _service_problems(
     yield from map(problems.of_host, crowded)
 
 
-def _count_late(ctx: Context, seen: Attendance) -> int:
+def _count_late(ctx: Context, workers: Liveness) -> int:
     """Count the overdue jobs. A round does the followers' work without running their jobs, so those stay due."""
-    until = seen.served_until - LATE
-    if seen.is_polling or seen.rounds.last is None:
+    until = workers.served_until - LATE
+    if workers.is_polling or workers.rounds.last is None:
         return jobs.count_due_jobs(ctx.table, until) + parking.count_due(ctx.table, until)
     listed = (job for shard in jobs.SHARDS for job in jobs.list_due(ctx.table, shard, None, until))
     followers = ctx.registry.of(FollowerKind)

@@ -122,7 +122,7 @@ class CandidateSet:
         candidate, earlier = scoring.score_lead(lead, self.page, document), self.by_url.get(lead.url)
         if not (earlier and earlier.valid and earlier.score >= candidate.score):
             self.by_url[lead.url], self.documents[lead.url] = candidate, document
-        target = _permanent_target(response)
+        target = _moved_to(response)
         if target and target != lead.url:
             self.redirects[lead.url] = target
 
@@ -157,10 +157,10 @@ class CandidateSet:
     def _final_url(self, lead: Lead, response: Response) -> str:
         """Follow a permanent redirect within the site, so that every way to a feed gives the same subscription."""
         same = scoring.same_site(lead.url, response.url) and not self._fetcher.credentials
-        return (_permanent_target(response) if same else None) or lead.url
+        return (_moved_to(response) if same else None) or lead.url
 
 
-def _permanent_target(response: Response) -> str | None:
+def _moved_to(response: Response) -> str | None:
     """Return the address that answered, if only permanent redirects led there."""
     moved = response.redirects and all(hop.status in (301, 308) for hop in response.redirects)
     return fetchable_url(response.url, response.url) if moved else None

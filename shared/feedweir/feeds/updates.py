@@ -57,7 +57,7 @@ def apply_edits(ctx: Context, feed: StoredFeed, edits: FeedEdits, *, paced: bool
             current = replace(current, job=timing.wake(current.job, now, now)) if current.job.due_at else current
         elif changes or login:
             current = reschedule_after_edit(current, ctx.for_feed(profile).settings, ctx.registry, now)
-        return pace.held_back(pace.rested(ctx, before, current) if paced else current, now)
+        return pace.held_back(pace.held_to_min_interval(ctx, before, current) if paced else current, now)
 
     if not (after := feeds.change(ctx, feed, edited)):
         raise NotFound(f"{feed.profile.url} has just been removed")

@@ -24,7 +24,7 @@ _LETTERS = {"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", 
 _ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum() and chr(code) not in "+#")
 _ASCII_FOLDING = bytes.maketrans(_ASCII_SEPARATORS, b" " * len(_ASCII_SEPARATORS)).lower()
 _DASH_OR_QUOTE = re.compile(rb"\xe2\x80[\x90-\x9f]")  # U+2010 to U+201F in UTF-8, which end a word.
-_LONGEST_KEPT = 24  # A longer piece is a sentence in a script without spaces, and will not come again.
+_LONGEST_CACHED = 24  # A longer piece is a sentence in a script without spaces, and will not come again.
 _SYLLABLE_IN_PARTS = re.compile("[\u3041-\u30ff][\u3099\u309a]|[\u1100-\u1112][\u1161-\u1175][\u11a8-\u11c2]?")
 
 
@@ -48,15 +48,15 @@ def split_words(text: str) -> list[str]:
     for piece in pieces:
         if piece.isascii() and piece.isalnum():
             words.append(piece)
-        elif len(piece) <= _LONGEST_KEPT:
-            words += _kept_words(piece)
+        elif len(piece) <= _LONGEST_CACHED:
+            words += _cached_words(piece)
         else:
             words += _WORD.findall(fold(piece))
     return words
 
 
 @lru_cache(maxsize=1 << 14)
-def _kept_words(piece: str) -> tuple[str, ...]:
+def _cached_words(piece: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(fold(piece)))
 
 

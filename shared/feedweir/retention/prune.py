@@ -23,7 +23,7 @@ from feedweir.tenants import meters
 
 KEPT_PAYLOADS = 3
 _TTL_DELAY = timedelta(days=2)  # DynamoDB usually takes no longer to delete an item that has expired.
-_MOST_LAZY = 2000  # A run that is cut short meets these keys again, and must have time to get past them.
+_MAX_LAZY = 2000  # A run that is cut short meets these keys again, and must have time to get past them.
 STEP = 500  # Events deleted between checks of the clock.
 
 
@@ -80,7 +80,7 @@ def prune(ctx: Context, feed: StoredFeed, until: float = float("inf"), *, lazily
 
     while batch := list(islice(uids, BATCH)):
         listed += len(batch)
-        deleted, kept = delete_entries(ctx, batch, before_deleting, lazily=lazily and listed <= _MOST_LAZY)
+        deleted, kept = delete_entries(ctx, batch, before_deleting, lazily=lazily and listed <= _MAX_LAZY)
         for spilled in (record for record in deleted if "spilled" in record.data):
             ctx.blobs.delete(list(ctx.blobs.list(f"{spill.folder(feed.id)}entry-{spilled.data['uid']}")))
         count += len(deleted)

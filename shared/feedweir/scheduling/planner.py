@@ -29,7 +29,7 @@ _USUAL_WINDOW = 20
 _CROWDED = "forecast: before the window fills"
 
 
-class _Legs(NamedTuple):
+class _GapLimits(NamedTuple):
     """The limits on the cells from one poll to the next. The first poll may come as soon as `earliest`."""
 
     earliest: int
@@ -66,8 +66,8 @@ def plan(memory: Memory, patience: float, bounds: Bounds, offset: int) -> tuple[
                 return Wait(CELL * min(best, safe), reason if best < safe else _CROWDED), Timetable()
         here = cell_of(now + 1) - 1
         earliest = max(cell_of(now + bounds.least - _LEEWAY - offset) - here, 1)
-        legs = _Legs(earliest, max(round(bounds.least / CELL), 1), max(bounds.most // CELL, 1))
-        stops, crowded = _choose_stops(prediction.after(here), price, room, legs)
+        gaps = _GapLimits(earliest, max(round(bounds.least / CELL), 1), max(bounds.most // CELL, 1))
+        stops, crowded = _choose_stops(prediction.after(here), price, room, gaps)
         timetable = prediction.timetable(end_of(here), stops)._replace(terms=terms, start=end_of(here) + offset)
         due, reason = timetable.start + stops[0] * CELL, _CROWDED if crowded else reason
     if CELL < bounds.least <= due - now < bounds.least + _LEEWAY:
@@ -75,22 +75,22 @@ def plan(memory: Memory, patience: float, bounds: Bounds, offset: int) -> tuple[
     return Wait(due - now, reason), timetable
 
 
-def _choose_stops(cells: Iterator[float], price: float, room: float, legs: _Legs) -> tuple[list[int], bool]:
+def _choose_stops(cells: Iterator[float], price: float, room: float, gaps: _GapLimits) -> tuple[list[int], bool]:
     """Return the cells to poll in, and whether the first had to be sooner so that the window does not fill."""
-    totals = _horizon(cells, price, legs)
-    stops = _cheapest_stops(totals, price, legs)
-    full = max(bisect_left(totals, room), legs.earliest)
+    totals = _horizon(cells, price, gaps)
+    stops = _cheapest_stops(totals, price, gaps)
+    full = max(bisect_left(totals, room), gaps.earliest)
     if full < stops[0]:
         return [full], True
     return [stop for stop in stops[:-_SPARE_POLLS] if stop <= full] or stops[:1], False
 
 
-def _horizon(cells: Iterator[float], price: float, legs: _Legs) -> list[float]:
+def _horizon(cells: Iterator[float], price: float, gaps: _GapLimits) -> list[float]:
     """Return the entries expected up to the end of each cell that is worth planning for, from the present one."""
-    totals = [0.0, *accumulate(islice(cells, legs.earliest))]
+    totals = [0.0, *accumulate(islice(cells, gaps.earliest))]
     total, polls, whole = totals[-1], 1.0, 2
-    fewest, most = 1 / legs.longest, 1 / legs.shortest
-    for expected in islice(cells, CELLS_A_WEEK - legs.earliest):
+    fewest, most = 1 / gaps.longest, 1 / gaps.shortest
+    for expected in islice(cells, CELLS_A_WEEK - gaps.earliest):
         total += expected
         totals.append(total)
         worth = math.sqrt(expected / (2 * price))
@@ -102,14 +102,14 @@ def _horizon(cells: Iterator[float], price: float, legs: _Legs) -> list[float]:
     return totals
 
 
-def _cheapest_stops(totals: list[float], price: float, legs: _Legs) -> list[int]:
+def _cheapest_stops(totals: list[float], price: float, gaps: _GapLimits) -> list[int]:
     """Return the cells of the cheapest schedule that ends with the last of `totals`.
 
     With S(n) the entries expected up to cell n, the least cost of a schedule that ends with a poll at n is Y(n) = price
     + min over a < n of Y(a) + n (S(n) - S(a)), up to a constant that all schedules share. Each earlier poll a is a line
     in n, and keeping only their lower hull makes the search linear.
     """
-    earliest, shortest, longest = legs
+    earliest, shortest, longest = gaps
     costs, previous = [0.0] * len(totals), [0] * len(totals)
     hull = deque([0])
     for n in range(earliest, len(totals)):

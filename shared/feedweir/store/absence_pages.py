@@ -17,7 +17,7 @@ _PREFIX = "absence#"  # It sorts before "feed", so no poll's query pays for the 
 _POLLS = 64  # A page is for the entries that so many polls in a row brought.
 _ROW = struct.Struct("<8sII")
 _ROWS_A_KILOBYTE = 54  # Writes are billed by the kilobyte. This leaves room for the record's key.
-_MOST_KILOBYTES = 4  # So much is one read.
+_MAX_KILOBYTES = 4  # So much is one read.
 
 
 class Row(NamedTuple):
@@ -55,7 +55,7 @@ def add(table: Table, key: Key, names: Collection[bytes], row: Row) -> set[bytes
         nonlocal new
         rows = rows_of(page)
         new = set(names) - rows.keys()
-        has_room = len(rows) + len(new) <= _ROWS_A_KILOBYTE * min(len(new), _MOST_KILOBYTES)
+        has_room = len(rows) + len(new) <= _ROWS_A_KILOBYTE * min(len(new), _MAX_KILOBYTES)
         return _with_rows(page, rows | dict.fromkeys(sorted(new), row)) if new and has_room else None
 
     return new if records.update(table, key, extended) else set()

@@ -24,7 +24,7 @@ MAX_RAW_REFS = 10  # The first and the latest are kept.
 SORT_KEY_PATTERN = r"[0-9TZ:-]{20}#[0-9a-f]{13,16}#[0-9a-f]{1,64}"
 _SHARDS = range(8)  # One partition takes 1,000 writes a second, which a large import's first polls would pass.
 _OTHER_FIELDS_BYTES = 30_000
-_MOST_PASSED_OVER = 100
+_MAX_PASSED_OVER = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,7 +204,7 @@ def oldest_key(table: Table) -> str | None:
     The index lists pruned entries for a while. If it begins with very many, the key is one of theirs.
     """
     keys: list[str] = []
-    for limit in (1, _MOST_PASSED_OVER):
+    for limit in (1, _MAX_PASSED_OVER):
         listings = (table.lookup(Index.A, f"entries#{shard}", KeyRange(limit=limit)) for shard in _SHARDS)
         keys = heapq.nsmallest(limit, (listing.sort for shard in listings for listing in shard))
         oldest = next(compress(keys, table.get([key_of(uid_at(key)) for key in keys])), None)

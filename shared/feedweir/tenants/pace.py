@@ -39,15 +39,18 @@ def check_refetch(feed: StoredFeed, now: datetime) -> None:
         raise QuotaExceeded(f"{message}; try again in {format_duration(wait)}", "min_interval", shortest, ago, wait)
 
 
-def held_back(feed: StoredFeed, now: datetime, rest: float | None = None) -> StoredFeed:
-    """Put off the poll that an edit or a resume has asked for, until the quota allows it, or without one `rest`."""
-    earliest = _earliest_poll(feed, now, rest)
+def held_back(feed: StoredFeed, now: datetime, fallback: float | None = None) -> StoredFeed:
+    """Put off the poll that an edit or a resume has asked for, until the quota allows it.
+
+    If there is no quota, polls are kept `fallback` seconds apart.
+    """
+    earliest = _earliest_poll(feed, now, fallback)
     if feed.job.due_at is None or earliest <= max(feed.job.due_at, now):
         return feed
     return replace(feed, job=timing.schedule(feed.job, earliest, now))
 
 
-def rested(ctx: Context, before: StoredFeed, after: StoredFeed) -> StoredFeed:
+def held_to_min_interval(ctx: Context, before: StoredFeed, after: StoredFeed) -> StoredFeed:
     """Hold a poll that a change has brought forward to the `min_interval` of a tenant's feed, even with no quota."""
     if not after.profile.tenant_id or after.job.due_at == before.job.due_at:
         return after
@@ -90,8 +93,8 @@ def _job_name(tenant_id: str) -> str:
     return tenant_id.encode().hex()  # A tenant's id may hold the characters that divide a key.
 
 
-def _earliest_poll(feed: StoredFeed, now: datetime, rest: float | None = None) -> datetime:
-    shortest, last = feed.profile.shortest_interval or rest, feed.state.fetched
+def _earliest_poll(feed: StoredFeed, now: datetime, fallback: float | None = None) -> datetime:
+    shortest, last = feed.profile.shortest_interval or fallback, feed.state.fetched
     return min(last, now) + timedelta(seconds=math.ceil(shortest)) if shortest and last else now
 
 

@@ -55,7 +55,7 @@ def _resume(tenant: Tenant, feed: str) -> Feed:
     def resumed(stored: StoredFeed) -> StoredFeed | None:
         if stored.removed or stored.state.health is not Health.PAUSED:
             return None
-        return pace.rested(ctx, stored, updates.resumed(stored, ctx.clock.now()))
+        return pace.held_to_min_interval(ctx, stored, updates.resumed(stored, ctx.clock.now()))
 
     feeds.change(ctx, _find(tenant, feed), resumed)
     return tenant.operator.feeds.get(feed)

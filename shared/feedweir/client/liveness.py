@@ -22,7 +22,7 @@ _START_SCHEDULE = 'Check that the stack\'s schedule is on. "feedweir doctor" tri
 
 
 @dataclass(frozen=True, slots=True)
-class Attendance:
+class Liveness:
     """The signs of life that workers have left, as of `now`."""
 
     now: datetime
@@ -40,7 +40,7 @@ class Attendance:
         return gap if self.now - last <= 2 * gap + _CRON_GRACE else None
 
     @property
-    def is_attended(self) -> bool:
+    def is_alive(self) -> bool:
         return self.is_polling or self.cron_gap is not None
 
     @property
@@ -60,19 +60,19 @@ class Attendance:
         return None
 
 
-def read(backend: Backend) -> Attendance:
+def read(backend: Backend) -> Liveness:
     ctx = backend.context()
     ticked_at, rounds = dispatcher_state.last_tick(ctx.table), runs.read_rounds(ctx.table)
-    return Attendance(ctx.clock.now(), backend.has_own_bus, backend.is_polling(), ticked_at, rounds)
+    return Liveness(ctx.clock.now(), backend.has_own_bus, backend.is_polling(), ticked_at, rounds)
 
 
-def problems(ctx: Context, seen: Attendance, *, has_active_feeds: bool) -> Iterator[ProblemDetail]:
+def problems(ctx: Context, workers: Liveness, *, has_active_feeds: bool) -> Iterator[ProblemDetail]:
     """Report that the workers have stopped, or that work is waiting for workers that never started."""
-    if seen.is_attended:
+    if workers.is_alive:
         return
-    advice = _START_SCHEDULE if seen.is_stack else _START_DAEMON
-    due = _kinds_due(ctx, seen.now)
-    stopped = seen.what_stopped()
+    advice = _START_SCHEDULE if workers.is_stack else _START_DAEMON
+    due = _kinds_due(ctx, workers.now)
+    stopped = workers.what_stopped()
     if stopped and has_active_feeds:
         yield ProblemDetail("not_polling", f"nothing is polling: {stopped}", advice)
     elif POLL in due:
