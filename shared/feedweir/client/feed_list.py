@@ -21,6 +21,8 @@ _ID = "[0-9a-f-]{36}"
 
 
 class FeedListApi(Api):
+    """The methods of `client.feeds` that read many feeds by a filter."""
+
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
         self._catalogue = Catalogue()

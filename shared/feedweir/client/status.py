@@ -94,11 +94,12 @@ def _service_problems(
 def _count_late(ctx: Context, workers: Liveness) -> int:
     """Count the overdue jobs. A round does the followers' work without running their jobs, so those stay due."""
     until = workers.served_until - LATE
+    parked = parking.count_due(ctx.table, until)
     if workers.is_polling or workers.rounds.last is None:
-        return jobs.count_due_jobs(ctx.table, until) + parking.count_due(ctx.table, until)
+        return parked + jobs.count_due_jobs(ctx.table, until)
     listed = (job for shard in jobs.SHARDS for job in jobs.list_due(ctx.table, shard, None, until))
     followers = ctx.registry.of(FollowerKind)
-    return sum(job.kind not in followers for job in listed) + parking.count_due(ctx.table, until)
+    return parked + sum(job.kind not in followers for job in listed)
 
 
 def _judge_objectives(feeds: Iterable[StoredFeed], day: Mapping[Metric, int], now: datetime) -> tuple[Objective, ...]:

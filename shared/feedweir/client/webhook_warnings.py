@@ -38,7 +38,7 @@ def _others_posting_to(ctx: Context, webhook: StoredWebhook, url: str) -> Iterat
 
 
 def _visible_to(ctx: Context, owner: str | None) -> Iterator[StoredWebhook]:
-    """A tenant must learn of no webhook but its own, not even of one that the operator has made for it."""
+    """List the webhooks that an owner may learn of. A tenant's are its own, and none that the operator made for it."""
     if owner is None:
         return storage.list_all(ctx.table)
     return (webhook for webhook in storage.of_tenant(ctx.table, owner) if webhook.owner == owner)

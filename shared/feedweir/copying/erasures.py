@@ -10,7 +10,7 @@ from feedweir.tenants import erasure
 
 
 def copy_erasures(transfer: Transfer) -> None:
-    """Call it last, so that an erasure finds all that the copy has brought."""
+    """Order each unfinished erasure in the target. Call it last, so that they find all that the copy has brought."""
     for record in list(transfer.snapshot.group(Group.ERASURE)):
         if progress := erasure.progress_in(record):
             lists = (each for each in transfer.snapshot.partition(record.key.partition) if each.key != record.key)
@@ -20,7 +20,7 @@ def copy_erasures(transfer: Transfer) -> None:
 
 
 def _carry_on(transfer: Transfer, progress: erasure.Progress) -> None:
-    """A first pass takes all that has the tenant's id, so it is given once. The id may then go to a later tenant."""
+    """Order the pass that is due. A first pass takes all that has the id, a later tenant's too, so it is given once."""
     target, tenant_id = transfer.target, progress.tenant_id
     offer = Offer(f"erasure {tenant_id} {progress.begun_at}", "begun", None)
     if progress.second_pass_at or receipts.decide(transfer, [offer]) != [Action.WRITE]:

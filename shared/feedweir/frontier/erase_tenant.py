@@ -14,7 +14,7 @@ _BATCH = 100
 
 
 def erase(ctx: Context, departure: Departure) -> Iterator[str]:
-    """Go through every page, since a row may still name a feed whose list has been purged."""
+    """Take the tenant's feeds off their pages. Every row is read, since one may name a feed whose list was purged."""
     resumed_status, _, after = (departure.resume_after or "").partition(" ")
     for status in sorted(PageStatus) if departure.feed_ids else ():
         if status < resumed_status:

@@ -18,7 +18,7 @@ _MAX_SHARES = 4  # A tick looks at the time only between shards, so no share of 
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
-    """The default is the only dispatcher of a small deployment."""
+    """Which dispatcher this is, and of how many. The default is the only one of a small deployment."""
 
     number: int = 0  # It counts from 0.
     dispatchers: int = 1

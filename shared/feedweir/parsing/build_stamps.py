@@ -39,7 +39,7 @@ def blank_build_stamps(body: bytes) -> bytes | None:
 
 
 def _blank_json(body: bytes) -> bytes | None:
-    """JSON Feed has no build date, so publishers put theirs in a member of their own, or in `user_comment`."""
+    """Blank `user_comment` and a publisher's own members. JSON Feed has no build date, so stamps are put there."""
     try:
         members = msgspec.json.decode(body, type=dict[str, msgspec.Raw])
     except (ValueError, RecursionError):
@@ -75,7 +75,7 @@ def _blank_xml(body: bytes) -> bytes | None:
 
 
 class _HasDoctype(Exception):
-    """A document type can define entities, which may stand for any markup."""
+    """Stops the parser at a document type, whose entities may stand for any markup."""
 
 
 def _stamps_in(frame: bytes) -> list[tuple[int, int]]:

@@ -135,7 +135,7 @@ def _cache_changes(state: State, findings: Findings) -> _Changes:
 
 
 def _validator_changes(state: State, findings: Findings) -> _Changes:
-    """A failure keeps the old validators, so the body is asked for again."""
+    """Take the response's validators. A failure keeps the old ones, so the body is asked for again."""
     response = findings.response
     if findings.error or response is None:
         return {}

@@ -135,6 +135,7 @@ def _prepare(ctx: Context, feed: StoredFeed, policy: RequestPolicy) -> None:
 
 
 def _joined(findings: Findings, replayed: ReplayResult, move: PendingMove | None, tally: EntryChanges) -> Findings:
+    """Return the findings together with the replay's, the pending move, and whether stored entries changed."""
     changed_entries = bool(tally.updated or tally.removed)
     if not (replayed.added or replayed.settled or move or changed_entries):
         return findings

@@ -40,7 +40,10 @@ def reparse(
     review: Review = lambda _fetch_id, _document, missed: missed,
     may_mend: Callable[[Document], bool] = lambda _: True,
 ) -> ReparseResult:
-    """A source may limit what is added and mended, if its settings of today can misread an older payload."""
+    """Read the feed's payloads again, to add the entries that were missed and to mend those that were misread.
+
+    A source may limit what is added and mended, if its settings of today can misread an older payload.
+    """
     tally = EntryChanges(feed.id)
     ctx = replace(ctx, entry_changes=tally)
     real, pair = seen.read(ctx, feed.id), ctx.source.match.load()

@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 
 
 class StoreGates:
+    """The Gates port for an embedded store. The keeper is the process that holds the gates in its memory."""
+
     def __init__(self, folder: Path, table: Table, clock: Clock) -> None:
         self._folder, self._stored, self._clock = folder, TableGates(table), clock
         self._in_memory = folder / f"{_KEEPER}.kept"  # This file exists while the table lags behind.

@@ -17,7 +17,7 @@ Work = Callable[[], None]
 
 
 class WorkerPool:
-    """Its threads are kept between jobs. `wants_work` is set whenever one of them finds no job waiting."""
+    """Runs jobs on threads that it keeps between them. `wants_work` is set whenever one finds no job waiting."""
 
     def __init__(self, wants_work: threading.Event) -> None:
         self._wants_work = wants_work

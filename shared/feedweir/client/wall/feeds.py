@@ -62,14 +62,14 @@ def _resume(tenant: Tenant, feed: str) -> Feed:
 
 
 def _refetch(tenant: Tenant, feed: str) -> Feed:
-    """Send no second message for a poll that is asked for already, since each could make a request."""
+    """Ask for a poll, unless one is asked for already, since each message could make a request."""
     job = _find(tenant, feed).job
     is_asked_for = job.wakes and job.due_at and job.due_at <= tenant.ctx.clock.now()
     return tenant.operator.feeds.get(feed) if is_asked_for else tenant.operator.feeds.refetch(feed)
 
 
 def _edit(tenant: Tenant, feed: str, *, check: bool, within: float | None, **given: Any) -> Feed:
-    """The poll that an edit asks for waits for the shortest interval, as a resumed feed's does."""
+    """Edit a feed. The poll that this asks for waits for the shortest interval, as a resumed feed's does."""
     stored = identifiers.find_feed(tenant.table, feed, tenant_id=tenant.id)
     fields = {name: given.pop(name) for name in _EDITED_FIELDS.split()}
     # A proxy that the operator gave for one address may reach others that the address guard cannot see.
