@@ -12,8 +12,9 @@ from feedweir.errors import FeedweirError, InvalidInput
 from feedweir.model.jobs import Lane
 from feedweir.settings import SPECS
 from feedweir_infra.bundling.target import LAMBDA, Target
-from feedweir_infra.construct import OTEL_PREFIX, Feedweir
+from feedweir_infra.construct import Feedweir
 from feedweir_infra.declared_feeds import FeedList
+from feedweir_infra.environment import OTEL_PREFIX
 from feedweir_infra.existing_context import KEYS as EXISTING_KEYS
 from feedweir_infra.existing_context import ExistingResources
 

@@ -1,11 +1,10 @@
 """The `Feedweir` construct, which puts the whole pipeline together from its parts."""
 
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 
-from aws_cdk import Annotations, CfnOutput, RemovalPolicy, Stack, Token
+from aws_cdk import Annotations, CfnOutput, RemovalPolicy, Stack
 from aws_cdk import aws_dynamodb as dynamodb
 from aws_cdk import aws_ec2 as ec2
 from aws_cdk import aws_events as events
@@ -21,10 +20,10 @@ from feedweir.backends.aws.resources import ENVIRONMENT_VARIABLE, Resources
 from feedweir.delivery.bus_patterns import event_pattern
 from feedweir.errors import InvalidInput
 from feedweir.feeds.declared_state import SOURCE_VARIABLE, DeclaredFeed
-from feedweir.jobs.assignment import MAX_DISPATCHERS, Assignment
+from feedweir.jobs.assignment import Assignment
 from feedweir.model.jobs import Lane
-from feedweir.settings import PREFIX, Scope, Settings, read_setting, validate_settings
-from feedweir.tracing import HEADERS_SECRET
+from feedweir.settings import PREFIX, Scope, Settings, validate_settings
+from feedweir_infra import option_checks
 from feedweir_infra.alarms import Alarms, read_monitoring
 from feedweir_infra.api import Api
 from feedweir_infra.bundling.target import LAMBDA, Target
@@ -32,6 +31,7 @@ from feedweir_infra.dashboard import Dashboard
 from feedweir_infra.declared_feeds import FeedList, make_feed_list_asset, read_declared_feeds
 from feedweir_infra.doctor import Doctor
 from feedweir_infra.encryption import admit_services, encrypt_all
+from feedweir_infra.environment import make_environment, tracing_variables
 from feedweir_infra.existing import check_existing, check_same_account, check_secrets_prefix
 from feedweir_infra.function_factory import FunctionFactory, path_in_stack
 from feedweir_infra.grants import Grants
@@ -41,10 +41,6 @@ from feedweir_infra.storage import Storage
 from feedweir_infra.subscription import Consumer, Subscription
 from feedweir_infra.user_policies import with_room
 from feedweir_infra.workers import LANE_SIZES, Announcer, Dispatcher, Worker
-
-# Of Lambda's 4 KB environment, the rest is kept for the resources, whose names are not known until they are deployed.
-SETTINGS_BYTES = 1200
-OTEL_PREFIX = "OTEL_"
 
 
 class Feedweir(Construct):
@@ -96,22 +92,16 @@ class Feedweir(Construct):
         target: Target = LAMBDA,
     ) -> None:
         setting_texts = validate_settings(settings or {}, Scope.ENVIRONMENT)
-        tracing_environment = _tracing_variables(tracing, otel or {})
-        environment = _make_environment(setting_texts, tracing_environment)
+        tracing_environment = tracing_variables(tracing, otel or {})
+        environment = make_environment(setting_texts, tracing_environment)
         caps = max_workers or {}
-        _check_worker_caps(caps)
-        if dispatchers not in range(1, MAX_DISPATCHERS + 1):
-            raise InvalidInput(f"cannot use {dispatchers!r}: expected 1 to {MAX_DISPATCHERS}", "dispatchers")
+        option_checks.check_worker_caps(caps)
+        option_checks.check_dispatchers(dispatchers)
         rows = None if feeds is None else read_declared_feeds(feeds, Settings().given(setting_texts))
         check_existing(Stack.of(scope), key=encryption_key, table=table, bus=bus)
         check_secrets_prefix(secrets_prefix)
-        if public_routes and not api:
-            raise InvalidInput("they are routes of the API, which `api` leaves out", "public_routes")
-        if api_keys and not api:
-            raise InvalidInput("they are keys to the API, which `api` leaves out", "api_keys")
-        if not 1 <= api_rate <= 2500:
-            raise InvalidInput(f"cannot use {api_rate}: expected 1 to 2500", "api_rate")
-        _check_email(alarm_email)
+        option_checks.check_api(api=api, public_routes=public_routes, api_keys=api_keys, api_rate=api_rate)
+        option_checks.check_email(alarm_email)
         level = read_monitoring(monitoring, alarm_email)
         super().__init__(scope, id)
         stack, path = Stack.of(self), path_in_stack(self)
@@ -293,40 +283,3 @@ class Feedweir(Construct):
             queues={lane: address_of(worker.queue) for lane, worker in self.workers.items()},
             dead_letters={lane: address_of(worker.dead_letters) for lane, worker in self.workers.items()},
         )
-
-
-def _tracing_variables(collector: str | None, otel: Mapping[str, object]) -> dict[str, str]:
-    """Check the tracing options, and return their environment variables. There are none when tracing is off."""
-    address = read_setting("tracing", collector or "off")
-    for name in otel:
-        if not re.fullmatch(f"{OTEL_PREFIX}[A-Z0-9_]+", name):
-            raise InvalidInput(f"expected one of OpenTelemetry's variables, such as {OTEL_PREFIX}TRACES_SAMPLER", name)
-        if name.endswith("_HEADERS"):
-            raise InvalidInput(f"it would show in the template; use the SSM parameter {HEADERS_SECRET}", name)
-        if name.endswith("_ENDPOINT"):
-            raise InvalidInput("give the collector's address as `tracing`", name)
-    return {f"{PREFIX}TRACING": address, **{name: str(value) for name, value in otel.items()}} if address else {}
-
-
-def _make_environment(settings: Mapping[str, str], tracing_environment: Mapping[str, str]) -> dict[str, str]:
-    if "tracing" in settings:  # The CLI adopts a stack's settings, and may lack OpenTelemetry.
-        raise InvalidInput("give it as the construct's own `tracing`, not among its settings", "tracing")
-    if "@" in settings.get("proxy", ""):
-        raise InvalidInput('its password would show in the template; use "feedweir config set proxy"', "proxy")
-    variables = {PREFIX + name.upper(): text for name, text in settings.items()} | dict(tracing_environment)
-    if (size := len(json.dumps(variables))) > SETTINGS_BYTES:
-        raise InvalidInput(f"they take {size} bytes, and Lambda has room for {SETTINGS_BYTES}", "settings")
-    return variables
-
-
-def _check_email(address: str | None) -> None:
-    if address and not Token.is_unresolved(address) and not re.fullmatch(r"[^\s@,;<>]+@[^\s@,;<>]+\.\w+", address):
-        raise InvalidInput(f"cannot use {address!r}: expected one address, such as ops@example.org", "alarm_email")
-
-
-def _check_worker_caps(caps: Mapping[str, int]) -> None:
-    for lane, cap in caps.items():
-        if lane not in list(Lane):
-            raise InvalidInput(f"no lane {lane!r}; there are {', '.join(Lane)}", "max_workers")
-        if not 2 <= cap <= 1000:
-            raise InvalidInput(f"cannot use {cap} for {lane}: expected 2 to 1000", "max_workers")

@@ -7,7 +7,7 @@ from feedweir.backends.aws.queue import MAX_RECEIVES
 from feedweir.backends.aws.resources import Resources
 from feedweir.model.jobs import Lane
 from feedweir.settings import LONGEST_POLL
-from feedweir_infra.construct import SETTINGS_BYTES
+from feedweir_infra.environment import SETTINGS_BYTES
 
 
 def mapping_of(template, function):
