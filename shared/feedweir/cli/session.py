@@ -47,10 +47,7 @@ class Session:
         from feedweir import wiring
 
         store, stack = wiring.named(self._store, self._stack)
-        may_make = self._need is StoreNeed.NEW_OR_EXISTING or (
-            self._need is StoreNeed.DEFAULT_OR_EXISTING and not store
-        )
-        if stack or may_make or is_meant_for_a_store(wiring.folder_of(store)):
+        if stack or self._need.may_make(is_default=not store) or is_meant_for_a_store(wiring.folder_of(store)):
             return self.open_client()
         missing = f"there is no store at {wiring.folder_of(store)}"
         if self._need is not StoreNeed.SETTINGS:

@@ -16,6 +16,9 @@ class StoreNeed(Enum):
     DEFAULT_OR_EXISTING = auto()  # Nobody can mistype the default store, and a newcomer may look at it first.
     EXISTING = auto()  # Cron may lack FEEDWEIR_STORE, and must not poll an empty default store for ever.
 
+    def may_make(self, *, is_default: bool) -> bool:
+        return self is StoreNeed.NEW_OR_EXISTING or (self is StoreNeed.DEFAULT_OR_EXISTING and is_default)
+
 
 def need_of(context: click.Context) -> StoreNeed:
     """Say what the chosen command needs."""

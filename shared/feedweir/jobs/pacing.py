@@ -135,7 +135,7 @@ class Sender:
         self._enqueue(leaving, gathering.gather(windows))
 
     def _windows(self, host: str | None, slots: Sequence[Slot], now: datetime) -> list[SendWindow]:
-        """Say when each job may leave. Only a stack's may wait, as embedded workers cost the same however polls come."""
+        """Say when each job may leave. Only a stack gathers polls, since that saves embedded workers nothing."""
         if self._gate_all or host is None or not self._is_roomy(host):
             return [SendWindow(delay, delay) for _, delay in slots]
         may_wait = [
