@@ -149,20 +149,72 @@ def test_catching_up_remembers_only_so_many_and_sends_each_poll_once(aws, monkey
     assert sorted(int(tickets.read(body).key) for body in aws.take(Lane.POLL)) == list(range(60))
 
 
-def test_a_reading_that_runs_out_of_time_passes_over_nothing(aws, monkeypatch):
+def slowed(world, monkeypatch, seconds):
+    """A context in which each job that the index lists takes so long."""
+
     class Slow:
         def __getattr__(self, name):
-            return getattr(aws.ctx.table, name)
+            return getattr(world.ctx.table, name)
 
         def lookup(self, *arguments):
-            for item in aws.ctx.table.lookup(*arguments):
-                aws.clock.sleep(15)
+            for item in world.ctx.table.lookup(*arguments):
+                world.clock.sleep(seconds)
                 yield item
 
     monkeypatch.setattr(parking, "_CHECK_TIME_EVERY", 1)
+    return replace(world.ctx, table=Slow())
+
+
+def keys_sent(world, ctx, ticks):
+    sent = []
+    for _ in range(ticks):
+        began = world.clock.time()
+        dispatcher.tick(ctx)
+        sent += [int(tickets.read(body).key) for body in world.take(Lane.POLL)]
+        world.clock.sleep(max(began + MINUTE - world.clock.time(), 0))
+    return sorted(sent)
+
+
+def test_a_reading_that_runs_out_of_time_passes_over_nothing(aws, monkeypatch):
     park(aws.ctx, [HOUR] * 5, "one.example")
     aws.clock.sleep(HOUR)
-    assert [dispatcher.tick(replace(aws.ctx, table=Slow())), dispatcher.tick(aws.ctx)] == [0, 5]
+    assert dispatcher.tick(slowed(aws, monkeypatch, 15)) == 0
+    aws.ctx.lookaheads.clear()
+    assert dispatcher.tick(aws.ctx) == 5
+
+
+def test_a_shard_that_no_one_tick_can_read_is_still_dispatched(aws, monkeypatch):
+    park(aws.ctx, [HOUR] * 5, "one.example")
+    aws.clock.sleep(HOUR)
+    assert keys_sent(aws, slowed(aws, monkeypatch, 10), 3) == list(range(5))
+
+
+def test_catching_up_does_not_read_the_shard_again_for_every_share(aws, monkeypatch):
+    monkeypatch.setattr(assignment, "MAX_PER_SHARD", 2)
+    park(aws.ctx, range(HOUR, HOUR + 60), "one.example")
+    aws.clock.sleep(HOUR + MINUTE)
+    readings = set()
+    for _ in range(4):
+        assert dispatcher.tick(aws.ctx) == 2
+        readings.add(aws.ctx.lookaheads[jobs.shard_of("one.example")].read_at)
+        aws.clock.sleep(10)
+    assert len(readings) == 1
+
+
+@pytest.mark.parametrize("host", ["one.example", None])
+def test_a_sweep_that_never_has_time_for_everything_strands_no_feed(aws, monkeypatch, host):
+    park(aws.ctx, [10 * MINUTE] * 6, host)
+    assert keys_sent(aws, aws.ctx, 12) == list(range(6))  # These messages are lost.
+    aws.clock.sleep(20 * MINUTE)
+    assert set(keys_sent(aws, slowed(aws, monkeypatch, 10), 45 if host else 90)) == set(range(6))
+
+
+def test_an_unfinished_reading_that_others_have_overtaken_sends_nothing_again(aws, monkeypatch):
+    park(aws.ctx, [HOUR] * 5, "one.example")
+    aws.clock.sleep(HOUR)
+    dispatcher.tick(slowed(aws, monkeypatch, 10))
+    assert keys_sent(aws, replace(aws.ctx, lookaheads={}), 10) == list(range(5))
+    assert keys_sent(aws, aws.ctx, 2) == []
 
 
 def test_a_round_polls_a_parked_feed_that_is_due(aws, site):

@@ -70,10 +70,10 @@ def tick(ctx: Context, lease: timedelta = LEASE, *, frequent: bool = False, assi
         for due, reached in listing.due(until=now - INDEX_LAG):
             sender.send(due, resent=False)
             watermarks |= reached
-        if swept_at is None or now - swept_at >= SWEEP_EVERY:
-            for late in listing.late():
-                sender.send(islice(_lost_jobs(ctx, late, backlog), assignment.per_shard), resent=True)
-            swept_at = now
+        is_sweep = swept_at is None or now - swept_at >= SWEEP_EVERY
+        for late in listing.late((now - NEVER) // SWEEP_EVERY if is_sweep else None):
+            sender.send(islice(_lost_jobs(ctx, late, backlog), assignment.per_shard), resent=True)
+        swept_at = now if is_sweep else swept_at
         sender.move_overflow()
         sender.recall_lines()
         return sender.sent

@@ -2,6 +2,7 @@
 
 import heapq
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -31,6 +32,7 @@ class Listing:
         self._ctx, self._late_by, self._has_time, self._per_shard = ctx, late_by, has_time, assignment.per_shard
         self._done = {shard: watermarks.get(str(shard)) for shard in assignment.shards}
         self._read: dict[int, Lookahead | None] = {}
+        self._resumed: list[int] = []
 
     def due(self, until: datetime) -> Iterator[tuple[list[Job], dict[str, datetime]]]:
         """Yield due jobs, with the watermarks to store once they are sent. Time may run out, so the oldest lead."""
@@ -45,10 +47,16 @@ class Listing:
                 due, reached = [], {}
         yield due, reached
 
-    def late(self) -> Iterator[Sequence[Job]]:
-        """Yield each shard's jobs that should long have run. The same query renews the shard's lookahead."""
-        for shard, done in self._done.items():
-            if done and self._has_time() and (lookahead := self._read_ahead(shard)):
+    def late(self, sweep: int | None) -> Iterator[Sequence[Job]]:
+        """Yield each shard's jobs that should long have run. The same query renews the shard's lookahead.
+
+        Time may run out, so each sweep begins at another shard, by its number. Between sweeps, only a reading that an
+        earlier tick left unfinished counts.
+        """
+        shards = deque(self._resumed if sweep is None else self._done)
+        shards.rotate(sweep or 0)
+        for shard in shards:
+            if self._done[shard] and self._has_time() and (lookahead := self._read_ahead(shard)):
                 yield lookahead.late
 
     def _share_of(self, shard: int, until: datetime) -> tuple[list[Job], datetime] | None:
@@ -59,7 +67,7 @@ class Listing:
             lookahead = ctx.lookaheads.get(shard)
             if not (lookahead and self._covers(lookahead, done, until)):
                 lookahead = self._read_ahead(shard)
-            if lookahead is None:
+            if lookahead is None or lookahead.until <= (done or NEVER):  # Others may overtake a long reading.
                 return None
             until = min(until, lookahead.until)
             start, end = (bisect_right(lookahead.upcoming, at, key=parking.time_of) for at in (done or NEVER, until))
@@ -68,19 +76,32 @@ class Listing:
         return _take_share(heapq.merge(parked, timed, key=parking.time_of) if parked else timed, until, self._per_shard)
 
     def _covers(self, lookahead: Lookahead, done: datetime | None, until: datetime) -> bool:
-        """Whether it has all the parked polls between the two times. One from before the clock went back may not."""
-        is_from_the_past = lookahead.read_at <= self._ctx.clock.now()
-        return is_from_the_past and (lookahead.since or NEVER) <= (done or NEVER) and until <= lookahead.until
+        """Whether it has all the parked polls between the two times, or as many of them as a tick takes."""
+        if lookahead.rest or not self._is_sound(lookahead, done):
+            return False
+        left = len(lookahead.upcoming) - bisect_right(lookahead.upcoming, done or NEVER, key=parking.time_of)
+        return until <= lookahead.until or left >= self._per_shard
+
+    def _is_sound(self, lookahead: Lookahead, done: datetime | None) -> bool:
+        """Whether it misses nothing that follows the watermark. One from before the clock went back may."""
+        return lookahead.read_at <= self._ctx.clock.now() and (lookahead.since or NEVER) <= (done or NEVER)
 
     def _read_ahead(self, shard: int) -> Lookahead | None:
-        """Read the shard, at most once in a tick, and remember that for the next ticks."""
-        ctx, done = self._ctx, self._done[shard]
+        """Read the shard, at most once in a tick, and remember that for the next ticks. None means out of time."""
         if shard not in self._read:
-            late_by, most = done and min(done, self._late_by), _SHARES_AHEAD * self._per_shard
-            self._read[shard] = lookahead = parking.read_ahead(ctx, shard, done, late_by, most, self._has_time)
-            if lookahead and ctx.lookaheads is not None:
-                ctx.lookaheads[shard] = lookahead
+            memory = {} if self._ctx.lookaheads is None else self._ctx.lookaheads
+            # It is taken out first, since a reading that fails cannot go on.
+            memory[shard] = reading = parking.read_on(self._reading_of(shard, memory.pop(shard, None)), self._has_time)
+            self._read[shard] = None if reading.rest else reading
         return self._read[shard]
+
+    def _reading_of(self, shard: int, last: Lookahead | None) -> Lookahead:
+        done = self._done[shard]
+        if last and last.rest and self._is_sound(last, done):
+            self._resumed.append(shard)
+            return last
+        late_by = done and min(done, self._late_by)
+        return parking.begin_reading(self._ctx, shard, done, late_by, _SHARES_AHEAD * self._per_shard)
 
 
 def _take_share(listed: Iterable[Job], until: datetime, most: int) -> tuple[list[Job], datetime]:

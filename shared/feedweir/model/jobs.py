@@ -1,6 +1,6 @@
 """Background jobs, the lanes that they run in, and the queue messages that start them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -61,6 +61,7 @@ class Lookahead:
     until: datetime
     upcoming: Sequence[Job]  # They are in the order of their listing.
     late: Sequence[Job]  # These should long have run. Jobs that are not parked are among them.
+    rest: Iterator["Lookahead | None"] | None = None  # An unfinished reading has found nothing yet, and goes on here.
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,20 +30,33 @@ def placed(ctx: Context, job: Job) -> Job:
     return replace(job, parked=LOOKAHEAD + _INDEX_LAG <= wait <= _LONGEST and not job.waiting_since)
 
 
-def read_ahead(
-    ctx: Context, shard: int, since: datetime | None, late_by: datetime | None, most: int, has_time: Callable[[], bool]
-) -> Lookahead | None:
-    """Read a shard's parked polls, and any jobs that were listed by `late_by`. Returns None if time runs out.
+def begin_reading(ctx: Context, shard: int, since: datetime | None, late_by: datetime | None, most: int) -> Lookahead:
+    """Return an unfinished reading of a shard's parked polls, and of any jobs that were listed by `late_by`.
 
     It keeps about `most` of each. The lookahead then ends sooner, so that a large backlog fits in memory.
     """
     now = ctx.clock.now()
+    return Lookahead(now, since, now, (), (), rest=_read(ctx.table, shard, now, since, late_by, most))
+
+
+def read_on(reading: Lookahead, has_time: Callable[[], bool]) -> Lookahead:
+    """Go on until the reading is finished or time runs out. A large shard may take several ticks."""
+    for finished in reading.rest or ():
+        if finished or not has_time():
+            return finished or reading
+    return reading
+
+
+def _read(
+    table: Table, shard: int, now: datetime, since: datetime | None, late_by: datetime | None, most: int
+) -> Iterator[Lookahead | None]:
+    """Yield None wherever the reading may pause, and then its result."""
     until, room = now + LOOKAHEAD, 2 * most
     upcoming: list[Job] = []
     late: list[Job] = []
-    for count, item in enumerate(jobs.lookup_with_parked(ctx.table, shard, until, late_by), 1):
-        if count % _CHECK_TIME_EVERY == 0 and not has_time():
-            return None
+    for count, item in enumerate(jobs.lookup_with_parked(table, shard, until, late_by), 1):
+        if count % _CHECK_TIME_EVERY == 0:
+            yield None
         listed_at = _listed_at(item)
         if item.sort != jobs.PARKED or (late_by and listed_at <= late_by):
             if len(late) < most:
@@ -54,7 +67,7 @@ def read_ahead(
                 until = sorted(map(time_of, upcoming))[most]
                 upcoming = [job for job in upcoming if time_of(job) <= until]
                 room = 2 * len(upcoming)
-    return Lookahead(now, since, until, sorted(upcoming, key=time_of), late)
+    yield Lookahead(now, since, until, sorted(upcoming, key=time_of), late)
 
 
 def list_planned(table: Table, shard: int, since: datetime | None, until: datetime) -> Iterator[Job]:
