@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import compress
 
 from feedweir.model.time import DAY
@@ -12,16 +13,23 @@ _ORPHANS_KEPT = 14 * DAY  # This outlasts the retries of a deletion that was cut
 
 
 def delete_entries(
-    ctx: Context, uids: Sequence[str], first: Callable[[list[Record]], None] = lambda _: None, *, lazily: bool = False
+    ctx: Context,
+    uids: Sequence[str],
+    first: Callable[[list[Record]], None] = lambda _: None,
+    *,
+    before: datetime | None = None,
+    lazily: bool = False,
 ) -> tuple[list[Record], int]:
     """Delete entries and the records beside them, calling `first` with the entries' records while they still exist.
 
+    With `before`, one that was first seen later stays, as it has taken a pruned entry's place since it was listed.
     With `lazily`, the indexes may go on listing them for days. Without it, such keys of earlier deletions go too.
     Returns the records that were deleted, and the number that changed meanwhile and so remain.
     """
     table, now = ctx.table, int(ctx.clock.time())
     # One query is billed as one read, while getting the entry and what may be beside it would be three.
-    held = {record.key: record for uid in uids for record in table.query(entries.partition(uid))}
+    partitions = (list(table.query(entries.partition(uid))) for uid in uids)
+    held = {record.key: record for each in partitions if not _has_entry_since(each, before) for record in each}
     found = [held.pop(key) for key in map(entries.key_of, uids) if key in held]
     table.delete([held.pop(key) for key in map(last_seen.key_of, uids) if key in held])
     last_seen.remove_rows(table, found)
@@ -39,3 +47,8 @@ def delete_entries(
         absent = set(uids) - {record.data["uid"] for record in found}
         table.delete([Record(entries.key_of(uid), {}) for uid in sorted(absent)])
     return deleted, len(found) - len(deleted)
+
+
+def _has_entry_since(partition: Sequence[Record], since: datetime | None) -> bool:
+    stored = (record.data for record in partition if record.key.sort == "entry")
+    return since is not None and any(datetime.fromisoformat(entry["first_seen"]) >= since for entry in stored)
