@@ -3,6 +3,7 @@
 import copy
 import json
 import zlib
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -139,3 +140,19 @@ def test_an_entry_of_format_2_is_read_and_pruned_with_its_own_record_of_leaving(
     stack.clock.sleep(2 * DAY)
     assert listed(stack) == 0
     assert not [key for key in stack.dynamodb.items if key[0] == partition]
+
+
+def test_an_entry_that_is_restored_just_after_its_old_key_was_listed_is_not_pruned(stack, site, monkeypatch):
+    follow(stack, site)
+    [pruned] = entries.read(stack.ctx, [list(stack.entries.list())[-1].entry_uid])
+    stack.advance(0)
+    uids = entries.uids
+
+    def listed_then_restored(*arguments, **options):
+        found = list(uids(*arguments, **options))
+        entries.restore(stack.ctx, replace(pruned, first_seen=stack.clock.now()))
+        return iter(found)
+
+    monkeypatch.setattr(entries, "uids", listed_then_restored)
+    stack.client.prune()
+    assert stack.entries.get(pruned.uid).title == "Post 1"

@@ -80,7 +80,8 @@ def prune(ctx: Context, feed: StoredFeed, until: float = float("inf"), *, lazily
 
     while batch := list(islice(uids, BATCH)):
         listed += len(batch)
-        deleted, kept = delete_entries(ctx, batch, before_deleting, lazily=lazily and listed <= _MAX_LAZY)
+        lazily = lazily and listed <= _MAX_LAZY
+        deleted, kept = delete_entries(ctx, batch, before_deleting, before=cutoff, lazily=lazily)
         for spilled in (record for record in deleted if "spilled" in record.data):
             ctx.blobs.delete(list(ctx.blobs.list(f"{spill.folder(feed.id)}entry-{spilled.data['uid']}")))
         count += len(deleted)
