@@ -25,9 +25,9 @@ from feedweir.model.feeds import Health
 from feedweir.model.jobs import PURGE
 from feedweir.parsing.lists.rows import Listed
 from feedweir.poll.source import ReparseResult
-from feedweir.retention.purge_feed import LATE_WRITE_WINDOW
 from feedweir.retention.purge_feed import purge as purge_now
 from feedweir.store import feeds, secrets
+from feedweir.store.departures import LATE_WRITE_WINDOW
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of
 from feedweir.tenants import meters, pace

@@ -129,7 +129,7 @@ def _point(at: datetime, sums: Mapping[Metric, float]) -> Point:
 def _top_feeds(ctx: Context, points: Sequence[Point]) -> tuple[tuple[TopFeed, ...], bool]:
     """Return the feeds with the most new entries, and whether any events were left out.
 
-    The log can only be read forwards, so the metrics are used to tell where its latest events begin.
+    The metrics tell where the log's latest events begin, so that the count covers whole periods.
     """
     since, expected = points[-1].at, 0
     for point in reversed(points):

@@ -5,11 +5,11 @@ from itertools import islice
 from feedweir.jobs import recurring
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.ports import Context
-from feedweir.store import departures, enclosures, entries, feeds, page_lists, payloads, spill
+from feedweir.store import enclosures, entries, feeds, page_lists, payloads, spill
+from feedweir.store.departures import LATE_WRITE_WINDOW
 from feedweir.store.entry_deletion import delete_entries
 from feedweir.tenants import meters
 
-LATE_WRITE_WINDOW = departures.LATE_WRITE_WINDOW
 BATCH = 50
 SECONDS = 120  # One run must stay within a Lambda's timeout.
 
