@@ -98,3 +98,18 @@ def test_a_preview_shows_the_stories_of_its_matches(page, weir, site):
     story.get_by_text("2 matches").click()
     expect(story).to_contain_text("The whole story has 3 entries from 3 feeds.")
     expect(story.get_by_role("link", name=BRIDGE[2][0])).to_be_visible()
+
+
+@pytest.mark.parametrize(("link", "heading"), [("Turn them on", "Settings"), ("Vendors", "Vendors")])
+def test_following_a_link_in_a_preview_keeps_the_unsaved_watch(page, weir, site, link, heading):
+    feed = {"version": "https://jsonfeed.org/version/1.1", "title": "Vendors", "items": [{"id": "1", "title": "Cisco"}]}
+    weir("run", "--once", site.serve("/feed", json.dumps(feed)))
+    go(page, "Watches")
+    press(page, "Add a watch")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Query").fill("cisco")
+    press(dialog, "Preview")
+    with page.context.expect_page() as opened:
+        dialog.get_by_role("link", name=link).click()
+    expect(opened.value.get_by_role("heading", level=1)).to_have_text(heading)
+    expect(dialog.get_by_label("Query")).to_have_value("cisco")

@@ -73,6 +73,14 @@ def test_refused_events_are_set_aside_at_once_and_sent_by_retry(world, receiver,
     assert (hooks.skip(added.id, set_aside=True).skipped, problems(world)) == (1, [])
 
 
+@pytest.mark.parametrize(("status", "advice"), [(400, "or skip them"), (410, "Resume it"), (500, "Mend its receiver")])
+def test_status_says_what_to_do_about_a_webhook(embedded, receiver, status, advice):
+    webhook_id = stuck(embedded, receiver, "a", status)
+    [problem] = [it for it in embedded.client.status().problem_details if it.text.startswith("webhook")]
+    assert problem.subject == webhook_id
+    assert advice in problem.advice
+
+
 def test_a_receiver_that_refuses_several_in_a_row_is_waited_for(world, receiver):
     receiver.refuses = [*"acdefg"]
     world.client.webhooks.add(receiver.url)

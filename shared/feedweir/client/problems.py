@@ -49,8 +49,8 @@ def of_host(host: Host) -> ProblemDetail:
 def of_readers(ctx: Context) -> Iterator[ProblemDetail]:
     """Name the readers of the event log that are stuck: webhooks, other followers, and the command of `run --exec`."""
     for webhook in storage.list_all(ctx.table):
-        for trouble in _troubles_of(ctx, webhook):
-            yield ProblemDetail("webhook", f"{webhook.name} {trouble}", subject=webhook.id)
+        for trouble, advice in _troubles_of(ctx, webhook):
+            yield ProblemDetail("webhook", f"{webhook.name} {trouble}", advice, webhook.id)
     for text in followers.problems(ctx):
         yield ProblemDetail("job", text)
     failure = runs.read_command_failure(ctx.table)
@@ -71,15 +71,16 @@ def of_chores(ctx: Context) -> Iterator[ProblemDetail]:
                 yield ProblemDetail("job", text)
 
 
-def _troubles_of(ctx: Context, webhook: StoredWebhook) -> Iterator[str]:
-    """Say what is wrong with a webhook. That a user has paused it is not a problem."""
+def _troubles_of(ctx: Context, webhook: StoredWebhook) -> Iterator[tuple[str, str]]:
+    """Say what is wrong with a webhook, and what to do. That a user has paused it is not a problem."""
     progress = webhook.progress
     if progress.gone and not webhook.paused_by_hand:
-        yield f"is paused: {paused_reason(webhook)}"
+        yield f"is paused: {paused_reason(webhook)}", "Resume it once its receiver is back, or remove it."
     if progress.failures and not webhook.paused:
-        yield f"is failing: {progress.last_error}"
+        yield f"is failing: {progress.last_error}", "Mend its receiver, or pause it. Its events wait meanwhile."
     if refused := set_aside.count(ctx.table, webhook.id):
-        yield f"has events set aside: {refused}{'+' if refused == set_aside.MAX_COUNTED else ''}"
+        count = f"{refused}{'+' if refused == set_aside.MAX_COUNTED else ''}"
+        yield f"has events set aside: {count}", "Its receiver refused them. Retry them once it is mended, or skip them."
 
 
 def _named(

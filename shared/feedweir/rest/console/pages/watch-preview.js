@@ -5,7 +5,7 @@ import { fill, h } from "../dom.js";
 import { counted, number } from "../format.js";
 import { button, dialog } from "../parts/controls.js";
 import { clearError, showError } from "../parts/form-errors.js";
-import { aside, banner, code, feedLink, outside, panel, table, time } from "../parts/layout.js";
+import { aside, banner, code, outside, panel, table, time } from "../parts/layout.js";
 import { live } from "../parts/loading.js";
 
 const MAX_MEMBERS = 10;
@@ -61,7 +61,7 @@ function preview(found) {
   if (!examined) return [warnings, h("p", null, "There are no recent entries to try it on.")];
   const summary = `It matches ${number(matched)} of the newest ${counted(examined, "entry", "entries")}. The oldest came `;
   const columns = [
-    ["Entry", (match) => [entryLink(match), aside(feedLink(match.feed_id, match.feed_title ?? "Its feed"))], "main"],
+    ["Entry", (match) => [entryLink(match), aside(inNewTab(`#/feeds/${match.feed_id}`, match.feed_title ?? "Its feed"))], "main"],
     ["First seen", (match) => time(match.first_seen)],
   ];
   return [
@@ -76,9 +76,12 @@ function preview(found) {
 
 const entryLink = (entry) => outside(entry.canonical_link, entry.title ?? UNTITLED);
 
+// Going to another page would close the dialog, and lose a query that is not saved yet.
+const inNewTab = (href, text) => h("a", { href, target: "_blank" }, text);
+
 function stories(found) {
   if (!found.stories_on) {
-    const setting = h("a", { href: "#/settings?q=stories" }, "Turn them on");
+    const setting = inNewTab("#/settings?q=stories", "Turn them on");
     return h("p", null, "Stories are off, so reports of one event are not grouped. ", setting, " for the entries to come.");
   }
   if (!found.stories.length) return h("p", null, "None of these is in a story yet. Only entries that arrive while stories are on join one.");
