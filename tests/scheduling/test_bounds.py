@@ -4,7 +4,8 @@ import pytest
 
 from feedweir.model.documents import Hints
 from feedweir.model.time import DAY, HOUR, MINUTE, from_epoch
-from feedweir.scheduling.decide import PollObservation, decide, mean_gap, weekly_pattern
+from feedweir.scheduling.decide import PollObservation, decide, mean_gap
+from feedweir.scheduling.pattern import weekly_pattern
 from feedweir.settings import Settings
 from tests.scheduling.polling import MONDAY, Poller, daily
 

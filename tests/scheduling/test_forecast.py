@@ -5,8 +5,9 @@ from statistics import mean
 import pytest
 
 from feedweir.model.time import DAY, HOUR, MINUTE
-from feedweir.scheduling.decide import mean_gap, weekly_pattern
+from feedweir.scheduling.decide import mean_gap
 from feedweir.scheduling.memory import Memory
+from feedweir.scheduling.pattern import weekly_pattern
 from tests.scheduling.polling import MONDAY, Poller, daily
 
 LIES = {

@@ -5,9 +5,10 @@ import pytest
 
 from feedweir.model.documents import Hints
 from feedweir.model.time import DAY, HOUR, MINUTE
-from feedweir.scheduling.decide import mean_gap, weekly_pattern
+from feedweir.scheduling.decide import mean_gap
 from feedweir.scheduling.forecast import Forecast
 from feedweir.scheduling.memory import Memory
+from feedweir.scheduling.pattern import weekly_pattern
 from tests.scheduling.polling import MONDAY, Poller, daily
 
 WEEKLY = [MONDAY - week * (7 * DAY + 5 * HOUR + 7 * MINUTE) for week in range(20, 0, -1)]
@@ -89,5 +90,6 @@ def test_the_chance_of_news_from_a_timetable_is_the_forecasts():
 def test_the_memory_of_the_previous_format_keeps_what_it_had_learned():
     assert mean_gap(VERSION_1) == DAY
     assert sum(map(sum, weekly_pattern(VERSION_1))) == pytest.approx(7.314, abs=0.001)
+    assert [round(hour, 3) for hour in weekly_pattern(VERSION_1)[0][7:11]] == [0.001, 0.016, 0.854, 0.016]
     memory = Memory.unpack(VERSION_1)
     assert len(memory.recent) == 21 and Memory.unpack(memory.pack()) == memory

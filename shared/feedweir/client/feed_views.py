@@ -14,8 +14,9 @@ from feedweir.parsing.lists.opml import write_opml
 from feedweir.parsing.lists.rows import Listed
 from feedweir.poll.feed_state import retry_after_ends
 from feedweir.ports import Context
-from feedweir.scheduling.decide import mean_gap, weekly_pattern
+from feedweir.scheduling.decide import mean_gap
 from feedweir.scheduling.health import is_stale, paused_by
+from feedweir.scheduling.pattern import weekly_pattern
 from feedweir.settings import FEED, mask_setting
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of

@@ -15,7 +15,7 @@ from feedweir.model.time import MINUTE, format_duration
 from feedweir.scheduling import planner
 from feedweir.scheduling.bounds import Bounds, PollHints, Wait
 from feedweir.scheduling.forecast import Forecast
-from feedweir.scheduling.habits import CELL, CELLS_AN_HOUR
+from feedweir.scheduling.habits import CELL
 from feedweir.scheduling.memory import Memory, drop_clock_errors, learn_from_poll, seed_memory
 from feedweir.scheduling.timetable import MAX_STOPS, Timetable
 from feedweir.settings import SPECS, Settings
@@ -92,16 +92,6 @@ def timing_checksum(settings: Settings) -> int:
 @lru_cache(maxsize=64, typed=True)
 def _checksum(*values: object) -> int:
     return crc32(repr(list(values)).encode())
-
-
-def weekly_pattern(memory: bytes | None) -> tuple[tuple[float, ...], ...] | None:
-    """Return the entries expected in each UTC hour of each weekday, from Monday."""
-    known = Memory.unpack(memory)
-    if not known or not known.recent:
-        return None
-    prediction = Forecast.of(known)
-    shares = [end - start for start, end in pairwise(prediction.earlier[::CELLS_AN_HOUR])]
-    return tuple(tuple([entries * share for share in shares]) for entries in prediction.days)
 
 
 def mean_gap(memory: bytes | None) -> int | None:

@@ -7,12 +7,16 @@ from itertools import accumulate, count, pairwise
 from typing import Self
 
 from feedweir.model.time import DAY, MINUTE
-from feedweir.scheduling.habits import CELL, CELLS_A_DAY, CELLS_A_WEEK, CELLS_AN_HOUR, Habits, cell_of, end_of
+from feedweir.scheduling.habits import CELL, CELLS_A_DAY, CELLS_A_WEEK, CELLS_AN_HOUR, Habits, Prior, cell_of, end_of
 from feedweir.scheduling.memory import Memory, estimate_rate
 from feedweir.scheduling.timetable import MAX_STOPS, Timetable
 
 NEWS_DUE = 1.0  # By the time that this many entries are expected, a new one has probably outdated the forecast.
 _MONDAY = end_of(-1)
+# Publishers favour round times. These are the multipliers of the average feed, in a sample of 91, and a feed is taken
+# to have them until its own entries show otherwise. Hours and weekdays differ too much between feeds to be guessed.
+_USUAL_SLOTS = (3.4, 0.9, 0.7, 0.9, 0.7, 0.7, 1.2, 0.7, 0.7, 0.8, 0.65, 0.65)
+_PRIOR = Prior(blur_weight=30, hours_weight=6, slots=_USUAL_SLOTS, slots_weight=30)
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,9 +29,9 @@ class Forecast:
 
     @classmethod
     def of(cls, memory: Memory) -> Self:
-        shape = Habits.unpack(memory.habits).shape(watched=memory.polled - memory.since)
+        shape = Habits.unpack(memory.habits).shape(memory.polled - memory.since, _PRIOR)
         lags = _lag_shares(memory.lag)
-        recurring = _recurring_times(memory)
+        recurring = recurring_times(memory)
         slots = [0.0] * CELLS_AN_HOUR
         unscheduled = (1 - sum(recurring.values())) / CELLS_A_DAY
         for late, share in enumerate(lags):
@@ -75,7 +79,7 @@ def _lag_shares(lag: int) -> list[float]:
     return [(end - start) / lag for start, end in pairwise((0, *range(MINUTE, lag, CELL), lag))]
 
 
-def _recurring_times(memory: Memory) -> dict[int, float]:
+def recurring_times(memory: Memory) -> dict[int, float]:
     """Find the cells of the day in which the newest entries recur, and the share of entries that each explains."""
     cells = set(map(cell_of, memory.recent))
     # First-seen times repeat because our polls do.

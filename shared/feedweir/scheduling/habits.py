@@ -16,9 +16,6 @@ _MAX_COUNTED = 2000  # Beyond this many entries, the old ones fade.
 _FADED = 0.9 * _MAX_COUNTED  # They fade in steps, since the stored counts are too coarse to fade by one entry.
 COUNTS = struct.Struct(">43H")
 _STEPS = 32  # A stored count has this many steps to one entry.
-# Publishers favour round times. These are the multipliers of the average feed, in a sample of 91, and a feed is taken
-# to have them until its own entries show otherwise. Hours and weekdays differ too much between feeds to be guessed.
-_USUAL_SLOTS = (3.4, 0.9, 0.7, 0.9, 0.7, 0.7, 1.2, 0.7, 0.7, 0.8, 0.65, 0.65)
 _ORIGIN = MINUTE - 3 * CELLS_A_DAY * CELL  # Cell 0 ends on a Monday at 00:01 UTC.
 
 
@@ -38,6 +35,16 @@ class Shape:
     hours: list[float]
     days: list[float]
     slots: list[float]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Prior:
+    """What is assumed of a feed that has few entries. A weight is the number of entries that it counts for."""
+
+    blur_weight: float  # This is for the guess that neighbouring hours are alike.
+    hours_weight: float
+    slots: Sequence[float]
+    slots_weight: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,16 +85,16 @@ class Habits:
             return self
         return type(self)(*([n * _FADED / total for n in counts] for counts in (self.hours, self.days, self.slots)))
 
-    def shape(self, watched: int) -> Shape:
-        """Turn the counts into multipliers. While entries are few, they are smoothed and kept close to the usual."""
+    def shape(self, watched: int, prior: Prior) -> Shape:
+        """Turn the counts into multipliers. While entries are few, they are smoothed and kept close to the prior."""
         hours = self.hours
-        blur = 0.2 / (1 + sum(hours) / 30)
+        blur = 0.2 / (1 + sum(hours) / prior.blur_weight)
         blurred = [(1 - 2 * blur) * hours[i] + blur * (hours[i - 1] + hours[i - 23]) for i in range(24)]
         # A first document that covers one afternoon says nothing against mornings, or against other days.
         return Shape(
-            _multipliers(blurred, (1.0,) * 24, 6, cycles=watched / DAY),
+            _multipliers(blurred, (1.0,) * 24, prior.hours_weight, cycles=watched / DAY),
             _multipliers(self.days, (1.0,) * 7, 6, cycles=watched / (7 * DAY)),
-            _multipliers(self.slots, _USUAL_SLOTS, 30, cycles=watched / HOUR),
+            _multipliers(self.slots, prior.slots, prior.slots_weight, cycles=watched / HOUR),
         )
 
 
