@@ -20,6 +20,14 @@ class InvalidInput(FeedweirError):
         self.field, self.reason = field, url_tokens.mask_text(message)
 
 
+class ScraperMisfit(InvalidInput):
+    """A scraper can be read, but failed when it was tried on a page. `verb` is what skipping the trial would do."""
+
+    def __init__(self, problem: str, verb: str = "adds") -> None:
+        super().__init__(f"{problem}; --no-check {verb} it all the same", "scraper")
+        self.problem = url_tokens.mask_text(problem)
+
+
 class NotFound(FeedweirError):
     """The feed, entry, payload or stack does not exist."""
 

@@ -12,7 +12,7 @@ from feedweir.cli import options
 from feedweir.cli.discovery import RSSHUB_WARNING, accepts_offer, note_if_slow, warn_of_rsshub
 from feedweir.cli.output import aside, cell, note
 from feedweir.cli.session import Session, command
-from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError
+from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError, ScraperMisfit
 from feedweir.model.time import format_duration, parse_duration
 
 if TYPE_CHECKING:
@@ -239,9 +239,9 @@ def _for_each_feed(session: Session, names: Sequence[str], act: Callable[[str], 
         try:
             yield act(session.feed(name))
         except (NotFound, InvalidInput, PublisherError) as problem:
-            is_misfit = "--no-check" in str(problem)  # A scraper that does not fit one page may fit the next.
-            is_about_all = isinstance(problem, InvalidInput) and problem.field != "feed" and not is_misfit
-            if is_about_all and not isinstance(problem, QuotaExceeded):  # The next feed's tenant may have room.
+            is_about_all = isinstance(problem, InvalidInput) and problem.field != "feed"
+            # The next feed's tenant may have room, and its page may fit the scraper.
+            if is_about_all and not isinstance(problem, QuotaExceeded | ScraperMisfit):
                 raise
             session.fail(str(problem), feed=None, **failure)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from shlex import quote
 
 from feedweir.discovery.results import ListedArticle, ListOffer
-from feedweir.errors import Cause, InvalidInput, PublisherError
+from feedweir.errors import Cause, PublisherError, ScraperMisfit
 from feedweir.feeds import logins
 from feedweir.feeds.feed_input import FeedEdits, checked_address, merged_settings
 from feedweir.fetching.policy import INTERACTIVE, HostBusy, busy_error
@@ -55,8 +55,8 @@ def check_edits(ctx: Context, stored: Profile, edits: FeedEdits, within: float |
     edited = replace(stored, url=url, settings=settings, credentials=credentials)
     try:
         check_source(ctx, edited, within, stored)
-    except InvalidInput as problem:
-        raise InvalidInput(problem.reason.replace("--no-check adds", "--no-check saves"), problem.field) from None
+    except ScraperMisfit as misfit:
+        raise ScraperMisfit(misfit.problem, "saves") from None
     secrets.discard_unused(ctx.secrets, edited, stored)  # The edit stores its own.
 
 

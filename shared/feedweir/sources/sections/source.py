@@ -4,7 +4,7 @@ import logging
 from dataclasses import replace
 
 from feedweir.entries.documents import parse_response
-from feedweir.errors import Cause, InvalidInput, ParseError, PublisherError
+from feedweir.errors import Cause, ParseError, PublisherError, ScraperMisfit
 from feedweir.fetching.policy import RequestPolicy
 from feedweir.fetching.responses import conditional_headers
 from feedweir.fetching.robots import fetch_page
@@ -33,7 +33,7 @@ class SectionsSource(FeedSource):
         except PublisherError as problem:
             if problem.cause is not Cause.SELECTOR:
                 raise
-            raise InvalidInput(f"{profile.url}: {problem}; --no-check adds it all the same", "scraper") from None
+            raise ScraperMisfit(f"{profile.url}: {problem}") from None
         if not document.items:
             log.warning(NOTHING_RELEASED)
         return profile

@@ -2,7 +2,7 @@
 
 import shlex
 
-from feedweir.errors import Cause, InvalidInput, ParseError, PublisherError
+from feedweir.errors import Cause, ParseError, PublisherError, ScraperMisfit
 from feedweir.fetching.policy import HostBusy, RequestPolicy
 from feedweir.fetching.responses import response_error, with_advice
 from feedweir.fetching.robots import fetch_page
@@ -40,7 +40,7 @@ class Trial:
         if problem and is_challenge(response.body):
             raise with_advice(PublisherError(Cause.CHALLENGE, "got an HTML page with a bot challenge"))
         if problem:
-            raise _refusal(problem)
+            raise ScraperMisfit(problem)
         return response
 
     def find_articles(self, response: Response) -> tuple[Link, ...]:
@@ -51,7 +51,7 @@ class Trial:
 
     def _require_page(self, response: Response) -> Response:
         if problem := _other_format(response, self._profile.url, self._content_type(response)):
-            raise _refusal(problem)
+            raise ScraperMisfit(problem)
         return response
 
     def _list_problem(self, response: Response, listing: Listing) -> str | None:
@@ -128,7 +128,3 @@ def _other_format(response: Response, url: str, content_type: str | None) -> str
         if problem.cause is not Cause.TOO_LARGE:
             return f"{url} is {problem}. Give the address of a web page"
     return None
-
-
-def _refusal(problem: str) -> InvalidInput:
-    return InvalidInput(f"{problem}; --no-check adds it all the same", "scraper")

@@ -29,6 +29,6 @@ export function blocked({ signal }) {
   const none = () => empty("Nothing is blocked.", "Block a domain when its publisher asks you to stop.");
   const list = listing(signal, "/blocked-domains", columns, none);
   list.show();
-  const about = "No request goes to these. A stack's workers take up a change within a minute.";
+  const about = "No request goes to these. Workers take up a change within a minute.";
   return [heading("Blocked domains", about, button("Block a domain", block, "primary")), panel(null, list)];
 }

@@ -36,7 +36,7 @@ function actions({ name, value, source, scope, description }, done) {
 
   async function write(method, json) {
     await send(method, `/settings/${name}`, json);
-    notify("Saved. A stack's workers take it up within a minute.");
+    notify("Saved. Workers take it up within a minute.");
     await done();
   }
 

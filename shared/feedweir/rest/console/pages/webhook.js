@@ -100,6 +100,7 @@ function remedies(hook, changed) {
   ].filter(Boolean);
   return [
     buttons.length > 0 && h("div", { class: "actions" }, buttons),
+    hook.paused_reason === "by hand" && hook.set_aside > 0 && aside("Resume it to retry the events that were set aside."),
     canRetry && aside("A retry sends the events that were set aside, and then the backlog."),
   ];
 }
