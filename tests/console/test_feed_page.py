@@ -75,7 +75,7 @@ def test_a_site_with_no_feed_is_previewed_and_followed_for_a_tenant(page, served
     expect(page.get_by_role("radio", name="finds 8 articles")).to_be_checked()
     expect(page.get_by_role("link", name=headline(0))).to_be_visible()
     answer(page, "Subscribe", Tags="news")
-    expect(page.get_by_role("link", name="Tenant: acme")).to_be_visible()
+    expect(page.get_by_role("link", name="Tenant: acme", exact=True)).to_be_visible()  # The list has "tenant: acme".
     [feed] = served("GET", "/feeds?tag=news").json()["items"]
     assert (feed["tenant_id"], feed["type"]) == ("acme", "website")
 

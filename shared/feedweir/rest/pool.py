@@ -41,8 +41,10 @@ class Pool:
         self._processes.shutdown(cancel_futures=True)
 
     def _start(self) -> ProcessPoolExecutor:
-        spawn = multiprocessing.get_context("spawn")  # An SQLite connection must not cross a fork.
-        processes = ProcessPoolExecutor(_SIZE, spawn, _init_process, (self._open_client,))
+        # An SQLite connection must not cross a fork, so a clean process imports the API once and forks the workers.
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload([__name__])
+        processes = ProcessPoolExecutor(_SIZE, context, _init_process, (self._open_client,))
         processes.submit(int)  # This starts a process, so that the first request finds one ready.
         return processes
 
