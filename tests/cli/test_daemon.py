@@ -16,7 +16,7 @@ def daemon(weir, tmp_path):
     def start(*arguments):
         logged.write_text("")
         with printed.open("a") as out, logged.open("a") as err:
-            started.append(weir.start("run", *arguments, "--json", stdout=out, stderr=err))
+            started.append(weir.start("-v", "run", *arguments, "--json", stdout=out, stderr=err))
         eventually(lambda: "Polling" in logged.read_text())
         return started[-1]
 

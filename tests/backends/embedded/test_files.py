@@ -3,6 +3,7 @@ import os
 import stat
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -34,7 +35,7 @@ def test_listing_reads_only_the_folders_under_its_prefix(blobs, monkeypatch):
         blobs.put(key, b"")
     read, scandir = [], os.scandir
     with monkeypatch.context() as watching:
-        watching.setattr(os, "scandir", lambda folder: read.append(folder.name) or scandir(folder))
+        watching.setattr(os, "scandir", lambda folder: read.append(Path(folder).name) or scandir(folder))
         assert list(blobs.list("feeds/a")) == ["feeds/a1/x"]
     assert read == ["feeds", "a1"]
 
