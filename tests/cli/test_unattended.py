@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.command import eventually
 from tests.support.feeds import rss
 
 needs_full_device = pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
@@ -20,13 +21,29 @@ def finish(weir, *line, **streams):
     return process.returncode, said
 
 
-@pytest.mark.parametrize(
-    "line", ["run --once", "run", "status", "feeds", "poll --all", "prune --yes", "config unset host_rps", "serve"]
-)
+@pytest.mark.parametrize("line", ["run --once", "feeds", "poll --all", "prune --yes", "config unset host_rps"])
 def test_a_mistyped_store_is_named_and_not_made(weir, tmp_path, line):
     [failure] = weir.json("--store", tmp_path / "typo", *line.split(), status=1)
     assert f"no store at {tmp_path / 'typo'}" in failure["error"]
     assert not (tmp_path / "typo").exists()
+
+
+def test_status_has_a_mistyped_store_as_its_problem(weir, tmp_path):
+    [status] = weir.json("--store", tmp_path / "typo", "status", status=1)
+    assert f"no store at {tmp_path / 'typo'}" in status["problems"][0] and not status["polling"]
+    assert not (tmp_path / "typo").exists()
+
+
+@pytest.mark.parametrize("line", ["run", "serve --port 0 --no-browser"])
+def test_a_service_makes_its_store_and_says_so(weir, tmp_path, line):
+    with weir.start(
+        "--store", tmp_path / "new", *line.split(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as it:
+        try:
+            assert f"no store at {tmp_path / 'new'}, so a new one is made" in it.stderr.readline()
+            eventually((tmp_path / "new/feedweir.db").exists)
+        finally:
+            it.terminate()
 
 
 def test_a_folder_of_other_things_is_no_store_and_is_never_copied(weir, tmp_path):

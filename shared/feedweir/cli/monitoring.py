@@ -35,6 +35,12 @@ def hours(text: str) -> int:
 def status(session: Session, hours: int) -> None:
     """Show whether the pipeline is keeping up. It exits 1 when something needs a person."""
     overview, found = session.client.overview(hours), session.client.status()
+    if missing := session.missing_store:
+        from dataclasses import replace
+
+        from feedweir.client.results import ProblemDetail
+
+        found = replace(found, location="none", problems=(missing,), problem_details=(ProblemDetail("store", missing),))
     session.failed = bool(found.problems)
     if session.out.as_json:
         import msgspec

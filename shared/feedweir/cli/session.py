@@ -38,6 +38,7 @@ class Session:
         self.open_client = functools.partial(feedweir.open, store, stack=stack)
         self.out = Output(as_json)
         self.failed = False
+        self.missing_store: str | None = None  # It says why the client has only an empty stand-in for the store.
         self.tenant_id: str | None = None  # It is the command's --tenant.
 
     @cached_property
@@ -47,12 +48,17 @@ class Session:
         from feedweir import wiring
 
         store, stack = wiring.named(self._store, self._stack)
-        if stack or self._need.may_make(is_default=not store) or is_meant_for_a_store(wiring.folder_of(store)):
+        if stack or is_meant_for_a_store(wiring.folder_of(store)):
             return self.open_client()
         missing = f"there is no store at {wiring.folder_of(store)}"
-        if self._need is not StoreNeed.SETTINGS:
-            raise NotFound(f'{missing}; check --store or FEEDWEIR_STORE, or make one with "feedweir add URL"')
-        if store:
+        if self._need.may_make(is_default=not store):
+            if store and self._need is StoreNeed.SERVICE:
+                note(f"warning: {missing}, so a new one is made.")
+            return self.open_client()
+        self.missing_store = f'{missing}; check --store or FEEDWEIR_STORE, or make one with "feedweir add URL"'
+        if self._need not in (StoreNeed.SETTINGS, StoreNeed.STATUS):
+            raise NotFound(self.missing_store)
+        if store and self._need is StoreNeed.SETTINGS:
             note(f"warning: {missing}, so this goes by an empty one.")
         return feedweir.open(self._scratch.enter_context(tempfile.TemporaryDirectory()))
 

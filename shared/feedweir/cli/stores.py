@@ -12,12 +12,16 @@ class StoreNeed(Enum):
     """What a command needs of a store."""
 
     NEW_OR_EXISTING = auto()  # It has something to put in one.
+    SERVICE = auto()  # It stays up, and is often started before the first feed is added.
+    STATUS = auto()  # A monitor reads its answer, so a missing store is a problem in that.
     SETTINGS = auto()  # It only consults one, so an empty one will do.
     DEFAULT_OR_EXISTING = auto()  # Nobody can mistype the default store, and a newcomer may look at it first.
     EXISTING = auto()  # Cron may lack FEEDWEIR_STORE, and must not poll an empty default store for ever.
 
     def may_make(self, *, is_default: bool) -> bool:
-        return self is StoreNeed.NEW_OR_EXISTING or (self is StoreNeed.DEFAULT_OR_EXISTING and is_default)
+        if self in (StoreNeed.DEFAULT_OR_EXISTING, StoreNeed.STATUS):
+            return is_default
+        return self in (StoreNeed.NEW_OR_EXISTING, StoreNeed.SERVICE)
 
 
 def need_of(context: click.Context) -> StoreNeed:
@@ -28,7 +32,9 @@ def need_of(context: click.Context) -> StoreNeed:
         return StoreNeed.SETTINGS
     if verb in _STORING_VERBS or (name == "run" and given["sources"]):
         return StoreNeed.NEW_OR_EXISTING
-    return StoreNeed.EXISTING if name == "run" and given["once"] else StoreNeed.DEFAULT_OR_EXISTING
+    if name in ("run", "serve"):
+        return StoreNeed.EXISTING if given.get("once") else StoreNeed.SERVICE
+    return StoreNeed.STATUS if name == "status" else StoreNeed.DEFAULT_OR_EXISTING
 
 
 def is_meant_for_a_store(folder: Path) -> bool:
