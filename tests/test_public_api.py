@@ -22,10 +22,10 @@ InvalidInput KeysApi Lane Links ListOffer Listed ListedArticle Login Metric Metr
 Objective OpmlExport Outcome Outlet OutletPage OutletsApi Overview Page PageOrigin PageStatus ParseError PausedBy
 Payload PayloadText Podcast Point Poll PrivateFeed ProblemDetail PruneResult PublisherError PushApi PushEndpoint
 PushOutcome PushReport PushState QueryError QuotaExceeded Quotas RawFetch RawRef RecentPoll RedriveResult ReparseResult
-RetryResult Revival Run SearchHit SearchPage SeedResult SeedStatus SetAside Setting Status StillSearching StoriesApi
-Story StoryWithEntries SubscribeResult Suggestion Swap Tag TagPage Tenant TenantExport TenantRemoval TenantsApi TopError
-TopFeed TopHost Transcript Watch WatchMatch WatchPreview WatchStory WatchesApi Webhook WebhookFormat WebhookTestResult
-WebhooksApi open read_list
+RetryResult Revival Run ScraperMisfit SearchHit SearchPage SeedResult SeedStatus SetAside Setting Status StillSearching
+StoriesApi Story StoryWithEntries SubscribeResult Suggestion Swap Tag TagPage Tenant TenantExport TenantRemoval
+TenantsApi TopError TopFeed TopHost Transcript Watch WatchMatch WatchPreview WatchStory WatchesApi Webhook WebhookFormat
+WebhookTestResult WebhooksApi open read_list
 """
 
 

@@ -100,6 +100,7 @@ from feedweir.tenants.key_values import ApiKey, NewApiKey
 from feedweir.tenants.values import QuotaExceeded, Quotas, Tenant
 from feedweir.watches.values import Watch, WatchMatch, WatchPreview, WatchStory
 from feedweir.websub.values import PushEndpoint, PushOutcome, PushReport, PushState
+from feedweir.errors import ScraperMisfit
 
 __all__ = [  # noqa: RUF022
     # The client, and its groups of methods.
@@ -119,8 +120,8 @@ __all__ = [  # noqa: RUF022
     "Overview", "Page", "PageOrigin", "PageStatus", "PausedBy", "Payload", "PayloadText", "Podcast", "Point", "Poll",
     "PrivateFeed", "ProblemDetail", "PruneResult", "PushEndpoint", "PushOutcome", "PushReport", "PushState",
     "QueryError", "QuotaExceeded", "Quotas", "RawFetch", "RawRef", "RecentPoll", "RedriveResult", "ReparseResult",
-    "RetryResult", "Revival", "Run", "SearchHit", "SearchPage", "SeedResult", "SeedStatus", "SetAside", "Setting",
-    "Status", "Story", "StoryWithEntries", "SubscribeResult", "Suggestion", "Swap", "Tag", "TagPage", "Tenant",
-    "TenantExport", "TenantRemoval", "TopError", "TopFeed", "TopHost", "Transcript", "Watch", "WatchMatch",
+    "RetryResult", "Revival", "Run", "ScraperMisfit", "SearchHit", "SearchPage", "SeedResult", "SeedStatus", "SetAside",
+    "Setting", "Status", "Story", "StoryWithEntries", "SubscribeResult", "Suggestion", "Swap", "Tag", "TagPage",
+    "Tenant", "TenantExport", "TenantRemoval", "TopError", "TopFeed", "TopHost", "Transcript", "Watch", "WatchMatch",
     "WatchPreview", "WatchStory", "Webhook", "WebhookFormat", "WebhookTestResult",
 ]  # fmt: skip
