@@ -65,6 +65,7 @@ from feedweir.errors import (
     NotFound,
     ParseError,
     PublisherError,
+    ScraperMisfit,
 )
 from feedweir.feeds.logins import Login
 from feedweir.frontier.model import FrontierCount, FrontierCounts, FrontierPage, PageOrigin, PageStatus, RetryResult
@@ -100,7 +101,6 @@ from feedweir.tenants.key_values import ApiKey, NewApiKey
 from feedweir.tenants.values import QuotaExceeded, Quotas, Tenant
 from feedweir.watches.values import Watch, WatchMatch, WatchPreview, WatchStory
 from feedweir.websub.values import PushEndpoint, PushOutcome, PushReport, PushState
-from feedweir.errors import ScraperMisfit
 
 __all__ = [  # noqa: RUF022
     # The client, and its groups of methods.
