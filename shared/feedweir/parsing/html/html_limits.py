@@ -102,7 +102,7 @@ def _closed_element_pattern(names: str, depth: int) -> str:
 
 
 # Most tags are of these kinds, which take a fraction of the time to recognise.
-_QUOTED_ATTRIBUTES = r'(?: [a-z-]++="[^"<]*+")++'
+_QUOTED_ATTRIBUTES = r'(?: [a-z-]++="[^"]*+")++'  # `re` skips to one character far faster than to one of several.
 _PLAINLY_HARMLESS = "|".join(
     [
         "/|[pldhm]|t[abdhr]|br|bl|ul|im|fi|an|s[epu]",  # the starts of other elements' names
