@@ -5,7 +5,6 @@ import gzip
 import json
 import logging
 import re
-from dataclasses import replace
 from hashlib import sha256
 from types import SimpleNamespace
 from urllib.parse import quote, unquote
@@ -19,6 +18,7 @@ from feedweir import cli
 from feedweir.client import Login
 from feedweir.delivery.webhooks import storage
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.rest import app
 from feedweir.rest.gateway import event_for
 from feedweir.rest.public_routes import is_public

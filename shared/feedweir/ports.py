@@ -6,10 +6,11 @@ Every method is thread-safe, and raises BackendError when the back end fails.
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, BinaryIO, NamedTuple, Protocol
+
+from msgspec import Struct
 
 from feedweir.model.entry_changes import EntryChanges
 from feedweir.model.event_log import Event
@@ -18,6 +19,7 @@ from feedweir.model.hosts import Gate, HostRules
 from feedweir.model.jobs import Lane, Lookahead
 from feedweir.model.metrics import Metric
 from feedweir.model.time import from_epoch
+from feedweir.model.values import replace
 from feedweir.model.web import Permit, Request, Response, permit_all
 from feedweir.seams import Registry, SourceKind
 from feedweir.settings import Settings
@@ -53,12 +55,11 @@ class Index(StrEnum):
     D = "d"  # Pages, by status and host.
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(Struct, frozen=True):
     key: Key
     data: Mapping[str, Any]  # It holds JSON's types; a top-level value may also be bytes.
     version: str | None = None  # Every write changes it. None means that the record is thought to be absent.
-    indexes: Mapping[Index, Key] = field(default_factory=dict)
+    indexes: Mapping[Index, Key] = {}
     job: Mapping[str, Any] | None = None  # The due index carries a copy, so dispatching reads no record.
     # Epoch seconds; the record may be deleted any time after, and is returned until then.
     expires_at: int | None = None
@@ -74,8 +75,7 @@ class IndexItem(NamedTuple):
     job: Mapping[str, Any] | None  # Only the due index has it.
 
 
-@dataclass(frozen=True, slots=True)
-class KeyRange:
+class KeyRange(Struct, frozen=True):
     """A range of sort keys, both ends included, compared as UTF-8 bytes."""
 
     low: str | None = None
@@ -331,8 +331,7 @@ class Tracer:
         """Flush, and send no more."""
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+class Context(Struct, frozen=True):
     """Everything that a job needs to do its work: the back end's ports, the settings and the registry."""
 
     table: Table

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
 from enum import Enum
 from typing import Any, Self, TypeVar
@@ -12,6 +12,7 @@ from feedweir.errors import InvalidInput
 from feedweir.model import filter_syntax, scrapers
 from feedweir.model import setting_parsers as values
 from feedweir.model.time import DAY, format_duration
+from feedweir.model.values import replace
 from feedweir.model.web import Limits, Network
 
 T = TypeVar("T")

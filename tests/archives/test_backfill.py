@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -7,6 +6,7 @@ from feedweir.archives import BACKFILL, backfill
 from feedweir.client import Login
 from feedweir.fetching.policy import HostBusy
 from feedweir.model.jobs import Job
+from feedweir.model.values import replace
 from feedweir.poll import feed_source
 from feedweir.store import entries, feeds, payloads
 from tests.support.api import Api

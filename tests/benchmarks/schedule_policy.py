@@ -3,9 +3,9 @@
 import random
 import time
 from bisect import bisect_right
-from dataclasses import replace
 
 from feedweir.model.time import DAY, from_epoch
+from feedweir.model.values import replace
 from feedweir.scheduling.decide import PollObservation, decide
 from feedweir.settings import Settings
 

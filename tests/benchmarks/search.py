@@ -21,7 +21,6 @@ import time
 from array import array
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from itertools import accumulate, chain
@@ -33,6 +32,7 @@ from feedweir.client import Client
 from feedweir.entries import views
 from feedweir.model.entries import Article, Author, RawRef
 from feedweir.model.time import DAY, rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Index
 from feedweir.queries.fields import words_of
 from feedweir.queries.tree import Field

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from textwrap import dedent
@@ -13,6 +12,7 @@ from textwrap import dedent
 import boto3
 import pytest
 
+from feedweir.model.values import replace
 from feedweir.wiring.aws import AwsBackend
 from tests.support.aws import table_definition
 from tests.support.feeds import rss

@@ -1,8 +1,7 @@
-from dataclasses import replace
-
 import pytest
 
 from feedweir.errors import InvalidInput
+from feedweir.model.values import replace
 from feedweir.parsing.lists.reader import parse_list
 from tests.support.feeds import rss
 

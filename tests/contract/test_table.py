@@ -1,10 +1,10 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
 from feedweir.errors import BackendError
+from feedweir.model.values import replace
 from feedweir.ports import FORMAT, MAX_RECORD_BYTES, Index, IndexItem, Key, KeyRange, Record
 
 KEY = Key("feed#1", "state")

@@ -1,7 +1,6 @@
 """Copies between the back ends, on one clock. A stack is the AWS adapters on the stand-in."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -10,6 +9,7 @@ from feedweir.client import Client, Login
 from feedweir.copying import steps
 from feedweir.copying.rules import Action, Receipt, decide, group_of
 from feedweir.errors import InvalidInput
+from feedweir.model.values import replace
 from feedweir.ports import Index, Key, Record
 from feedweir.sources.website.watching import versions
 from feedweir.store import config, cursors, entries, feeds, payloads, records, seen

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -16,6 +15,7 @@ from feedweir.errors import InvalidInput
 from feedweir.jobs import followers
 from feedweir.model.event_log import Event
 from feedweir.model.time import DAY, HOUR
+from feedweir.model.values import replace
 from feedweir.store import jobs
 from tests.seams.test_formats import LINE
 from tests.support.chats import Discord, Slack

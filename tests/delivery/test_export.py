@@ -1,6 +1,5 @@
 import gzip
 import json
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -10,6 +9,7 @@ from feedweir.errors import InvalidInput
 from feedweir.jobs import followers
 from feedweir.model.jobs import Job
 from feedweir.model.time import DAY, HOUR
+from feedweir.model.values import replace
 from feedweir.store import payloads
 from tests.support.faults import Fuse, Killed
 from tests.support.feeds import post, rss

@@ -1,10 +1,9 @@
 """Events that a stack's stream gave up, made up from what is stored."""
 
-from dataclasses import replace
-
 import pytest
 
 from feedweir.model.time import DAY, HOUR
+from feedweir.model.values import replace
 from feedweir.store import entries, records
 from tests.support.feeds import post, rss
 from tests.support.pushing import sender

@@ -1,12 +1,11 @@
 """A watch as an outlet."""
 
-from dataclasses import replace
-
 import pytest
 
 from feedweir.delivery.outlets import pagination
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.store import entries
 from tests.support.api import Api
 from tests.support.feeds import post, rss

@@ -1,12 +1,11 @@
 """Receivers that are down, refuse events or are gone, and what a person can do about each."""
 
-from dataclasses import replace
-
 import pytest
 
 from feedweir.delivery.webhooks import sender, set_aside
 from feedweir.errors import InvalidInput
 from feedweir.model.time import DAY, HOUR
+from feedweir.model.values import replace
 from feedweir.ports import Key
 from feedweir.store import records
 from tests.support.api import Api

@@ -1,11 +1,10 @@
 """Telling webhooks apart, and the warnings about one that is added or edited."""
 
-from dataclasses import replace
-
 import pytest
 
 from feedweir.delivery.webhooks import storage
 from feedweir.errors import InvalidInput, NotFound
+from feedweir.model.values import replace
 from tests.support.api import Api
 from tests.support.receiver import Receiver, announce
 from tests.support.site import Page

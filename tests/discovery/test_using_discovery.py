@@ -1,5 +1,4 @@
 import threading
-from dataclasses import replace
 
 import pytest
 
@@ -8,6 +7,7 @@ from feedweir.discovery import platforms
 from feedweir.discovery.search import discover
 from feedweir.errors import PublisherError
 from feedweir.fetching.policy import RequestPolicy
+from feedweir.model.values import replace
 from feedweir.rest import discovery, feeds
 from tests.discovery.sites import RSS, html, link
 from tests.support.api import Api

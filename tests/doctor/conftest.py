@@ -1,7 +1,7 @@
 """A stack on the stand-in whose functions run while the doctor waits, with switches to break it."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import boto3
 import pytest
@@ -10,6 +10,7 @@ from botocore.exceptions import ClientError
 from feedweir import __version__
 from feedweir.backends.aws.doctor import DoctorResources
 from feedweir.model.jobs import Lane
+from feedweir.model.values import replace
 from feedweir.ports import FORMAT
 from feedweir.wiring.aws import AwsBackend
 from tests.support.aws import Stream, create_resources

@@ -1,6 +1,5 @@
 """The doctor on a stack, with the real handlers and adapters. tests/deploy/test_doctor.py has real breakages."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -10,6 +9,7 @@ from feedweir.doctor.examination import Examination
 from feedweir.doctor.values import Hop, Release
 from feedweir.errors import InvalidInput
 from feedweir.jobs import dispatcher
+from feedweir.model.values import replace
 from feedweir.ports import FORMAT, Key, Record
 from tests.support.feeds import rss
 from tests.support.site import Page

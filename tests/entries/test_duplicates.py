@@ -1,9 +1,9 @@
 from contextlib import nullcontext
-from dataclasses import replace
 from itertools import count
 
 import pytest
 
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.store import feeds
 from tests.support.faults import Fuse, Killed

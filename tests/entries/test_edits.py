@@ -1,8 +1,8 @@
-from dataclasses import replace
 from itertools import count
 
 import pytest
 
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.store import feeds
 from tests.support.faults import Fuse, Killed

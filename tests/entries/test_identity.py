@@ -1,12 +1,11 @@
 """What is an edit and what is an entry, through the whole pipeline."""
 
-from dataclasses import replace
-
 import msgspec
 import pytest
 
 from feedweir.errors import FeedweirError
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.store import records, seen
 from tests.support.feeds import post, rss
 from tests.support.pushing import sender

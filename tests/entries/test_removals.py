@@ -2,7 +2,6 @@
 
 import hmac
 import json
-from dataclasses import replace
 from datetime import timedelta
 from itertools import count
 
@@ -14,6 +13,7 @@ from feedweir.delivery import repair
 from feedweir.delivery.bus_patterns import event_pattern
 from feedweir.entries import removals
 from feedweir.identity.removal_evidence import DOUBTED_FOR
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.store import entries, feeds, seen
 from tests.support.faults import Fuse, Killed

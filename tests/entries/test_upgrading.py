@@ -1,13 +1,13 @@
 """A parser that reads better makes no entry and no edit, until a reparse is asked for."""
 
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import timedelta
 from unittest import mock
 
 import msgspec
 import pytest
 
+from feedweir.model.values import replace
 from feedweir.parsing.feeds import parse as parser
 from feedweir.store import records, seen
 from tests.support.feeds import post, rss

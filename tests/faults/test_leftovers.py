@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from feedweir.jobs import runner
 from feedweir.model.jobs import Lane
 from feedweir.model.time import DAY, HOUR
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.store import feeds, payloads
 from tests.support.faults import Fuse, Killed

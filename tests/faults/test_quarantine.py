@@ -1,6 +1,5 @@
 """A feed that was blamed for crashes comes back by itself, with all that it had stored."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +8,7 @@ from feedweir.entries import documents
 from feedweir.jobs import runner
 from feedweir.model.jobs import Lane
 from feedweir.model.time import DAY, HOUR, MINUTE
+from feedweir.model.values import replace
 from feedweir.poll import quarantine
 from feedweir.store import feeds
 from tests.faults.test_leftovers import SOURCES, die_once_stored, list_only, settled_titles

@@ -1,6 +1,5 @@
 """A quick slice of `python -m tests.benchmarks.faults`, and proof that it can fail."""
 
-from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 from unittest import mock
@@ -11,6 +10,7 @@ from feedweir.enrichment import edits
 from feedweir.entries import ingest
 from feedweir.fetching import hosts
 from feedweir.jobs import deliveries
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.poll import feed_source, gist
 from feedweir.ports import MAX_DELIVERIES

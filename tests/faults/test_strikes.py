@@ -2,13 +2,13 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from feedweir.jobs import runner
 from feedweir.model.jobs import Lane
+from feedweir.model.values import replace
 from feedweir.ports import MAX_DELIVERIES
 from feedweir.store import feeds
 from tests.support.faults import Killed

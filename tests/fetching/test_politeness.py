@@ -1,7 +1,6 @@
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
@@ -14,6 +13,7 @@ from feedweir.jobs import dispatcher, pacing
 from feedweir.model.hosts import Gate, HostQueue, HostRule, HostRules
 from feedweir.model.jobs import Job
 from feedweir.model.time import HOUR, MINUTE
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.store import feeds, hosts
 from tests.support.command import eventually

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from feedweir.errors import Cause, FetchError
@@ -7,6 +5,7 @@ from feedweir.fetching import robots
 from feedweir.fetching.policy import HostBusy, RequestPolicy
 from feedweir.fetching.requests import fetch
 from feedweir.model.hosts import Crawler
+from feedweir.model.values import replace
 from feedweir.web.robots_parser import Robots
 from tests.support.site import Page, Site
 

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -10,6 +9,7 @@ from feedweir.errors import InvalidInput
 from feedweir.frontier import CRAWL, host_job, page_store, visit
 from feedweir.frontier.enqueue import submit
 from feedweir.frontier.model import PageOrigin, Submission, Want
+from feedweir.model.values import replace
 from feedweir.retention.purge_feed import purge
 from feedweir.store import jobs, payloads, records
 from tests.support.api import Api

@@ -1,12 +1,12 @@
 """When a page is requested again, and for whom."""
 
 import json
-from dataclasses import replace
 from hashlib import sha256
 
 import pytest
 
 from feedweir.errors import InvalidInput
+from feedweir.model.values import replace
 from feedweir.store import entries
 from tests.support.api import Api
 from tests.support.feeds import post, rss

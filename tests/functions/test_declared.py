@@ -1,7 +1,6 @@
 """The dispatcher's handler notices a deployed list, and the chores lane applies it."""
 
 import os
-from dataclasses import replace
 from hashlib import sha256
 from unittest import mock
 
@@ -12,6 +11,7 @@ import pytest
 from feedweir.errors import BackendError
 from feedweir.feeds import declare_job
 from feedweir.feeds.declared_state import SOURCE_VARIABLE, DeclaredFeed
+from feedweir.model.values import replace
 from feedweir.store import feeds
 from feedweir_functions import dispatcher
 from tests.support.feeds import rss

@@ -1,6 +1,5 @@
 """Publishers that repeat their words. Each item is new once, however it is spelled and however it arrives."""
 
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from random import Random
@@ -10,6 +9,7 @@ import pytest
 from feedweir.identity.reconcile import Arrival, ReconcileOptions, reconcile
 from feedweir.identity.seen import Action, SeenSet
 from feedweir.model.documents import Channel, Document, Item
+from feedweir.model.values import replace
 
 START = datetime(2026, 1, 5, 9, 7, tzinfo=UTC)
 NOW = datetime(2030, 1, 1, tzinfo=UTC)

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from random import Random
 from unittest import mock
@@ -12,6 +11,7 @@ from feedweir.identity.reconcile import ReconcileOptions, reconcile
 from feedweir.identity.seen import Action, SeenSet
 from feedweir.model.documents import Channel, Document, Item
 from feedweir.model.entries import Enclosure
+from feedweir.model.values import replace
 
 START = datetime(2020, 1, 1, 9, tzinfo=UTC)
 NOW = datetime(2060, 1, 1, tzinfo=UTC)

@@ -1,7 +1,6 @@
 """The clock is wrong for a while, and is then put right."""
 
 from contextlib import suppress
-from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from feedweir.jobs import dispatcher
 from feedweir.model.jobs import Lane
 from feedweir.model.time import DAY, HOUR, MINUTE, from_epoch, rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Message
 from feedweir.scheduling.decide import PollObservation, decide
 from feedweir.settings import Settings

@@ -1,6 +1,5 @@
 import contextlib
 import json
-from dataclasses import replace
 from itertools import count, pairwise
 from unittest import mock
 
@@ -9,6 +8,7 @@ import pytest
 from feedweir.jobs import assignment, dispatcher
 from feedweir.model.jobs import Lane
 from feedweir.model.time import HOUR, MINUTE
+from feedweir.model.values import replace
 from feedweir.ports import QueueDepth
 from tests.support.faults import Fuse, Killed
 from tests.support.feeds import rss

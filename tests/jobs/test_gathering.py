@@ -1,7 +1,6 @@
 """Routine polls leave in groups, and nothing else waits for them."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 from random import Random
@@ -14,6 +13,7 @@ from feedweir.jobs import tickets
 from feedweir.jobs.gathering import LARGEST_GROUP, LONGEST_DELAY
 from feedweir.jobs.pacing import Sender
 from feedweir.model.jobs import POLL, Job, Lane
+from feedweir.model.values import replace
 from tests.benchmarks.cost.rig import open_rig
 from tests.support.feeds import rss
 

@@ -1,6 +1,5 @@
 """Polls that keep their place in a stack's due index."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from feedweir.jobs import assignment, dispatcher, tickets, timing
 from feedweir.model.jobs import POLL, Job, Lane
 from feedweir.model.time import DAY, HOUR, MINUTE
+from feedweir.model.values import replace
 from feedweir.ports import Index, Record
 from feedweir.store import jobs, parking, records
 from tests.jobs.test_scale import counting, stack

@@ -1,5 +1,4 @@
 import sys
-from dataclasses import replace
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -10,6 +9,7 @@ from feedweir.jobs import dispatcher, runner
 from feedweir.jobs.changes import wake
 from feedweir.model.jobs import Again, Done, Lane
 from feedweir.model.time import DAY, HOUR, MINUTE
+from feedweir.model.values import replace
 from feedweir.seams import JobKind, Lazy
 from tests.support.faults import Killed
 from tests.support.feeds import post, rss

@@ -1,6 +1,5 @@
 """A stack whose shards are spread over several dispatchers."""
 
-from dataclasses import replace
 from itertools import count, pairwise
 from unittest import mock
 
@@ -13,6 +12,7 @@ from feedweir.jobs.backlog import Backlog
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
 from feedweir.model.time import MINUTE
+from feedweir.model.values import replace
 from feedweir.ports import QueueDepth
 from feedweir.store import dispatcher_state, jobs
 from feedweir_functions import dispatcher as function

@@ -1,6 +1,5 @@
 """What the dispatcher counts for the alarms, which cannot afford each lane's own metrics."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -9,6 +8,7 @@ from feedweir.jobs import assignment, dispatcher
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
 from feedweir.model.time import MINUTE
+from feedweir.model.values import replace
 from feedweir.ports import QueueDepth
 from tests.support.feeds import rss
 

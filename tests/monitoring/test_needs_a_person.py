@@ -1,10 +1,9 @@
-from dataclasses import replace
-
 import pytest
 
 from feedweir.jobs import changes
 from feedweir.model.jobs import Ticket
 from feedweir.model.time import DAY, HOUR, MINUTE
+from feedweir.model.values import replace
 from feedweir.ports import Index, Key
 from feedweir.store import records
 from tests.support.api import Api

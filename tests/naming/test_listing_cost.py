@@ -1,11 +1,11 @@
 """A tenant's listing costs what its own data does, and not the store's."""
 
 from collections import Counter
-from dataclasses import replace
 
 import feedweir
 from feedweir.client import Client
 from feedweir.delivery.outlets import selection
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record
 from feedweir.store import entries, entry_listings, readiness, records
 from tests.support.outlets import fetch, stock

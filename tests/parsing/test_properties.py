@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -6,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from feedweir.errors import ParseError
+from feedweir.model.values import replace
 from feedweir.parsing.html.sanitiser import sanitise_item
 from tests.parsing.samples import read
 

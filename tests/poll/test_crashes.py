@@ -1,13 +1,13 @@
 """A worker dies before or after each of its calls, and the publisher moves on before anyone tries again."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from itertools import count
 
 import pytest
 
 from feedweir.jobs import runner
 from feedweir.model.jobs import Lane
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.store import feeds, payloads
 from tests.support.faults import Fuse, Killed

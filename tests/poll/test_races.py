@@ -1,6 +1,5 @@
 """A feed is removed or edited while its poll is under way."""
 
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from feedweir.jobs import runner
 from feedweir.model.jobs import Lane
 from feedweir.model.time import MINUTE
+from feedweir.model.values import replace
 from feedweir.store import entries, feeds, payloads
 from tests.support.faults import Fuse
 from tests.support.feeds import rss

@@ -1,7 +1,6 @@
 """A feed that was only built again is not stored, and nothing else is taken for that."""
 
 import contextlib
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -9,6 +8,7 @@ import pytest
 from feedweir.jobs import runner
 from feedweir.model.jobs import Lane
 from feedweir.model.time import HOUR
+from feedweir.model.values import replace
 from feedweir.parsing.build_stamps import blank_build_stamps
 from feedweir.parsing.feeds.parse import parse
 from feedweir.settings import Settings

@@ -1,8 +1,8 @@
-from dataclasses import replace
 from unittest import mock
 
 import pytest
 
+from feedweir.model.values import replace
 from feedweir.parsing.feeds.parse import parse
 from tests.support.feeds import post, rss
 from tests.support.site import Page

@@ -3,13 +3,13 @@
 import copy
 import json
 import zlib
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 from feedweir.errors import NotFound
 from feedweir.model.time import DAY, rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record
 from feedweir.retention import prune
 from feedweir.store import entries

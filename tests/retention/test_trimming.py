@@ -1,9 +1,9 @@
-from dataclasses import replace
 from datetime import timedelta
 
 from feedweir.model.event_log import Event
 from feedweir.model.jobs import Job
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.retention import prune
 
 

@@ -1,13 +1,13 @@
 """A new reader of the log is one module, `toy_follower`, and one line."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 
 import pytest
 
 from feedweir.jobs import followers
 from feedweir.model.jobs import Job, Lane
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.retention.prune import trim
 from feedweir.seams import FollowerKind, Lazy, Recurring, Registry
 from feedweir_infra.bundling.contents import registered_modules

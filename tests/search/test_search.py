@@ -1,6 +1,5 @@
 """Search as a user meets it, on both back ends."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from feedweir.errors import BackendError, InvalidInput
 from feedweir.jobs.followers import Follower
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.search import edits, ranking
 from feedweir.search.indexer import Indexer
 from feedweir.search.manifest import StoredManifest

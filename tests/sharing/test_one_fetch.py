@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from itertools import count
 from unittest import mock
 
@@ -13,6 +12,7 @@ from feedweir.frontier.enqueue import needs_private_row
 from feedweir.jobs import dispatcher, runner
 from feedweir.model.feeds import Credentials
 from feedweir.model.jobs import Lane
+from feedweir.model.values import replace
 from feedweir.poll.fetch_seam import SharedFetch
 from feedweir.seams import Registry
 from feedweir.sharing.terms import share_key

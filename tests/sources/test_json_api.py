@@ -1,7 +1,6 @@
 """Following a paged JSON API: every new item once, and nothing else."""
 
 import json
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -10,6 +9,7 @@ from feedweir import Login
 from feedweir.errors import FeedweirError
 from feedweir.jobs import runner
 from feedweir.model.jobs import Lane
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.store import feeds, payloads
 from tests.support.faults import Fuse, Killed

@@ -1,13 +1,13 @@
 """One site, followed by its feed, its sitemap, a list and a spider at once."""
 
 import json
-from dataclasses import replace
 from itertools import count, pairwise
 
 import pytest
 
 from feedweir.jobs import dispatcher, runner
 from feedweir.model.jobs import Lane
+from feedweir.model.values import replace
 from tests.support.faults import Fuse, Killed
 from tests.support.feeds import post, rss
 from tests.support.lockstep import in_lockstep

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from feedweir.frontier.visit import visit_page
 from feedweir.model.scrapers import parse_scraper
 from feedweir.model.time import HOUR
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.sources.website import listings
 from feedweir.store import feeds, payloads

@@ -1,10 +1,10 @@
-from dataclasses import replace
 from datetime import timedelta
 from itertools import count
 
 import pytest
 
 from feedweir.errors import InvalidInput, PublisherError
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.sources.sitemap import source
 from feedweir.store import feeds

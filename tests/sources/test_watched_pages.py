@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
@@ -13,6 +12,7 @@ from feedweir.delivery.webhooks import chat
 from feedweir.model.event_log import Event
 from feedweir.model.scrapers import Selectors
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.poll.poll import poll_now
 from feedweir.sources.website import listings
 from feedweir.sources.website.watching.compare import MAX_LINES, compare

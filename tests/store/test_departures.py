@@ -1,10 +1,10 @@
 import random
-from dataclasses import replace
 
 import pytest
 
 from feedweir.identity.seen import SeenItem, SeenSet
 from feedweir.identity.signals import Signals
+from feedweir.model.values import replace
 from feedweir.store import feeds, seen
 
 

@@ -1,9 +1,8 @@
-from dataclasses import replace
-
 import boto3
 import pytest
 
 from feedweir.errors import BackendError
+from feedweir.model.values import replace
 from feedweir.ports import FORMAT
 from feedweir.store import jobs
 from tests.support.feeds import rss

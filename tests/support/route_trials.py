@@ -3,9 +3,10 @@
 import base64
 import json
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
+from feedweir.model.values import replace
 from feedweir.rest import key_door
 from feedweir.rest.gateway import event_for
 from feedweir.settings import SPECS

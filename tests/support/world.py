@@ -7,7 +7,6 @@ import os
 import socket
 import threading
 from contextlib import contextmanager
-from dataclasses import replace
 from types import SimpleNamespace
 from unittest import mock
 
@@ -18,6 +17,7 @@ from moto.core.botocore_stubber import BotocoreStubber
 from feedweir.client import Client
 from feedweir.jobs import dispatcher, runner
 from feedweir.model.jobs import Lane
+from feedweir.model.values import replace
 from feedweir.ports import Clock, Message
 from feedweir.seams import Registry
 from feedweir.sharing import fetch as shared

@@ -1,7 +1,6 @@
 """A tenant's events cost what its own do, and none is skipped, whatever crashes."""
 
 from contextlib import suppress
-from dataclasses import replace
 from datetime import timedelta
 from itertools import count
 from random import Random
@@ -14,6 +13,7 @@ from feedweir.backends.aws.table import DynamoTable
 from feedweir.backends.embedded.database import Database
 from feedweir.errors import CursorExpired, InvalidInput
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from tests.support.aws import create_resources
 from tests.support.faults import Fuse, Killed
 from tests.support.meter import metered

@@ -3,7 +3,6 @@
 import gzip
 import json
 from contextlib import suppress
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -12,6 +11,7 @@ from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds.logins import Login
 from feedweir.jobs.followers import events_after
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.store import entries, jobs, records
 from feedweir.tenants import erasure
 from feedweir.tenants.eraser_seam import ERASE_TENANT

@@ -1,7 +1,6 @@
 """A tenant's pages cost what its own do, and none is missing from its list, whatever crashes."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -12,6 +11,7 @@ from feedweir.frontier import page_store, tenant_pages
 from feedweir.frontier.enqueue import submit
 from feedweir.frontier.model import PageOrigin, PageStatus, Submission, Want
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.retention.purge_feed import purge
 from feedweir.store import page_lists, tenant_lists
 from tests.support.faults import Fuse, Killed

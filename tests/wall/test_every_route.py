@@ -1,12 +1,12 @@
 """Every operation in the OpenAPI document, tried with one tenant's key on its own ids and on another's."""
 
 import re
-from dataclasses import replace
 
 import pytest
 
 from feedweir.client import wall
 from feedweir.client.wall.rules import changes, reads
+from feedweir.model.values import replace
 from tests.support.api import Api
 from tests.support.route_trials import MISSING, Request, operations
 from tests.support.two_tenants import TwoTenants

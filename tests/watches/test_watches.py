@@ -2,12 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 
 import pytest
 
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.store import watches
 from feedweir.watches import preview, watchlist
 from tests.stories.news import OTHERS

@@ -1,5 +1,4 @@
 import hmac
-from dataclasses import replace
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
@@ -9,6 +8,7 @@ from feedweir import urls
 from feedweir.errors import BackendError
 from feedweir.model.documents import Links
 from feedweir.model.jobs import Job
+from feedweir.model.values import replace
 from feedweir.rest import app
 from feedweir.rest.gateway import event_for
 from feedweir.rest.public_routes import is_public

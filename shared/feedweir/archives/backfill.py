@@ -3,7 +3,6 @@
 Each step is safe to repeat, and the cursor is saved after it.
 """
 
-from dataclasses import replace
 from datetime import timedelta
 from hashlib import blake2b
 from itertools import islice
@@ -22,6 +21,7 @@ from feedweir.identity.signals import signals_of
 from feedweir.model.documents import Document
 from feedweir.model.feeds import Health
 from feedweir.model.jobs import Again, Done, Job
+from feedweir.model.values import replace
 from feedweir.parsing.plain_text import clip
 from feedweir.poll.poll import poll_now
 from feedweir.poll.rules import Rule

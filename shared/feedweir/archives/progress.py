@@ -1,8 +1,9 @@
 """Stores how far a feed's backfill has come."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record, Table
 from feedweir.store import feeds, records
 

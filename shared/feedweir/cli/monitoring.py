@@ -36,9 +36,8 @@ def status(session: Session, hours: int) -> None:
     """Show whether the pipeline is keeping up. It exits 1 when something needs a person."""
     overview, found = session.client.overview(hours), session.client.status()
     if missing := session.missing_store:
-        from dataclasses import replace
-
         from feedweir.client.results import ProblemDetail
+        from feedweir.model.values import replace
 
         found = replace(found, location="none", problems=(missing,), problem_details=(ProblemDetail("store", missing),))
     session.failed = bool(found.problems)

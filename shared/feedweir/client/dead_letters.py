@@ -1,12 +1,11 @@
 """`client.dead_letters`: listing and resending the messages that kept failing."""
 
-from dataclasses import replace
-
 from feedweir.client.base import Api
 from feedweir.client.results import DeadLetter, RedriveResult
 from feedweir.errors import InvalidInput
 from feedweir.jobs import tickets
 from feedweir.model.jobs import Lane, Ticket
+from feedweir.model.values import replace
 
 
 class DeadLettersApi(Api):

@@ -1,7 +1,6 @@
 """`client.directory`: seeding and searching the directory of feeds."""
 
 import os
-from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,6 +15,7 @@ from feedweir.directory.values import DirectoryFeed, SeedResult, SeedStatus
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers
 from feedweir.jobs import changes
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import config
 

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from feedweir import urls
 from feedweir.client import feed_add, feed_check
@@ -14,6 +13,7 @@ from feedweir.errors import NotFound
 from feedweir.feeds.feed_input import FeedEdits, checked_new_feed, create_profile
 from feedweir.feeds.logins import Login
 from feedweir.feeds.search import Catalogue
+from feedweir.model.values import replace
 from feedweir.settings import FEED
 from feedweir.store import secrets
 from feedweir.wiring.backend import Backend

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from typing import TypeVar
@@ -18,6 +18,7 @@ from feedweir.entries import views
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers
 from feedweir.model.entries import Copy, Entry, Payload, RawFetch
+from feedweir.model.values import replace
 from feedweir.parsing import charsets
 from feedweir.ports import Table
 from feedweir.store import entries, entry_listings, feeds, labels, last_good, payloads

@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import replace
 
 from feedweir.client.feed_check import check_source, find_articles, trying_address
 from feedweir.discovery import stored_searches, subscribed
@@ -20,6 +19,7 @@ from feedweir.feeds.search import Catalogue
 from feedweir.fetching.policy import INTERACTIVE, HostBusy
 from feedweir.jobs import tickets
 from feedweir.model.feeds import Profile
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.settings import FEED
 from feedweir.store import departures, feeds, secrets

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from shlex import quote
 
 from feedweir.discovery.results import ListedArticle, ListOffer
@@ -12,6 +11,7 @@ from feedweir.feeds import logins
 from feedweir.feeds.feed_input import FeedEdits, checked_address, merged_settings
 from feedweir.fetching.policy import INTERACTIVE, HostBusy, busy_error
 from feedweir.model.feeds import Profile
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import secrets
 

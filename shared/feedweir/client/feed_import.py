@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 from itertools import chain, islice
@@ -29,6 +29,7 @@ from feedweir.feeds.feed_input import (
 )
 from feedweir.feeds.identifiers import CaseChecker
 from feedweir.model.documents import Channel
+from feedweir.model.values import replace
 from feedweir.parsing.lists.rows import Listed
 from feedweir.ports import Context
 from feedweir.store import feeds, secrets

@@ -1,7 +1,6 @@
 """The part of `client.feeds` that lists, sorts, counts and exports feeds."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from feedweir.client import feed_counts, feed_order, paging
 from feedweir.client.base import Api
@@ -13,6 +12,7 @@ from feedweir.client.results import Feed, Page
 from feedweir.errors import InvalidInput
 from feedweir.feeds.search import Catalogue
 from feedweir.model.feeds import Health
+from feedweir.model.values import replace
 from feedweir.store import feeds
 from feedweir.store.feeds import StoredFeed
 from feedweir.wiring.backend import Backend

@@ -1,11 +1,11 @@
 """Polling a feed in the user's own process, together with the work that a worker would leave to other jobs."""
 
 import logging
-from dataclasses import replace
 
 from feedweir.discovery.revival_state import is_only_a_page
 from feedweir.fetching.policy import HostBusy, RequestPolicy
 from feedweir.model.entry_changes import EntryChanges
+from feedweir.model.values import replace
 from feedweir.poll.poll import PollResult, poll_now
 from feedweir.ports import Context
 from feedweir.store import entries

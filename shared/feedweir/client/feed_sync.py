@@ -1,7 +1,7 @@
 """Syncing with a list: feeds are made to match their rows, and those that it no longer has are paused."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from feedweir.client import import_batches
 from feedweir.client.feed_import import FeedImport, Imported, ImportStatus, result_for
@@ -12,6 +12,7 @@ from feedweir.feeds.declared_state import FeedKey
 from feedweir.feeds.feed_input import NewFeed, merged_settings
 from feedweir.feeds.list_sync import PAUSE_REASONS
 from feedweir.model.feeds import Health
+from feedweir.model.values import replace
 from feedweir.parsing.lists.rows import Listed
 from feedweir.ports import Context
 from feedweir.store import feeds, records

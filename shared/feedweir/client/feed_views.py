@@ -1,7 +1,7 @@
 """Turning stored feeds into what users see: a `Feed` with its secrets masked, or an OPML export."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from feedweir import url_tokens, urls
@@ -10,6 +10,7 @@ from feedweir.client.results import CacheValidators, Feed, FeedSchedule, FeedSta
 from feedweir.discovery.revival_state import Revival, Suggestion, Swap
 from feedweir.model.documents import Links
 from feedweir.model.feeds import PUSH_SCHEME, Health, Profile, unpack_recent_polls
+from feedweir.model.values import replace
 from feedweir.parsing.lists.opml import write_opml
 from feedweir.parsing.lists.rows import Listed
 from feedweir.poll.feed_state import retry_after_ends

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from feedweir.client import feed_add, import_pages
 from feedweir.client.feed_check import check_edits
@@ -23,6 +22,7 @@ from feedweir.jobs import changes, timing
 from feedweir.jobs.recurring import notify_listeners
 from feedweir.model.feeds import Health
 from feedweir.model.jobs import PURGE
+from feedweir.model.values import replace
 from feedweir.parsing.lists.rows import Listed
 from feedweir.poll.source import ReparseResult
 from feedweir.retention.purge_feed import purge as purge_now

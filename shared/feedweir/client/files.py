@@ -1,7 +1,7 @@
 """Operations on local files, with no store and no network."""
 
 import os
-from dataclasses import fields, replace
+from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import msgspec
 
 from feedweir.errors import FeedweirError, InvalidInput, NotFound
 from feedweir.model.documents import Item
+from feedweir.model.values import replace
 from feedweir.parsing.feeds.parse import parse
 from feedweir.parsing.html.sanitiser import images_and_embeds, sanitise_all_bodies
 from feedweir.parsing.html.text import html_to_text

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from feedweir.client.base import Api
@@ -15,6 +14,7 @@ from feedweir.frontier.model import PageStatus, Row
 from feedweir.full_text.hooks import FullTextCounts, latest_dates_by_link, request_articles
 from feedweir.jobs.dispatcher import INDEX_LAG
 from feedweir.model.feeds import Health
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.settings import FEED
 from feedweir.store import entries

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from feedweir import urls
 from feedweir.client.base import Api
@@ -12,6 +11,7 @@ from feedweir.feeds import identifiers
 from feedweir.fetching import budgets
 from feedweir.model.hosts import Block, HostQueue, HostRule
 from feedweir.model.time import from_epoch
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.settings import read_setting
 from feedweir.store import dispatcher_state, hosts, jobs

@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from feedweir.client.base import Api
@@ -13,6 +12,7 @@ from feedweir.delivery.outlets.values import Outlet, OutletFormat, OutletPage, P
 from feedweir.directory import privacy
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers
+from feedweir.model.values import replace
 from feedweir.store import watches
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,7 @@ from feedweir.fetching.requests import fetch
 from feedweir.model.documents import Item
 from feedweir.model.entries import Article, Author
 from feedweir.model.scrapers import UNMATCHED, Scraper, Selectors, article_matcher
+from feedweir.model.values import replace
 from feedweir.parsing.articles.extract import extract
 from feedweir.parsing.articles.markup import MAX_BYTES
 from feedweir.parsing.html.sanitiser import redact_author_emails, sanitise_item

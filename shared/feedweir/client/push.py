@@ -1,7 +1,6 @@
 """`client.push`: push-only feeds, and the requests that hubs and senders make."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from urllib.parse import quote
 
 from feedweir.client.base import Api
@@ -11,6 +10,7 @@ from feedweir.jobs.recurring import start_for_feed
 from feedweir.model.documents import Channel
 from feedweir.model.feeds import PUSH_SCHEME, Profile
 from feedweir.model.jobs import POLL, Job
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.tenants import admission
 from feedweir.websub import signing, subscriptions

@@ -1,12 +1,12 @@
 """`client.search`: turning the index on, bringing it up to date, and searching it."""
 
 import logging
-from dataclasses import replace
 from datetime import timedelta
 
 from feedweir.client.search_page import Request, Search
 from feedweir.errors import BackendError, InvalidInput
 from feedweir.jobs import changes
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.search import FOLLOWER, MERGE
 from feedweir.search.files import Files, Unreadable, is_local

@@ -1,7 +1,7 @@
 """Checking a search's arguments, and turning the index's matches into a page of entries."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
@@ -11,6 +11,7 @@ from feedweir.entries import views
 from feedweir.errors import InvalidInput
 from feedweir.feeds import identifiers
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.queries.matcher import wanted_terms
 from feedweir.queries.parser import parse

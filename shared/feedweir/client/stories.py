@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -12,6 +12,7 @@ from feedweir.client.results import Page
 from feedweir.entries import views
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.model.entries import Entry
+from feedweir.model.values import replace
 from feedweir.ports import Context, Table
 from feedweir.store import readiness
 from feedweir.store.token_masks import Masks

@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Iterator
-from dataclasses import replace
 
 from feedweir.client.base import Api
 from feedweir.client.tenant_room import room_for_watch
@@ -11,6 +10,7 @@ from feedweir.delivery.webhooks import storage as webhooks
 from feedweir.enrichment import switch
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds.identifiers import checked_label, checked_tenant
+from feedweir.model.values import replace
 from feedweir.ports import Table
 from feedweir.queries.parser import parse
 from feedweir.store import watches

@@ -1,7 +1,7 @@
 """Checks the options of `webhooks.add` and `webhooks.edit`, and applies them to a webhook."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from itertools import islice
 from typing import Any
 
@@ -13,6 +13,7 @@ from feedweir.delivery.webhooks.values import CHAT_TYPES, ENTRY_READY, EVENT_TYP
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers, logins
 from feedweir.fetching import budgets
+from feedweir.model.values import replace
 from feedweir.ports import Context, Table
 from feedweir.store import watches
 

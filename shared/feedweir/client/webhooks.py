@@ -6,7 +6,6 @@ import re
 import secrets
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from feedweir.client import webhook_options, webhook_skipping
@@ -38,6 +37,7 @@ from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError
 from feedweir.feeds import identifiers
 from feedweir.jobs import changes
 from feedweir.model.event_log import SCHEMA_VERSION, Event
+from feedweir.model.values import replace
 from feedweir.store import config
 from feedweir.store.token_masks import Masks
 

@@ -1,13 +1,13 @@
 """Copies the chosen feeds' entries, labels and duplicate claims. No write is marked for announcing."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import groupby
 
 import msgspec
 
 from feedweir.copying.rules import Group
 from feedweir.copying.transfer import Transfer, batches
+from feedweir.model.values import replace
 from feedweir.ports import Record
 from feedweir.store import entries, records, spill
 

@@ -1,7 +1,6 @@
 """Chooses the feeds to copy, and writes each one's own records. A feed exists once its state is written."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from feedweir.entries import ingest
 from feedweir.jobs import recurring
 from feedweir.model.feeds import Profile, State
 from feedweir.model.jobs import POLL
+from feedweir.model.values import replace
 from feedweir.ports import Index, Key, Record
 from feedweir.store import absence_pages, catalogue, feeds, jobs, payloads, records, seen
 from feedweir.store.feeds import StoredFeed

@@ -1,6 +1,5 @@
 """Copies background jobs, so that the target's dispatcher finds them."""
 
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -10,6 +9,7 @@ from feedweir.frontier import CRAWL
 from feedweir.frontier.enqueue import RECHECK_AFTER
 from feedweir.jobs import timing
 from feedweir.model.jobs import Job
+from feedweir.model.values import replace
 from feedweir.ports import Record
 from feedweir.store import feeds, jobs, records
 

@@ -5,7 +5,6 @@ they would take it for news. Otherwise a webhook's backlog goes with its set-asi
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import islice, takewhile
 
 import msgspec
@@ -20,6 +19,7 @@ from feedweir.delivery.webhooks.storage import StoredWebhook
 from feedweir.delivery.webhooks.values import Progress, SetAside
 from feedweir.jobs import followers
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record
 from feedweir.store import cursors, records
 from feedweir.store.token_masks import Masks

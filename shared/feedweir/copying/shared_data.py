@@ -1,7 +1,6 @@
 """Copies what belongs to no one feed: secrets, settings, blobs, and the records that no other step knows."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from feedweir.copying import receipts, rules
@@ -9,6 +8,7 @@ from feedweir.copying.receipts import Offer
 from feedweir.copying.rules import Action, Group, fingerprint
 from feedweir.copying.transfer import Transfer, batches, in_parallel
 from feedweir.errors import NotFound
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record
 from feedweir.store import config
 from feedweir.tracing import HEADERS_SECRET

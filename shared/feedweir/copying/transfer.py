@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 from typing import TypeVar
 
 from feedweir.copying.snapshot import Snapshot
 from feedweir.copying.summary import CopyProgress
+from feedweir.model.values import replace
 from feedweir.ports import Context, Record
 from feedweir.store import records
 

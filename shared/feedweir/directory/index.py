@@ -7,7 +7,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +20,7 @@ from feedweir.directory import rows
 from feedweir.directory.rows import Row
 from feedweir.directory.values import DirectoryFeed
 from feedweir.errors import BackendError, NotFound
+from feedweir.model.values import replace
 from feedweir.ports import Blobs, Context, Key, Record, Table
 from feedweir.store import records
 

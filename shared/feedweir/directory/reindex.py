@@ -1,7 +1,6 @@
 """The reindex job, which keeps the directory current. It edits the last file, and reads only the feeds it must."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 
@@ -10,6 +9,7 @@ from feedweir.directory.index import Index, Manifest, publish_edit
 from feedweir.directory.storage import REINDEX_AFTER
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.model.time import DAY, from_epoch
+from feedweir.model.values import replace
 from feedweir.ports import Context, Record
 from feedweir.store import entries, feeds, records
 from feedweir.store.feeds import StoredFeed

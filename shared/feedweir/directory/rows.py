@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from feedweir import urls
 from feedweir.directory.tokenizer import name_term, words_in
 from feedweir.directory.values import DirectoryFeed
 from feedweir.model.feeds import Health
+from feedweir.model.values import replace
 from feedweir.store.feeds import StoredFeed
 
 RECENT_TITLES = 5

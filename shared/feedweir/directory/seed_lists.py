@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
 from typing import Any
 
 from feedweir import url_tokens, urls
@@ -12,6 +11,7 @@ from feedweir.directory import privacy, reindex, rows, storage
 from feedweir.directory.index import open_current, publish_edit
 from feedweir.directory.values import DirectoryFeed, SeedResult, SeedStatus
 from feedweir.errors import InvalidInput
+from feedweir.model.values import replace
 from feedweir.parsing.lists import opml
 from feedweir.parsing.lists.reader import decode_file, parse_list
 from feedweir.parsing.lists.rows import Listed, row_from

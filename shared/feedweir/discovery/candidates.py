@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 from feedweir.discovery import scoring
@@ -14,6 +14,7 @@ from feedweir.fetching.policy import HostBusy, RequestPolicy
 from feedweir.fetching.requests import fetch
 from feedweir.model.documents import Document
 from feedweir.model.feeds import Credentials
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.parsing.feed_leads import DiscoveredFrom, Lead
 from feedweir.parsing.pages import fetchable_url

@@ -1,12 +1,13 @@
 """The results of a search for a site's feeds, and the errors that carry one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 
 from feedweir import url_tokens
 from feedweir.errors import Cause, FeedweirError, PublisherError
 from feedweir.model.documents import Document
+from feedweir.model.values import replace
 from feedweir.parsing.feed_leads import DiscoveredFrom
 
 

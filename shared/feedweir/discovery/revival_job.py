@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedweir import urls
@@ -16,6 +15,7 @@ from feedweir.jobs import timing
 from feedweir.model.documents import Document
 from feedweir.model.feeds import Health
 from feedweir.model.jobs import Done, Job
+from feedweir.model.values import replace
 from feedweir.parsing.plain_text import clip
 from feedweir.poll.feed_state import relocate, set_horizon
 from feedweir.ports import Context

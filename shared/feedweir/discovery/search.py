@@ -4,7 +4,6 @@ import math
 import re
 import shlex
 from contextlib import suppress
-from dataclasses import replace
 from urllib.parse import urlsplit
 
 from feedweir import urls
@@ -16,6 +15,7 @@ from feedweir.errors import Cause, FetchError, PublisherError
 from feedweir.fetching.policy import RequestPolicy
 from feedweir.fetching.responses import status_error
 from feedweir.model.feeds import Credentials
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.parsing import pages
 from feedweir.parsing.feed_leads import DiscoveredFrom, Lead

@@ -1,6 +1,5 @@
 """The discover job, which finishes the search of a slow site and then subscribes if the user asked for that."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 from feedweir import urls
@@ -16,6 +15,7 @@ from feedweir.fetching.policy import RequestPolicy
 from feedweir.jobs import changes, timing
 from feedweir.model.feeds import Profile
 from feedweir.model.jobs import POLL, Again, Done, Job
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import feeds, secrets
 from feedweir.tenants import admission

@@ -1,6 +1,6 @@
 """The stored record of a search: its latest result and, while it is unfinished, what the job needs to go on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
@@ -8,6 +8,7 @@ import msgspec
 from feedweir.discovery.results import DiscoveryResult
 from feedweir.model.feeds import Profile
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key, Table
 from feedweir.store import records, secrets
 from feedweir.store.departures import Departure

@@ -1,10 +1,9 @@
 """Recognising the feeds that a search found as ones that are followed already, perhaps under another address."""
 
-from dataclasses import replace
-
 from feedweir.discovery.results import Candidate, ResultWithDocuments
 from feedweir.feeds.search import Catalogue
 from feedweir.model.feeds import PendingMove, Profile
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import feeds
 from feedweir.store.catalogue import fold, tenant_mark

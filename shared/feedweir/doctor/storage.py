@@ -4,7 +4,7 @@ A probe's id is that of its payload. Its records expire by themselves, in case t
 """
 
 import uuid
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 
 import msgspec
@@ -13,6 +13,7 @@ from feedweir.doctor import DOCTOR, MARKED_ENTRY, RECEIPTS
 from feedweir.doctor.values import Report
 from feedweir.jobs import timing
 from feedweir.model.jobs import Job
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key, Record, Table
 from feedweir.store import jobs, payloads, records
 from feedweir.store.entries import StoredEntry

@@ -1,10 +1,10 @@
 """Decides what to store, and so to announce, about an entry that the steps have examined. Pure."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import datetime
 
 from feedweir.enrichment.step_seam import Findings, Subject
+from feedweir.model.values import replace
 from feedweir.store import entries
 from feedweir.store.entries import FullTextState, StoredEntry
 from feedweir.store.readiness import Readiness

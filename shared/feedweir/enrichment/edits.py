@@ -1,12 +1,12 @@
 """Tells which watches an edit has made an entry match."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 from feedweir.enrichment.decide import unannounced
 from feedweir.enrichment.step_seam import Findings
 from feedweir.enrichment.steps import Steps, passing_over, subject_of
 from feedweir.entries.documents import reread
+from feedweir.model.values import replace
 from feedweir.parsing.html.sanitiser import sanitise_item
 from feedweir.ports import Context
 from feedweir.store.entries import StoredEntry

@@ -1,7 +1,7 @@
 """The follower that takes each new or edited entry through the steps, and stores the result, which is EntryReady."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 
 from feedweir.enrichment import decide, edits, switch, waiting
@@ -9,6 +9,7 @@ from feedweir.enrichment.step_seam import Subject
 from feedweir.enrichment.steps import Steps, passing_over, subject_of
 from feedweir.jobs.followers import Follower
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.ports import Context, Record
 from feedweir.store import entries, readiness, records, watch_matches
 from feedweir.store.readiness import Readiness

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from feedweir import urls
@@ -10,6 +9,7 @@ from feedweir.entries import succession
 from feedweir.identity import wording
 from feedweir.identity.seen import SeenSet
 from feedweir.model.documents import Item
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key
 from feedweir.store import duplicate_claims, entries
 from feedweir.store.duplicate_claims import Holder

@@ -2,12 +2,12 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import replace
 
 from feedweir.errors import NotFound, ParseError
 from feedweir.fetching.responses import response_error, with_advice
 from feedweir.model.documents import Channel, Document
 from feedweir.model.entries import Payload
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.parsing.plain_text import clip
 from feedweir.ports import Context

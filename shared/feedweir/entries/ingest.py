@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from feedweir.entries.documents import read, reread
@@ -14,6 +14,7 @@ from feedweir.identity.reconcile import Arrival, ReconcileOptions, reconcile
 from feedweir.identity.seen import Action, Pending, SeenSet, has_turned_over
 from feedweir.model.documents import Document
 from feedweir.model.entries import Payload
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import payloads, records, seen
 from feedweir.store.entries import StoredEntry

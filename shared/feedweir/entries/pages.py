@@ -1,7 +1,6 @@
 """Ingesting a fetched page as an entry. A page and a feed's item are the same article if they have the same link."""
 
 from collections.abc import Set
-from dataclasses import replace
 
 from feedweir import urls
 from feedweir.entries import cross_feed, removals, writer
@@ -14,6 +13,7 @@ from feedweir.identity.seen import SeenItem, SeenSet, new_seed
 from feedweir.identity.signals import signals_of
 from feedweir.model.documents import Item
 from feedweir.model.entries import Article
+from feedweir.model.values import replace
 from feedweir.parsing.html.sanitiser import redact_author_emails
 from feedweir.ports import Context
 from feedweir.settings import FEED

@@ -4,7 +4,6 @@ Each is safe to repeat.
 """
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import replace
 from functools import lru_cache, partial
 
 from feedweir.entries import removals, writer
@@ -17,6 +16,7 @@ from feedweir.identity.seen import Action, Pending, SeenSet, Step, entry_uid
 from feedweir.identity.signals import signals_of
 from feedweir.jobs import changes
 from feedweir.model.documents import Document, Item
+from feedweir.model.values import replace
 from feedweir.parsing.html.sanitiser import sanitise_item
 from feedweir.ports import Context
 from feedweir.store import entries, last_seen

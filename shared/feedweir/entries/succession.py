@@ -4,9 +4,9 @@ The heir is chosen by one conditional write, and all else follows from that reco
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import duplicate_lists, entries, feeds
 from feedweir.store.entries import StoredEntry

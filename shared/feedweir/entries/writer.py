@@ -1,7 +1,6 @@
 """The one place that builds an entry, puts a new one and applies a publisher's edit to one."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from datetime import time
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from feedweir.model.documents import Item
 from feedweir.model.entries import RawRef
 from feedweir.model.metrics import Metric
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.parsing.html.sanitiser import sanitise_item, sanitise_items
 from feedweir.ports import Context
 from feedweir.store import entries, payloads

@@ -5,7 +5,6 @@ Only rows that differ from the ledger are worked on, so a run that ran out of ti
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import timedelta
 
 import msgspec
@@ -20,6 +19,7 @@ from feedweir.model.documents import Channel
 from feedweir.model.feeds import SyncOwnership
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.model.metrics import Metric
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import feeds
 from feedweir.store.feeds import StoredFeed

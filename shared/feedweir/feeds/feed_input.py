@@ -1,7 +1,7 @@
 """Validates a user's input for adding or editing a feed, and builds a new feed's profile and first poll from it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from feedweir import urls
@@ -13,6 +13,7 @@ from feedweir.jobs import timing
 from feedweir.model.documents import Channel
 from feedweir.model.feeds import Profile, SyncOwnership
 from feedweir.model.jobs import POLL, Job
+from feedweir.model.values import replace
 from feedweir.ports import Clock, Context
 from feedweir.seams import Registry, SourceKind
 from feedweir.settings import FEED, SPECS, Scope, Settings, validate_settings

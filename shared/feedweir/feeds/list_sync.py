@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from feedweir.feeds import identifiers, match_row, updates
 from feedweir.feeds.feed_input import FeedEdits, NewFeed, merged_settings
@@ -11,6 +11,7 @@ from feedweir.feeds.logins import Login
 from feedweir.feeds.match_row import PauseReasons
 from feedweir.jobs.recurring import notify_listeners
 from feedweir.model.feeds import Profile, SyncOwnership
+from feedweir.model.values import replace
 from feedweir.ports import Context, Secrets, Table
 from feedweir.settings import mask_setting
 from feedweir.store import feeds, labels, secrets

@@ -1,7 +1,6 @@
 """Changes that a user makes to an existing feed: editing, pausing, resuming and refetching it."""
 
 import math
-from dataclasses import replace
 from datetime import datetime
 
 from feedweir.errors import InvalidInput, NotFound
@@ -11,6 +10,7 @@ from feedweir.jobs import tickets, timing
 from feedweir.jobs.recurring import notify_listeners
 from feedweir.model.feeds import Health
 from feedweir.model.time import from_epoch
+from feedweir.model.values import replace
 from feedweir.poll.feed_state import relocate, reschedule_after_edit, retry_after_ends, set_horizon
 from feedweir.ports import Context
 from feedweir.scheduling import health

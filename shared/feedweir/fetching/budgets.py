@@ -6,12 +6,12 @@ one of the requests that the host may have under way at once.
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from feedweir import urls
 from feedweir.model.hosts import Budget, Crawler, Gate, HostRules, Throttle
 from feedweir.model.time import HOUR, MINUTE
+from feedweir.model.values import replace
 from feedweir.settings import Settings
 
 _PAUSE, _LONGEST_PAUSE = MINUTE, HOUR  # The feed that got the 429 still keeps to all of its Retry-After.

@@ -6,7 +6,6 @@ import threading
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from zlib import crc32
 
 from feedweir.errors import Cause, FetchError
@@ -14,6 +13,7 @@ from feedweir.fetching import budgets
 from feedweir.fetching.policy import MAX_WAIT, HostBusy, RequestPolicy
 from feedweir.model.hosts import Gate
 from feedweir.model.time import from_epoch
+from feedweir.model.values import replace
 from feedweir.model.web import Request, Response
 from feedweir.ports import Context, Gates
 from feedweir.store import hosts

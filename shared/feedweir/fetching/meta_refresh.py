@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from feedweir import urls
 from feedweir.errors import ParseError
 from feedweir.fetching.policy import RequestPolicy
 from feedweir.fetching.requests import fetch
 from feedweir.model.feeds import Credentials
+from feedweir.model.values import replace
 from feedweir.model.web import Redirect, Response
 from feedweir.parsing import pages
 from feedweir.parsing.sniffing import find_root

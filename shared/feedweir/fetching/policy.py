@@ -4,13 +4,15 @@ A batch cannot end before its slowest poll, and all its polls share one memory, 
 needs more time or more memory has not failed: it starts again in another lane.
 """
 
-from dataclasses import dataclass, replace
 from datetime import datetime
+
+from msgspec import Struct
 
 from feedweir.errors import Cause, PublisherError
 from feedweir.model.hosts import Crawler
 from feedweir.model.jobs import Lane, WrongLane
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.model.web import Limits, Response
 
 MAX_WAIT = 2.0  # A worker's thread may wait this many seconds for a slot at a host.
@@ -20,8 +22,7 @@ BATCH_DEADLINE = 1.9  # A whole request must take just under the two seconds tha
 _OWN_HOST_DEADLINE = 6.0  # A request that has its host to itself may take longer.
 
 
-@dataclass(frozen=True, slots=True)
-class RequestPolicy:
+class RequestPolicy(Struct, frozen=True):
     max_wait: float | None = MAX_WAIT  # None ignores the host's budget altogether.
     alone_at: str | None = None  # The dispatcher knows that nothing else is asking this host.
     in_batch: bool = True  # Other hosts' jobs are waiting for the thread.

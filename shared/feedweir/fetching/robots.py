@@ -1,7 +1,6 @@
 """Fetching pages under robots.txt. It does not govern a feed that a user has named."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import timedelta
 
 from feedweir import urls
@@ -10,6 +9,7 @@ from feedweir.fetching import hosts
 from feedweir.fetching.policy import HostBusy, RequestPolicy
 from feedweir.fetching.requests import fetch
 from feedweir.model.feeds import Credentials
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.ports import Context
 from feedweir.store import robots_cache

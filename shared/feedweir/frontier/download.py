@@ -1,6 +1,6 @@
 """Gets a page's body, from a stored payload that is fresh or else from its publisher."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from feedweir import urls
@@ -13,6 +13,7 @@ from feedweir.frontier.enqueue import row_key, wake_crawl
 from feedweir.frontier.model import PageStatus, Row
 from feedweir.model.hosts import Crawler
 from feedweir.model.scrapers import Scraper
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.ports import Context
 from feedweir.store import payloads

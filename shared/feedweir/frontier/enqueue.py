@@ -1,7 +1,6 @@
 """Puts pages in the frontier. Any worker may do so, but only page workers take them out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -13,6 +12,7 @@ from feedweir.frontier.model import PageOrigin, Row, Submission
 from feedweir.jobs import timing
 from feedweir.model.feeds import Profile
 from feedweir.model.jobs import Job
+from feedweir.model.values import replace
 from feedweir.parsing.plain_text import clip
 from feedweir.ports import Context, Record
 from feedweir.settings import Settings

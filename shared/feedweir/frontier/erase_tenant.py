@@ -1,11 +1,11 @@
 """Takes the feeds of a tenant that leaves out of the frontier, and deletes the pages that only they wanted."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from feedweir.frontier import page_store
 from feedweir.frontier.model import PageStatus, Row
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import page_lists, payloads
 from feedweir.store.departures import Departure

@@ -1,7 +1,6 @@
 """Decides what a listing's row adds to its page, and when it stands in for the page. Pure."""
 
 import re
-from dataclasses import replace
 from datetime import datetime
 
 from feedweir import urls
@@ -10,6 +9,7 @@ from feedweir.frontier import page_states
 from feedweir.frontier.model import Row, Want, is_recent
 from feedweir.identity import wording
 from feedweir.model.documents import Item
+from feedweir.model.values import replace
 from feedweir.parsing.html.text import text_to_html
 
 _NOTICE_LENGTH = 200  # A page that only asks for JavaScript has fewer letters than this.

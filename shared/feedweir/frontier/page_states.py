@@ -5,11 +5,11 @@ row may be revived a few times. A strike is a lease that was never released, whi
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedweir.errors import Cause, PublisherError
 from feedweir.frontier.model import PageStatus, Row, Want
+from feedweir.model.values import replace
 
 MAX_STRIKES, MAX_ATTEMPTS = 3, 5
 FULL_TEXT_ATTEMPTS, OUTAGE_ATTEMPTS = 20, 80  # While a site is down, these last two days and two months.

@@ -1,12 +1,12 @@
 """Stores the frontier's rows, indexed by each host's order of work and by status and host."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from feedweir.frontier import page_states
 from feedweir.frontier.model import PageStatus, Row
 from feedweir.model.time import DAY, rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Context, Index, Key, KeyRange, Record, Table
 from feedweir.store import feeds, page_lists, records
 

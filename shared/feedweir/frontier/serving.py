@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 
 from lxml.html import HtmlElement
@@ -15,6 +15,7 @@ from feedweir.frontier.filler_seam import FetchedPage, load_filler
 from feedweir.frontier.model import Row, Want
 from feedweir.frontier.row_entries import RowEntries
 from feedweir.model.scrapers import Scraper, Selectors
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.parsing.articles.extract import Extracted, extract
 from feedweir.parsing.articles.markup import decode_page, parse_html

@@ -4,11 +4,12 @@ Rows that an earlier release or a copy stored are in no feed's list. Each reader
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from feedweir.frontier import page_store
 from feedweir.frontier.model import PageStatus, Row
+from feedweir.model.values import replace
 from feedweir.ports import Context, Record
 from feedweir.store import feeds, page_lists, records
 

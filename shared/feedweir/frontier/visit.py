@@ -3,7 +3,6 @@
 import logging
 import secrets
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -16,6 +15,7 @@ from feedweir.frontier.filler_seam import load_filler
 from feedweir.frontier.model import PageStatus, Row, Submission, Want
 from feedweir.frontier.row_entries import RowEntries
 from feedweir.model.feeds import Health
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.poll import superseded
 from feedweir.ports import Context

@@ -1,7 +1,5 @@
 """Gives an entry the article from its page, unless that would make the entry worse."""
 
-from dataclasses import replace
-
 from feedweir.entries.documents import reread
 from feedweir.frontier.filler_seam import FetchedPage, Filler
 from feedweir.full_text import paywalls, sections
@@ -9,6 +7,7 @@ from feedweir.full_text.hooks import give_up_full_text
 from feedweir.full_text.merge import body_text, merge_page, why_too_short
 from feedweir.model.documents import Item
 from feedweir.model.entries import Article
+from feedweir.model.values import replace
 from feedweir.model.words import split_words
 from feedweir.parsing.html import sanitiser
 from feedweir.parsing.html.text import html_to_text

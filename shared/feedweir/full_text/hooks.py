@@ -1,7 +1,7 @@
 """Requests entries' articles: when an entry is new, when its item is edited, and on demand."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from feedweir.entries.hooks import EntryHooks
@@ -9,6 +9,7 @@ from feedweir.frontier import enqueue
 from feedweir.frontier.model import PageOrigin, Row, Submission, Want
 from feedweir.full_text import merge
 from feedweir.model.documents import Document
+from feedweir.model.values import replace
 from feedweir.parsing.plain_text import clip
 from feedweir.ports import Context
 from feedweir.settings import Settings

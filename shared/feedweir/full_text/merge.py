@@ -1,9 +1,9 @@
 """Merges a page's article with what the feed gave, and tells when that would lose text. Pure."""
 
-from dataclasses import replace
 from unicodedata import east_asian_width
 
 from feedweir.model.entries import Article
+from feedweir.model.values import replace
 from feedweir.parsing.html.text import html_to_text
 
 _MIN_SHARE = 0.9  # The feed's text may end with a footer that the page lacks.

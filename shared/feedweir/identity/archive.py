@@ -5,7 +5,6 @@ SeenSet that forgets nothing: `present` has the items that backfills took, and `
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from feedweir.identity import first_sync, matching
@@ -14,6 +13,7 @@ from feedweir.identity.reconcile import ReconcileOptions
 from feedweir.identity.seen import DEPARTED_KEPT, Action, SeenItem, SeenSet, Step, new_seed
 from feedweir.identity.signals import Signals, signals_of, words_of
 from feedweir.model.documents import Document
+from feedweir.model.values import replace
 
 
 def reconcile_archive(

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
 from feedweir.identity import text_similarity
 from feedweir.identity.signals import Signals, contains
+from feedweir.model.values import replace
 
 COMPARED = ("id", "link", "media", "date", "title", "text")
 _MINUTES_A_DAY = 24 * 60

@@ -6,13 +6,13 @@ edited, or even new. The last document that the set took in lists the same items
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from operator import attrgetter
 
 from feedweir.identity import matching, removal_evidence
 from feedweir.identity.seen import PARSER_VERSION, SeenSet
 from feedweir.identity.signals import Signals, details_of, signals_of
 from feedweir.model.documents import Document
+from feedweir.model.values import replace
 
 # The surest clue comes first. Words come before the id, since format 1 kept ids that the feed had changed.
 _CLUES: tuple[Callable[[Signals], Hashable], ...] = (

@@ -1,7 +1,7 @@
 """Reconciling a document with the seen-set, which gives the next seen-set and the steps that follow from it."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
@@ -11,6 +11,7 @@ from feedweir.identity.matching import MatchOptions, Pairs
 from feedweir.identity.seen import DEPARTED_KEPT, Action, Churn, SeenItem, SeenSet, Step, new_seed, seed_of_id
 from feedweir.identity.signals import Signals, details_of, signals_of, words_of
 from feedweir.model.documents import Document, Item
+from feedweir.model.values import replace
 
 _NEWS_AFTER_A_GAP = 20  # This stands in for a first-sync limit of 0, which would leave nothing as news.
 

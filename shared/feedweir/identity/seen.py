@@ -9,6 +9,8 @@ from hashlib import blake2b
 from itertools import count
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from feedweir.identity.signals import Signals
 
 PARSER_VERSION = 3
@@ -65,8 +67,7 @@ class Pending:
     unsaved_in: str | None = None  # SAVE_LAST reads this payload.
 
 
-@dataclass(frozen=True, slots=True)
-class SeenSet:
+class SeenSet(Struct, frozen=True):
     present: tuple[SeenItem, ...] = ()
     departed: tuple[SeenItem, ...] = ()  # The latest to leave comes first.
     widest: int = 0  # This is the most items that one document has listed.

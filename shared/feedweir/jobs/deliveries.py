@@ -5,9 +5,10 @@ that has come back, before it begins. A first delivery is not recorded, as that 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key, Record
 from feedweir.store import records
 

@@ -5,7 +5,6 @@ A stack may have several. Each has its own shards and its own record, and the fi
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
 
@@ -20,6 +19,7 @@ from feedweir.model.hosts import HostQueue
 from feedweir.model.jobs import REPLAN, REWIND, Job
 from feedweir.model.metrics import Metric
 from feedweir.model.time import format_duration
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.scheduling.decide import timing_checksum
 from feedweir.seams import FollowerKind

@@ -1,8 +1,7 @@
 """Chooses the lane, and so the queue, that a job is sent to."""
 
-from dataclasses import replace
-
 from feedweir.model.jobs import POLL, Job, Lane
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.seams import JobKind
 

@@ -6,7 +6,6 @@ A crowded host has a line: the jobs that did not fit a tick, and were moved to l
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from feedweir.jobs.lanes import is_known_kind, lane_of
 from feedweir.model.hosts import HostQueue, Throttle
 from feedweir.model.jobs import POLL, Job, Lane, Ticket
 from feedweir.model.time import HOUR, from_epoch
+from feedweir.model.values import replace
 from feedweir.ports import MAX_DELAY, Context, Message
 from feedweir.store import hosts, jobs
 

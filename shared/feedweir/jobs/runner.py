@@ -2,7 +2,6 @@
 
 import logging
 import threading
-from dataclasses import replace
 from functools import partial
 
 from feedweir.errors import FeedweirError, InvalidInput
@@ -11,6 +10,7 @@ from feedweir.jobs import changes, tickets, timing
 from feedweir.jobs.lanes import is_known_kind, mark_for_lane
 from feedweir.model.jobs import POLL, Again, Job, Lane, Ticket, WrongLane
 from feedweir.model.metrics import Metric
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.seams import JobKind, PollJob
 from feedweir.store import jobs, records

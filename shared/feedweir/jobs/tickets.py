@@ -1,13 +1,13 @@
 """Encodes, traces and sends tickets. A ticket is the message that asks for a job's run."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 
 import msgspec
 
 from feedweir.errors import InvalidInput
 from feedweir.jobs.lanes import lane_of
 from feedweir.model.jobs import POLL, Job, Lane, Ticket
+from feedweir.model.values import replace
 from feedweir.ports import Context, Message
 
 

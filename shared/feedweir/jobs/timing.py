@@ -4,10 +4,10 @@ The dispatcher reads the due index once, forwards, so a job must never be listed
 little before `due_at` (the message waits out the rest on the queue), but never before the write that sets it.
 """
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedweir.model.jobs import Job, Ticket
+from feedweir.model.values import replace
 
 LEAD = timedelta(seconds=70)  # This covers a tick and the index's lag.
 SAFETY_NET = timedelta(minutes=5)

@@ -1,7 +1,6 @@
 """The media job, one for each enclosure. It streams the file to the raw store, and records the result in its entry."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from hashlib import sha256
@@ -15,6 +14,7 @@ from feedweir.fetching.responses import status_error
 from feedweir.media.media_types import SAMPLE_BYTES, check_type
 from feedweir.model.entries import Copy, Enclosure
 from feedweir.model.jobs import Again, Done, Job
+from feedweir.model.values import replace
 from feedweir.parsing.plain_text import clip
 from feedweir.ports import Context
 from feedweir.store import enclosures, entries, feeds

@@ -1,13 +1,13 @@
 """Marks an entry's enclosures as waiting to be copied, and wakes a media job for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from feedweir.entries.hooks import EntryHooks
 from feedweir.fetching import budgets
 from feedweir.jobs import changes
 from feedweir.media import MEDIA
 from feedweir.model.entries import Article, Copy
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.settings import Settings
 from feedweir.store import enclosures

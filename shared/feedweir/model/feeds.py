@@ -2,9 +2,11 @@
 
 import struct
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+
+from msgspec import Struct
 
 from feedweir.errors import Cause
 from feedweir.model.documents import Channel, Links
@@ -64,8 +66,7 @@ class HubState:
     problem: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Profile:
+class Profile(Struct, frozen=True):
     """The part of a feed that rarely changes: its address, tags, settings and channel."""
 
     url: str
@@ -74,7 +75,7 @@ class Profile:
     checked_at: datetime | None = None  # When it was added, if its address was tried first and answered well.
     tenant_id: str | None = None
     tags: tuple[str, ...] = ()
-    settings: Mapping[str, str] = field(default_factory=dict)
+    settings: Mapping[str, str] = {}
     credentials: Credentials | None = None
     channel: Channel = Channel()
     links: Links = Links()
@@ -121,8 +122,7 @@ class ShareCursor:
     apart: bool = False  # Its last poll made a request of its own, which may be newer than the shared one.
 
 
-@dataclass(frozen=True, slots=True)
-class State:
+class State(Struct, frozen=True):
     """The part of a feed that every poll rewrites.
 
     The field names are short because DynamoDB bills them on every poll, and a write of over 1 KB costs double.

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from msgspec import Struct
+
 LONGEST_CRAWL_DELAY = 300.0  # In seconds. A site that asks for more gets this.
 
 
@@ -33,8 +35,7 @@ class HostRules:
     wildcards: tuple[str, ...] = ()  # The blocks that cannot be looked up by name.
 
 
-@dataclass(frozen=True, slots=True)
-class Budget:
+class Budget(Struct, frozen=True):
     """The request rate and concurrency that apply to one host."""
 
     host: str
@@ -57,17 +58,16 @@ class Crawler(StrEnum):
     LISTINGS = "listings"  # Polls of sitemaps and websites, and discovery.
 
 
-@dataclass(frozen=True, slots=True)
-class Gate:
+class Gate(Struct, frozen=True):
     """A host's rate-limiter state, which all workers share."""
 
     next_free: float = 0
     last_turn: float = 0  # The start of the latest host slot that was given out.
-    leases: Mapping[str, float] = field(default_factory=dict)  # The requests under way, and when each expires.
+    leases: Mapping[str, float] = {}  # The requests under way, and when each expires.
     throttle: Throttle | None = None
     crawled: float = 0  # The end of the last request that kept to a Crawl-delay, or of its lease while it runs.
     crawler: Crawler | None = None  # Who made that request.
-    booked: Mapping[Crawler, float] = field(default_factory=dict)  # When each waiting crawler will be back.
+    booked: Mapping[Crawler, float] = {}  # When each waiting crawler will be back.
     written: int = 0  # The time of writing, which shows whether the clock has been put back since.
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from msgspec import Struct
+
 POLL = "poll"
 PURGE = "purge"  # A poll wakes it when it finds that its feed was purged meanwhile.
 REPLAN = "replan"
@@ -30,8 +32,7 @@ class WrongLane(Exception):
         self.lane = lane
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(Struct, frozen=True):
     """The stored schedule of one piece of background work, which is identified by its kind and key."""
 
     kind: str
@@ -64,8 +65,7 @@ class Lookahead:
     rest: Iterator["Lookahead | None"] | None = None  # An unfinished reading has found nothing yet, and goes on here.
 
 
-@dataclass(frozen=True, slots=True)
-class Ticket:
+class Ticket(Struct, frozen=True):
     """A queue message, which permits a worker to run one revision of a job."""
 
     kind: str

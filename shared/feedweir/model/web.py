@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Network
 
+from msgspec import Struct
+
 from feedweir.errors import FetchError
 
 Network = IPv4Network | IPv6Network
@@ -20,8 +22,7 @@ def permit_all(url: str) -> AbstractContextManager[object]:
     return nullcontext()
 
 
-@dataclass(frozen=True, slots=True)
-class Limits:
+class Limits(Struct, frozen=True):
     request_timeout: float  # Seconds, to connect and for each read.
     deadline: float  # Seconds, for everything: DNS, redirects and slow drips included.
     max_body_bytes: int  # It is measured after decompression.
@@ -48,8 +49,7 @@ class Redirect:
     target: str
 
 
-@dataclass(frozen=True, slots=True)
-class Response:
+class Response(Struct, frozen=True):
     url: str  # The address after redirects.
     status: int
     headers: Mapping[str, str]  # Names are in lower case, values are exactly as given, and repeats are joined by ", ".

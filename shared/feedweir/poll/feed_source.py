@@ -1,7 +1,6 @@
 """The source for anything that serves all its items in one document: a feed, or any other format with a parser."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from feedweir.entries import documents, ingest
 from feedweir.entries.documents import parse_response
@@ -13,6 +12,7 @@ from feedweir.model.documents import Document
 from feedweir.model.entries import Payload
 from feedweir.model.feeds import Profile
 from feedweir.model.jobs import Lane
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.poll import superseded
 from feedweir.poll.fetch_seam import Fetched, SharedFetch

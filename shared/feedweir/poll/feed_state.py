@@ -1,6 +1,5 @@
 """Pure functions that give a feed its next state, health and poll time, after a poll, an edit or a move."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -14,6 +13,7 @@ from feedweir.model.documents import Links
 from feedweir.model.feeds import Health, Profile, RecentPoll, ShareCursor, State, add_recent_poll
 from feedweir.model.hosts import HostRules
 from feedweir.model.jobs import Job
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.parsing.links import parse_link_header, resolve
 from feedweir.parsing.plain_text import clip

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from feedweir.errors import PublisherError
 from feedweir.fetching.policy import RequestPolicy
 from feedweir.model.feeds import ShareCursor
@@ -13,8 +15,7 @@ from feedweir.settings import Settings
 from feedweir.store.feeds import StoredFeed
 
 
-@dataclass(frozen=True, slots=True)
-class Fetched:
+class Fetched(Struct, frozen=True):
     """What step 3 gives a poll: a response, an error, or both."""
 
     response: Response | None = None

@@ -1,6 +1,5 @@
 """Following a feed to a new address. Redirects are often mistakes, so a new address has to prove itself first."""
 
-from dataclasses import replace
 from itertools import takewhile
 
 from feedweir import urls
@@ -10,6 +9,7 @@ from feedweir.fetching import policy
 from feedweir.fetching.meta_refresh import fetch_feed
 from feedweir.fetching.policy import LARGE_BODY
 from feedweir.model.feeds import PendingMove
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.poll.source import Findings
 from feedweir.ports import Context

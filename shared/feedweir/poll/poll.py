@@ -1,14 +1,16 @@
 """One poll of one feed. A publisher's error is a result; only our own failures are raised."""
 
 import logging
-from dataclasses import dataclass, replace
 from datetime import timedelta
+
+from msgspec import Struct
 
 from feedweir.fetching.policy import HostBusy, RequestPolicy, is_slow
 from feedweir.jobs import changes, recurring, timing
 from feedweir.model.entry_changes import EntryChanges
 from feedweir.model.feeds import Outcome, PendingMove
 from feedweir.model.jobs import Lane, Ticket, WrongLane
+from feedweir.model.values import replace
 from feedweir.poll import moves, report, rules, superseded
 from feedweir.poll.feed_state import apply_findings, retry_after_ends
 from feedweir.poll.quarantine import retry_quarantined
@@ -23,8 +25,7 @@ _MESSAGES_EXPIRE = timedelta(days=13)  # A queue keeps a message for 14 days, co
 _REDELIVERY_TIME = timedelta(hours=6)  # A dead worker's message comes back well within this.
 
 
-@dataclass(frozen=True, slots=True)
-class PollResult:
+class PollResult(Struct, frozen=True):
     outcome: Outcome
     feed: StoredFeed  # This is the feed as the poll left it.
     added: tuple[StoredEntry, ...] = ()

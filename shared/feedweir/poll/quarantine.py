@@ -4,7 +4,6 @@ The crashes may have had another cause, so each payload is tried again. That hap
 a payload which really does kill its worker cannot keep the feed from being read.
 """
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedweir.errors import Cause
@@ -12,6 +11,7 @@ from feedweir.jobs import timing
 from feedweir.model.feeds import QuarantinedRevision
 from feedweir.model.jobs import Ticket
 from feedweir.model.time import format_duration
+from feedweir.model.values import replace
 from feedweir.poll.source import Source
 from feedweir.ports import Context
 from feedweir.scheduling import health

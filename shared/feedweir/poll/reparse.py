@@ -6,7 +6,6 @@ is added only if neither a stored entry nor the real seen-set knows it.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from feedweir.entries import documents, ingest
@@ -18,6 +17,7 @@ from feedweir.identity.signals import Signals, signals_of
 from feedweir.model.documents import Document
 from feedweir.model.entries import RawRef
 from feedweir.model.entry_changes import EntryChanges
+from feedweir.model.values import replace
 from feedweir.poll.source import ReparseResult
 from feedweir.ports import Context
 from feedweir.store import entries, payloads, seen

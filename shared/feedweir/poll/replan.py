@@ -1,11 +1,11 @@
 """The jobs that plan work again: replan after the settings that time polls change, rewind after the clock goes back."""
 
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from feedweir.fetching.hosts import rewind_gate
 from feedweir.jobs import changes, timing
 from feedweir.model.jobs import POLL, Again, Done, Job, Ticket
+from feedweir.model.values import replace
 from feedweir.poll.feed_state import replan_feed
 from feedweir.ports import Context
 from feedweir.seams import JobKind

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from msgspec import Struct
+
 from feedweir.errors import Cause, PublisherError
 from feedweir.fetching.policy import RequestPolicy
 from feedweir.model.documents import Channel, Document
@@ -20,8 +22,7 @@ DIRTY_GRACE = timedelta(minutes=15)
 MAX_MESSAGE_LENGTH = 200  # The feed's state holds at most this many characters of an error or a warning.
 
 
-@dataclass(frozen=True, slots=True)
-class ReplayResult:
+class ReplayResult(Struct, frozen=True):
     """The result of ingesting the payloads that an earlier attempt left behind."""
 
     added: tuple[StoredEntry, ...] = ()
@@ -40,8 +41,7 @@ class Addresses:
     more: bool = False  # Part of the listing is still to be read.
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Findings:
+class Findings(Struct, frozen=True, kw_only=True):
     """Everything that one poll learned, from which the commit is worked out."""
 
     response: Response | None = None
@@ -109,8 +109,7 @@ class ReparseResult:
     added: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
+class Attempt(Struct, frozen=True):
     """How one poll was started, and the limits that it runs under."""
 
     policy: RequestPolicy

@@ -1,6 +1,6 @@
 """Routes that read entries, payloads, media and the event log."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from aws_lambda_powertools.event_handler import Response
@@ -11,6 +11,7 @@ from feedweir.client.results import Page, copy_fields
 from feedweir.errors import InvalidInput
 from feedweir.model import entries as model
 from feedweir.model.entries import RawFetch
+from feedweir.model.values import replace
 from feedweir.rest.routing import Cursor, Limit, Routes, Since, blame_field, parse_since
 
 _INLINE_BYTES = 4_000_000  # Base64 adds a third.

@@ -1,6 +1,5 @@
 """Routes about feeds: managing them, backfilling them, and importing and exporting lists of them."""
 
-from dataclasses import replace
 from typing import Any
 
 from aws_lambda_powertools.event_handler import Response
@@ -16,6 +15,7 @@ from feedweir.discovery.revival_state import Revival
 from feedweir.errors import InvalidInput
 from feedweir.full_text.hooks import FullTextCounts
 from feedweir.model.feeds import Health
+from feedweir.model.values import replace
 from feedweir.parsing.lists.reader import parse_list
 from feedweir.parsing.lists.rows import list_warnings
 from feedweir.rest import discovery

@@ -3,7 +3,6 @@
 `routes` manage them. `public` has the addresses themselves, which feed readers, hubs and senders call.
 """
 
-from dataclasses import replace
 from typing import Literal
 
 from aws_lambda_powertools.event_handler import Response
@@ -12,6 +11,7 @@ from feedweir.client.paging import sorted_page
 from feedweir.client.results import Page
 from feedweir.delivery.outlets.values import Outlet
 from feedweir.errors import NotFound
+from feedweir.model.values import replace
 from feedweir.rest.bodies import Body, NewOutlet
 from feedweir.rest.problems import problem
 from feedweir.rest.raw_body import ALTERED_ADVICE

@@ -1,12 +1,12 @@
 """Erases the feeds of a tenant that leaves, and what the core keeps for them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from feedweir import urls
 from feedweir.identity import wording
 from feedweir.jobs import timing
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key
 from feedweir.retention.purge_feed import BATCH, purge
 from feedweir.seams import JobKind

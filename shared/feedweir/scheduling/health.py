@@ -1,12 +1,12 @@
 """Tracks a feed's health, and decides how long to back off from a failing one."""
 
-from dataclasses import replace
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
 from feedweir.model.feeds import Health, State
 from feedweir.model.time import DAY, HOUR, MINUTE, format_duration
+from feedweir.model.values import replace
 from feedweir.settings import Settings
 
 _UNHEALTHY_AFTER, _MISSING_AFTER = 10, 3  # Failures in a row, and 404s in a row.

@@ -5,9 +5,9 @@ A contentless index cannot give its rows back, so a row moves between files by b
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from itertools import takewhile
 
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.search.drafts import Row, digest_of, draft_of, read_rows
 from feedweir.search.manifest import END, Manifest, Segment

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
 from feedweir.errors import FetchError, NotFound
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.ports import Context
 from feedweir.sharing import storage

@@ -1,11 +1,11 @@
 """The share job, which ends a share that has fewer than two active followers, so that the last one polls alone."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 from feedweir.jobs import changes
 from feedweir.model.feeds import ShareCursor
 from feedweir.model.jobs import Again, Done, Job
+from feedweir.model.values import replace
 from feedweir.poll.feed_state import with_share
 from feedweir.ports import Context
 from feedweir.sharing import copies, followers, request, storage

@@ -1,6 +1,5 @@
 """Step 3 of a tenant's poll: take the latest shared answer, or make the request for all the address's followers."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 from feedweir.errors import NotFound
@@ -8,6 +7,7 @@ from feedweir.fetching.policy import LARGE_BODY, HostBusy, RequestPolicy
 from feedweir.fetching.responses import conditional_headers, response_error
 from feedweir.model.feeds import ShareCursor
 from feedweir.model.jobs import Lane, WrongLane
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.poll import superseded
 from feedweir.poll.feed_source import fetch_alone

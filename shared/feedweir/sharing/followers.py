@@ -1,10 +1,10 @@
 """Finds the feeds that share a request, and tells them of a new body. The address claims are the only list of them."""
 
-from dataclasses import replace
 from functools import partial
 
 from feedweir.errors import Cause
 from feedweir.model.feeds import Health, ShareCursor
+from feedweir.model.values import replace
 from feedweir.poll.feed_state import bring_poll_forward, with_share
 from feedweir.ports import Context
 from feedweir.sharing.model import Body

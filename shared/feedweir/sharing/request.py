@@ -1,6 +1,5 @@
 """Makes the shared request and publishes its answer, in the order that docs/architecture.md gives."""
 
-from dataclasses import replace
 from datetime import timedelta
 from itertools import filterfalse
 
@@ -10,6 +9,7 @@ from feedweir.fetching.policy import HostBusy, RequestPolicy
 from feedweir.fetching.responses import body_hash, conditional_headers, response_error, safe_validator
 from feedweir.jobs import changes
 from feedweir.model.jobs import Lane, WrongLane
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.ports import Context
 from feedweir.sharing import copies, followers, storage

@@ -1,10 +1,11 @@
 """Stores a share's record and its bodies, and hands out its lease."""
 
 import gzip
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import msgspec
 
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key, Record
 from feedweir.sharing.model import Answer, Lease, Share
 from feedweir.store import records

@@ -6,7 +6,6 @@ repeat, so after a crash the next poll finds whatever was not submitted, and `re
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache, partial
 from itertools import groupby
@@ -21,6 +20,7 @@ from feedweir.frontier.page_store import note_selector_trouble, selector_trouble
 from feedweir.frontier.row_entries import RowEntries
 from feedweir.model.documents import Channel
 from feedweir.model.entries import Payload
+from feedweir.model.values import replace
 from feedweir.poll.source import DIRTY_GRACE, Addresses, Attempt, Findings, ReparseResult, ReplayResult, Source
 from feedweir.poll.superseded import Superseded, ensure_not_removed
 from feedweir.ports import Context

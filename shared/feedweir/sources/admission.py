@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from feedweir.frontier.model import PageOrigin, is_recent
+from feedweir.model.values import replace
 from feedweir.sources.known_addresses import MAX_KNOWN, KnownAddresses, append_hashes, short_hash, unpack_hashes
 from feedweir.sources.scan import Address, Guess, Scan, Sync
 from feedweir.sources.sitemap.tree import MAX_LISTING_DELAY

@@ -1,13 +1,14 @@
 """What a sitemap or a website remembers of its addresses, and of when it was followed and edited. Pure."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import blake2b
 from typing import Any
 
 from feedweir.errors import Cause
 from feedweir.model.feeds import State
+from feedweir.model.values import replace
 
 MAX_KNOWN = 1_000_000
 _HASH_BYTES = 8

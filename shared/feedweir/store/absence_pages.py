@@ -5,11 +5,11 @@ A page takes one write for all that a poll adds to it, and one deletion. A recor
 
 import struct
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from feedweir.model.time import from_epoch
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record, Table
 from feedweir.store import feeds, records
 

@@ -1,8 +1,8 @@
 """The settings that were stored with `config set`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record, Table
 from feedweir.store import records
 

@@ -1,10 +1,10 @@
 """Cursors, which record how far each reader of the event log has got."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record, Table
 from feedweir.store import records
 

@@ -1,14 +1,15 @@
 """Claims on an article's link and text. The entry that holds a claim had the article first among its tenant's feeds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
+from msgspec import Struct
+
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record, Table
 from feedweir.store import feeds, records
 
 
-@dataclass(frozen=True, slots=True)
-class Holder:
+class Holder(Struct, frozen=True):
     uid: str  # It is empty if the value turned out to identify no article.
     feed_id: str
 

@@ -4,9 +4,9 @@ They are stored as claims are, and so they expire and are copied with those. A p
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Key, KeyRange, Record, Table
 from feedweir.store import records
 from feedweir.store.duplicate_claims import Holder

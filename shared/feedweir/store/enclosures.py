@@ -1,10 +1,10 @@
 """The blob keys of enclosures' copies, and the status of each copy as users see it."""
 
 from collections import defaultdict
-from dataclasses import replace
 from hashlib import sha256
 
 from feedweir.model.entries import BodyRef, Copy, EntryEnclosure
+from feedweir.model.values import replace
 from feedweir.ports import Blobs
 from feedweir.store.entries import StoredEntry
 

@@ -2,18 +2,20 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields
 from datetime import datetime
 from hashlib import sha256
 from html import escape
 from itertools import compress
 
 import msgspec
+from msgspec import Struct
 
 from feedweir.events import FullText, RemovalReason
 from feedweir.model.diffs import Diff
 from feedweir.model.entries import Article, Copy, RawRef
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.parsing.excerpts import excerpt_of
 from feedweir.parsing.plain_text import clip
 from feedweir.ports import MAX_RECORD_BYTES, Blobs, Context, Index, Key, KeyRange, Record, Table
@@ -47,8 +49,7 @@ class Removal:
     fetch_id: str | None = None  # This payload of the feed showed it. A page that is gone leaves none.
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class StoredEntry:
+class StoredEntry(Struct, frozen=True, kw_only=True):
     uid: str
     feed_id: str
     article: Article = Article()
@@ -67,7 +68,7 @@ class StoredEntry:
     returned_in: str | None = None  # This payload listed it again after a removal.
     restored_at: datetime | None = None  # It had been pruned and an edit brought it back, so it is not new.
     page: FullTextState | None = None
-    copies: Mapping[str, Copy] = field(default_factory=dict)  # Keyed by store.enclosures.name_of.
+    copies: Mapping[str, Copy] = {}  # Keyed by store.enclosures.name_of.
     # These are copied from the feed, because an event must be made from the one record that the stream shows.
     tenant_id: str | None = None
     tags: tuple[str, ...] = ()

@@ -1,11 +1,11 @@
 """Deletes entries, and the small records that are kept beside each."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import datetime
 from itertools import compress
 
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.ports import Context, Record
 from feedweir.store import entries, last_seen
 

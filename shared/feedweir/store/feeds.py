@@ -3,14 +3,16 @@
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice, pairwise
 from typing import Any
 
+from msgspec import Struct
+
 from feedweir.model.feeds import Health, Profile, State
 from feedweir.model.jobs import POLL, Job
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Context, Index, Key, KeyRange, Record, Table
 from feedweir.scheduling.health import is_given_up
 from feedweir.store import catalogue, jobs, labels, parking, records
@@ -22,8 +24,7 @@ _LAST_CHARACTER = "\U0010ffff"
 _ID_RANGES = [KeyRange(low, high) for low, high in pairwise([None, *"2468ace", None])]
 
 
-@dataclass(frozen=True, slots=True)
-class StoredFeed:
+class StoredFeed(Struct, frozen=True):
     id: str
     profile: Profile
     state: State

@@ -1,10 +1,11 @@
 """The records of hosts: the operator's rules, each host's gate, and the list of throttled hosts."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from feedweir.model.hosts import Block, Gate, HostRule, HostRules, Throttle
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record, Table
 from feedweir.store import config, records
 

@@ -1,7 +1,6 @@
 """Job records, and the due index that lists them by time."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 from zlib import crc32
@@ -10,6 +9,7 @@ import msgspec
 
 from feedweir.model.jobs import POLL, Job
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Index, IndexItem, Key, KeyRange, Record, Table
 from feedweir.store import records
 

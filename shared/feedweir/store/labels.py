@@ -4,10 +4,10 @@ A label is written before the profile that has it and deleted after, so a list m
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 
 from feedweir.model.feeds import Profile
+from feedweir.model.values import replace
 from feedweir.ports import Key, KeyRange, Record, Table
 from feedweir.store import records
 

@@ -7,10 +7,11 @@ record of its own.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from feedweir.model.feeds import State
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record, Table
 from feedweir.store import absence_pages, entries, records
 from feedweir.store.absence_pages import Row

@@ -4,8 +4,8 @@ A pointer is written before its row and expires no sooner, so a list may name to
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record, Table
 from feedweir.store import records
 

@@ -7,11 +7,11 @@ what any such reading covers, so the dispatcher's memory misses nothing, and can
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import chain
 
 from feedweir.model.jobs import Job, Lookahead
+from feedweir.model.values import replace
 from feedweir.ports import Context, IndexItem, Table
 from feedweir.store import jobs
 

@@ -11,7 +11,6 @@ import secrets
 import uuid
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import sha256
 
@@ -20,6 +19,7 @@ import msgspec
 from feedweir import url_tokens
 from feedweir.errors import NotFound
 from feedweir.model.entries import BodyRef, Payload, RawFetch
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.ports import FORMAT, Blobs
 from feedweir.store import records

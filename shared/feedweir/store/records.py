@@ -1,13 +1,13 @@
 """Converts values to and from records, and updates a record that others may be changing too."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from hashlib import sha256
 from typing import Any, TypeVar
 
 import msgspec
 
 from feedweir.errors import BackendError
+from feedweir.model.values import replace
 from feedweir.ports import FORMAT, Key, Record, Table
 
 T = TypeVar("T")

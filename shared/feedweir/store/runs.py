@@ -1,10 +1,11 @@
 """What `feedweir run` leaves for `status`: when its latest rounds began, and why its command last failed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 from statistics import median_high
 
+from feedweir.model.values import replace
 from feedweir.ports import Key, Record, Table
 from feedweir.store import records
 

@@ -10,7 +10,7 @@ is stored, and afterwards by a small record of its own, which stays until the fe
 import secrets
 import struct
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ LIVE, LEDGER = "seen", "seen-ledger"
 _MAX_RECENT_BYTES = 750  # This many stay in the seen-set: about twenty departures.
 _MIN_SPLIT_BYTES = 3000
 _MANY_DEPARTURES = 7  # From this many departures a poll, replacing the record costs more than it saves.
-_COPIED_FIELDS = [each.name for each in fields(SeenSet) if each.name not in ("present", "departed")]
+_COPIED_FIELDS = [name for name in SeenSet.__struct_fields__ if name not in ("present", "departed")]
 
 
 class _Packed(NamedTuple):

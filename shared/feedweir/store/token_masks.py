@@ -1,7 +1,6 @@
 """Masks a feed's tokens in its events and entries. Only the feed's profile says what those tokens are."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -12,6 +11,7 @@ from feedweir import url_tokens
 from feedweir.model.entries import Entry
 from feedweir.model.event_log import Event
 from feedweir.model.feeds import Profile
+from feedweir.model.values import replace
 from feedweir.ports import Table
 from feedweir.store import departures, feeds
 

@@ -8,10 +8,11 @@ import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from feedweir.errors import NotFound
+from feedweir.model.values import replace
 from feedweir.ports import EVERYTHING, Key, KeyRange, Record, Table
 from feedweir.store import records
 

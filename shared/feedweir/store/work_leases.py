@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
 
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key, Record, Table
 from feedweir.store import records
 

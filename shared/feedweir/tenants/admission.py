@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from feedweir.errors import NotFound
 from feedweir.model.feeds import Profile
 from feedweir.model.jobs import Job
+from feedweir.model.values import replace
 from feedweir.ports import Context, Table
 from feedweir.store import departures, feeds, labels, records, secrets
 from feedweir.store.feeds import StoredFeed

@@ -5,12 +5,13 @@ by the feeds and webhooks that the first pass listed, so a later tenant of the s
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from feedweir.jobs import changes
 from feedweir.model.event_log import Event
 from feedweir.model.jobs import Again, Done, Job
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key, Record
 from feedweir.store import departures, labels, records
 from feedweir.store.departures import LATE_WRITE_WINDOW, Departure

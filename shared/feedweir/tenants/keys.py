@@ -7,10 +7,11 @@ has 256 random bits, so a slow or salted hash would add nothing.
 import re
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 
+from feedweir.model.values import replace
 from feedweir.ports import EVERYTHING, Key, KeyRange, Record, Table
 from feedweir.store import records
 

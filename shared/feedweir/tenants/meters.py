@@ -5,10 +5,11 @@ the feed's index, and before pruning deletes the oldest, one write notes their n
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Context, Index, Key, KeyRange, Record, Table
 from feedweir.store import enclosures, payloads, records, spill
 from feedweir.store.feeds import StoredFeed

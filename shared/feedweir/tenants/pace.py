@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedweir.jobs import changes, timing
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.model.time import format_duration
+from feedweir.model.values import replace
 from feedweir.poll.feed_state import replan_feed
 from feedweir.ports import Context, Key
 from feedweir.settings import read_setting

@@ -7,9 +7,9 @@ it will create, with a write that fails if another took or released one during t
 import uuid
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
-from dataclasses import replace
 
 from feedweir.model.time import MINUTE
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key, Record
 from feedweir.store import records
 from feedweir.tenants.values import CountQuota, QuotaExceeded

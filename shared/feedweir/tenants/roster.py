@@ -1,9 +1,9 @@
 """The roster has a record for each known tenant, which holds its quotas."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
+from feedweir.model.values import replace
 from feedweir.ports import Key, KeyRange, Record, Table
 from feedweir.store import records
 from feedweir.tenants.values import Quotas

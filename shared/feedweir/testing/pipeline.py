@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from types import ModuleType
 from typing import Any
@@ -17,6 +17,7 @@ from feedweir.delivery.bus_patterns import event_pattern
 from feedweir.enrichment import ENRICH
 from feedweir.errors import BackendError, InvalidInput
 from feedweir.jobs import followers
+from feedweir.model.values import replace
 from feedweir.seams import FollowerKind
 from feedweir.settings import Scope, validate_settings
 from feedweir.testing.aws import QueueReader, Stream, Subscriber, create_resources, mock_aws

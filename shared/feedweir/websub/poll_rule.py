@@ -1,6 +1,5 @@
 """How WebSub affects a feed's polls: which subscription it wants, whether its hub is trusted, and its pace. Pure."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 from hashlib import sha256
 
@@ -9,6 +8,7 @@ from feedweir.jobs import timing
 from feedweir.model.feeds import State
 from feedweir.model.jobs import Job
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.poll.rules import Rule
 from feedweir.poll.source import Findings
 from feedweir.scheduling.health import Wait

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedweir import urls
@@ -13,6 +12,7 @@ from feedweir.jobs import changes
 from feedweir.model.documents import Document
 from feedweir.model.feeds import Health
 from feedweir.model.jobs import Again, Done
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.poll import feed_source
 from feedweir.ports import Context

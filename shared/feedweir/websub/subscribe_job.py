@@ -1,6 +1,5 @@
 """The websub job, which subscribes and unsubscribes (WebSub §5.1) as the feed requires, and renews the lease."""
 
-from dataclasses import replace
 from datetime import timedelta
 from urllib.parse import urlencode
 
@@ -10,6 +9,7 @@ from feedweir.fetching.policy import RequestPolicy
 from feedweir.fetching.requests import fetch
 from feedweir.model.jobs import Again, Done, Job
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.model.web import Limits
 from feedweir.parsing.links import resolve
 from feedweir.parsing.plain_text import clip

@@ -2,10 +2,10 @@
 
 import secrets
 from collections.abc import Callable
-from dataclasses import replace
 
 from feedweir.errors import BackendError
 from feedweir.model.feeds import HubState
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key, Record, Table
 from feedweir.store import feeds, records
 from feedweir.store.feeds import StoredFeed

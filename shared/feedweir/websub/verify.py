@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.jobs import changes
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.parsing.plain_text import clip
 from feedweir.ports import Context
 from feedweir.store import feeds

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import config, hosts
 

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from feedweir.doctor.verdicts import judge_disk
 from feedweir.jobs import runner
 from feedweir.model.event_log import Event
 from feedweir.model.jobs import Lane
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import dispatcher_state
 

@@ -1,10 +1,9 @@
 """The meter, against DynamoDB's published rules."""
 
-from dataclasses import replace
-
 import pytest
 
 from feedweir.backends.aws.table import DynamoTable
+from feedweir.model.values import replace
 from feedweir.ports import Clock, Index, Key, Record
 from tests.support.aws import create_resources
 from tests.support.meter import metered

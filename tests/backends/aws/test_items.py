@@ -1,11 +1,10 @@
-from dataclasses import replace
-
 import pytest
 
 from feedweir.backends.aws.items import record_of
 from feedweir.backends.aws.log import DynamoLog
 from feedweir.backends.aws.table import DynamoTable
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.ports import FORMAT, Index, Key, Record
 
 KEY = Key("p", "s")

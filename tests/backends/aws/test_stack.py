@@ -1,11 +1,12 @@
 import json
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import pytest
 
 from feedweir.backends.aws.resources import Resources
 from feedweir.backends.aws.stack import find_stack
 from feedweir.errors import InvalidInput, NotFound
+from feedweir.model.values import replace
 
 
 def outputs(path, resources, **settings):

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import ExitStack, closing
-from dataclasses import replace
 
 import pytest
 
@@ -10,6 +9,7 @@ from feedweir.backends.embedded import gates
 from feedweir.backends.embedded.database import Database
 from feedweir.backends.embedded.table import SqliteTable
 from feedweir.model.hosts import LONGEST_CRAWL_DELAY, Gate, Throttle
+from feedweir.model.values import replace
 from feedweir.ports import Clock
 from feedweir.store.hosts import TableGates
 

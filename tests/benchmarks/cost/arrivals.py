@@ -4,7 +4,6 @@ Lambda's pollers are taken to get the messages in turn, so a group that leaves t
 That is the worst case: a poller can take ten at once.
 """
 
-from dataclasses import replace
 from functools import cache
 from itertools import count
 from math import ceil
@@ -14,6 +13,7 @@ from types import SimpleNamespace
 from feedweir.jobs.pacing import Sender
 from feedweir.model.jobs import POLL, Job
 from feedweir.model.time import HOUR, MINUTE, from_epoch
+from feedweir.model.values import replace
 from tests.benchmarks.cost import assumptions as assumed
 from tests.benchmarks.cost.publishers import BUSY, FEEDS
 from tests.benchmarks.cost.rig import open_rig

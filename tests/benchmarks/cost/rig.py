@@ -4,12 +4,12 @@ import io
 import os
 from collections import Counter
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import replace
 from math import ceil
 from unittest import mock
 
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
+from feedweir.model.values import replace
 from feedweir.web.client import WebClient
 from feedweir.wiring.aws import AwsBackend
 from feedweir_functions import announcer, dispatcher, fetcher, runtime

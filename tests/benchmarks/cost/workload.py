@@ -2,7 +2,7 @@
 
 import gc
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import mean
 
 import msgspec
@@ -11,6 +11,7 @@ from feedweir.client import Client
 from feedweir.jobs import dispatcher, timing
 from feedweir.model.jobs import Lane
 from feedweir.model.time import DAY, HOUR, MINUTE, from_epoch
+from feedweir.model.values import replace
 from feedweir.store import dispatcher_state, entries, feeds
 from tests.benchmarks.cost import assumptions as assumed
 from tests.benchmarks.cost import parked

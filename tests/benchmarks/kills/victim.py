@@ -7,10 +7,10 @@ import socket
 import threading
 import time
 from contextlib import suppress
-from dataclasses import replace
 
 from feedweir.client import Client
 from feedweir.errors import FeedweirError
+from feedweir.model.values import replace
 from feedweir.ports import Clock
 from feedweir.seams import Lazy
 from feedweir.web.client import WebClient

@@ -14,7 +14,6 @@ import re
 import threading
 import time
 from collections import Counter, defaultdict
-from dataclasses import replace
 from itertools import count, islice
 from math import ceil
 
@@ -22,6 +21,7 @@ from feedweir.jobs import dispatcher, tickets, timing
 from feedweir.jobs.assignment import Assignment
 from feedweir.model.jobs import POLL, Job
 from feedweir.model.time import HOUR, MINUTE, from_epoch, rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Clock, QueueDepth, Record
 from feedweir.store import dispatcher_state, jobs
 from tests.benchmarks.scale import rig

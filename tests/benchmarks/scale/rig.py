@@ -8,9 +8,9 @@ import socket
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from unittest import mock
 
+from feedweir.model.values import replace
 from feedweir.ports import Clock
 from feedweir.web.client import WebClient
 from feedweir.wiring.aws import AwsBackend

@@ -3,9 +3,9 @@
 A feed whose name ends in ".rebuilt" has a new build date in every answer.
 """
 
-from dataclasses import replace
 from functools import partial
 
+from feedweir.model.values import replace
 from tests.faults.simulation.habits import BLOG, HABITS, KEEPING_IDS, Habit
 from tests.faults.simulation.newsroom import Newsroom
 from tests.faults.simulation.publishers import (

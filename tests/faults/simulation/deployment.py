@@ -3,7 +3,6 @@
 import json
 import os
 from collections import Counter, defaultdict
-from dataclasses import replace
 from unittest import mock
 
 from feedweir.backends.aws.queue import MAX_RECEIVES
@@ -12,6 +11,7 @@ from feedweir.errors import BackendError
 from feedweir.jobs.assignment import ASSIGNMENT_VARIABLE, Assignment
 from feedweir.model.jobs import Lane
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 from feedweir.wiring.aws import AwsBackend
 from feedweir_functions import announcer, dispatcher, fetcher
 from tests.faults.simulation.account import Account

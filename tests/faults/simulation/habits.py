@@ -1,10 +1,11 @@
 """How publishers write, edit and list their items."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 
 _WORDS = ["".join(Random(n).choices("abcdefghijklmnoprstuvw", k=4 + n % 6)) for n in range(2000)]
 _PLACES = _WORDS[:6]

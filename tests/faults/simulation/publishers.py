@@ -1,7 +1,8 @@
 """The ways in which a newsroom's items are offered: feeds, archives, sitemaps and list pages."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from feedweir.model.values import replace
 from tests.faults.simulation import documents
 
 SCRAPER = {"mode": "list", "list": {"article_selector": "h2"}}

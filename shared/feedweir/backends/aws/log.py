@@ -6,7 +6,6 @@ Page n + 1 is put only if it is absent, so a consistent read has no gaps. Tenant
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
@@ -30,6 +29,7 @@ from feedweir.backends.aws.log_pages import (
 from feedweir.backends.aws.log_tenants import TenantRead
 from feedweir.errors import BackendError
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.ports import Clock, KeyRange, Record, Table
 
 _PAGE_EVENTS = 1000

@@ -8,7 +8,6 @@ copied no lines, so each page says in `indexed_from` where the unbroken run of p
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 
@@ -16,6 +15,7 @@ import msgspec
 
 from feedweir.backends.aws.log_pages import Position, decode, decode_back, end_of, number_of, numbered
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.ports import Key, KeyRange, Record, Table
 
 POINTERS = "log#tenants"

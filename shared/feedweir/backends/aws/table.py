@@ -5,7 +5,6 @@ A record that is deleted lazily leaves a husk: an item with no version, which co
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from pynamodb.exceptions import PynamoDBException
@@ -19,6 +18,7 @@ from feedweir.backends.aws.batches import retry_refused, split_batches
 from feedweir.backends.aws.clients import LazyValue, error_code, share_model_loader, translate_errors
 from feedweir.backends.aws.items import COUNTER_PREFIX, Item, listing_of, model_for, record_of
 from feedweir.backends.aws.resources import index_name
+from feedweir.model.values import replace
 from feedweir.ports import EVERYTHING, FORMAT, Index, IndexItem, Key, KeyRange, Record, Tracer
 
 _Raw = Mapping[str, Any]  # An item as DynamoDB sends it.

@@ -10,13 +10,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from feedweir.backends.embedded import locks
 from feedweir.backends.embedded.errors import is_busy, translate_errors
 from feedweir.errors import BackendError
 from feedweir.model.hosts import LONGEST_CRAWL_DELAY, Gate
+from feedweir.model.values import replace
 from feedweir.ports import Clock, Table
 from feedweir.store.hosts import TableGates
 

@@ -5,13 +5,13 @@ import sqlite3
 import sys
 from base64 import urlsafe_b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from random import Random
 
 from feedweir.backends.embedded.database import Database, Row, from_json, insert_rows
 from feedweir.backends.embedded.log import append_in_transaction
 from feedweir.backends.embedded.rows import COLUMNS, from_row, to_row
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.ports import EVERYTHING, Clock, Index, IndexItem, Key, KeyRange, Record, Tracer
 
 _PAGE_ROWS = 200

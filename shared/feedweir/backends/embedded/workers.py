@@ -6,7 +6,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -21,6 +20,7 @@ from feedweir.jobs import dispatcher, runner
 from feedweir.jobs.nudges import Nudger
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
+from feedweir.model.values import replace
 from feedweir.ports import MAX_DELIVERIES, Context
 
 DAEMON = "daemon"

@@ -1,9 +1,8 @@
 """What a tenant may know of its own account. Everything else about tenants and keys is the operator's."""
 
-from dataclasses import replace
-
 from feedweir.client.wall.delivery import own_webhooks
 from feedweir.client.wall.rules import Tenant, reads
+from feedweir.model.values import replace
 from feedweir.tenants import values
 
 

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from feedweir.client.wall.rules import Tenant
 from feedweir.errors import Forbidden
 from feedweir.model.scrapers import Scraper
+from feedweir.model.values import replace
 from feedweir.settings import SPECS, Scope, Settings, read_setting, validate_settings
 from feedweir.tenants import roster
 

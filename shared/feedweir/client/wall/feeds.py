@@ -1,7 +1,6 @@
 """What a tenant may do with feeds: its own, the lists that it imports, and its searches for new ones."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -16,6 +15,7 @@ from feedweir.feeds import identifiers, updates
 from feedweir.feeds.feed_input import FeedEdits
 from feedweir.model.feeds import Health
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.parsing.lists.rows import Listed
 from feedweir.store import feeds
 from feedweir.store.feeds import StoredFeed

@@ -1,7 +1,6 @@
 """What a tenant may do with pages. One row serves every feed that wants the page, so a tenant gets only its part."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from feedweir.client import paging
@@ -10,6 +9,7 @@ from feedweir.client.wall.entries import is_own_payload
 from feedweir.client.wall.feeds import own_feed, own_feed_if_any
 from feedweir.client.wall.rules import Tenant, as_filter, changes, reads
 from feedweir.frontier.model import FrontierPage, PageOrigin, PageStatus, RetryResult
+from feedweir.model.values import replace
 from feedweir.store import feeds, records
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.labels import ids_labelled

@@ -1,7 +1,6 @@
 """Closes a digest: fixes which events it has, and stores its parts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from feedweir.delivery.digests import outbox, parts, schedule
 from feedweir.delivery.webhooks import told
@@ -9,6 +8,7 @@ from feedweir.delivery.webhooks.request import format_of, prepared
 from feedweir.delivery.webhooks.storage import StoredWebhook
 from feedweir.delivery.webhooks.values import Progress
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.ports import Context
 
 # These bound a worker's memory, and keep it within its lease. What is left follows at once, as another digest.

@@ -5,11 +5,12 @@ written together with the cursor. So each event is either still in the backlog o
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import msgspec
 
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.ports import Key, KeyRange, Record, Table
 from feedweir.store import records
 

@@ -1,7 +1,6 @@
 """The follower of every webhook. It adds digests to the sending of single events."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime
 
 from feedweir.delivery.digests import closing, outbox, schedule
@@ -9,6 +8,7 @@ from feedweir.delivery.webhooks import retries
 from feedweir.delivery.webhooks.retries import Outcome
 from feedweir.delivery.webhooks.sender import WebhookSender
 from feedweir.jobs.followers import events_after
+from feedweir.model.values import replace
 
 
 class ScheduledSender(WebhookSender):

@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from html import escape, unescape
 
@@ -12,6 +12,7 @@ import msgspec
 from feedweir import url_tokens, urls
 from feedweir.model.entries import Article
 from feedweir.model.feeds import Profile
+from feedweir.model.values import replace
 from feedweir.parsing.plain_text import clip
 from feedweir.store.entries import StoredEntry, outline
 from feedweir.store.token_masks import mask_of

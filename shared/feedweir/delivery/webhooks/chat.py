@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
@@ -10,6 +10,7 @@ from feedweir.delivery.digests import parts
 from feedweir.delivery.digests.parts import DIGEST, Pages, Story
 from feedweir.delivery.webhooks.chat_text import Paragraph, paragraph
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 
 MAX_MESSAGES = 20
 """A digest is this many messages at most. The last one counts the stories that are left out."""

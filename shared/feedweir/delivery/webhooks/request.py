@@ -4,7 +4,6 @@ import base64
 import hmac
 import secrets
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -18,6 +17,7 @@ from feedweir.errors import FetchError
 from feedweir.fetching import policy
 from feedweir.fetching.requests import fetch
 from feedweir.model.event_log import Event, EventWithEntry
+from feedweir.model.values import replace
 from feedweir.model.web import Limits
 from feedweir.ports import Context
 from feedweir.store.token_masks import Masks

@@ -1,6 +1,5 @@
 """The webhooks' retry policy: what a receiver's answer means, and the webhook's progress after it. Pure."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
@@ -8,6 +7,7 @@ from feedweir.delivery.webhooks.values import Attempt, Progress
 from feedweir.jobs import timing
 from feedweir.model.event_log import Event
 from feedweir.model.time import DAY
+from feedweir.model.values import replace
 
 FAILING_AFTER = 3
 """After this many refusals in a row, the receiver is blamed instead of the events."""

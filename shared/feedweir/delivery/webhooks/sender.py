@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -18,6 +17,7 @@ from feedweir.jobs.followers import Follower
 from feedweir.model.event_log import EXTRA_RETENTION, Event
 from feedweir.model.jobs import Job
 from feedweir.model.time import rfc3339
+from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import work_leases
 

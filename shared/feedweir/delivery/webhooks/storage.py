@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import msgspec
@@ -11,6 +11,7 @@ from feedweir import url_tokens
 from feedweir.delivery.webhooks.values import DEFAULT_TYPES, ENTRY_READY, Filter, Progress
 from feedweir.errors import InvalidInput
 from feedweir.model.event_log import Event
+from feedweir.model.values import replace
 from feedweir.ports import Context, Key, KeyRange, Record, Secrets, Table
 from feedweir.store import records, secrets
 from feedweir.store.tenant_lists import TenantLists

@@ -3,13 +3,14 @@
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from operator import attrgetter
 
 import nh3
 
 from feedweir.model.documents import Item
 from feedweir.model.entries import Article
+from feedweir.model.values import replace
 from feedweir.parsing.feeds.authors import normalise_authors
 from feedweir.parsing.feeds.drafts import Person
 from feedweir.parsing.html import code, pictures, players

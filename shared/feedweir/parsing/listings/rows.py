@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from statistics import median_low
 
+from feedweir.model.values import replace
 from feedweir.parsing.dates.locales import infer_locale
 from feedweir.parsing.dates.parse import infer_conventions, parse_date
 from feedweir.parsing.listings.outline import HEADINGS, Node, Outline, within

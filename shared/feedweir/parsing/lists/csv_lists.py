@@ -4,10 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice, takewhile
 
 from feedweir.errors import InvalidInput
+from feedweir.model.values import replace
 from feedweir.parsing.lists.line_lists import TRAILING_COMMENT, is_styled, parse_lines
 from feedweir.parsing.lists.rows import Listed, is_address, may_hold_a_hashtag, names_a_feed, normalise_name, row_from
 

@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from feedweir.errors import InvalidInput
+from feedweir.model.values import replace
 from feedweir.parsing import commented_json
 from feedweir.parsing.lists.rows import IS_A_FEED, Listed, is_address, names_a_feed, normalise_name, row_from
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
+from feedweir.model.values import replace
 from feedweir.parsing.lists.rows import Listed, is_address, row_from
 from feedweir.parsing.plain_text import blank_comments
 

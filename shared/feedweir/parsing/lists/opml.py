@@ -7,9 +7,9 @@ writing, what OPML has no exact place for goes in attributes of our own namespac
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import groupby
 
+from feedweir.model.values import replace
 from feedweir.parsing.lists.rows import Listed, row_from
 from feedweir.parsing.plain_text import blank_comments, decode_entity
 

@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from dataclasses import replace
 
 from feedweir.errors import InvalidInput
+from feedweir.model.values import replace
 from feedweir.parsing.charsets import decode, guess_encoding
 from feedweir.parsing.lists import csv_lists, json_lists, opml
 from feedweir.parsing.lists.rows import IS_A_FEED, Listed

@@ -5,7 +5,7 @@ leave known items above a page that nobody will read.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from feedweir.entries import ingest
 from feedweir.identity.seen import SeenSet
 from feedweir.model.entries import Payload
 from feedweir.model.scrapers import JsonPaths, Scraper
+from feedweir.model.values import replace
 from feedweir.poll import superseded
 from feedweir.ports import Context
 from feedweir.sources import packed_record

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from feedweir.errors import Cause, ParseError
 from feedweir.model.documents import Document, Links
 from feedweir.model.json_paths import Evaluator, TooCostly
 from feedweir.model.scrapers import UNMATCHED, JsonPaths, Scraper
+from feedweir.model.values import replace
 from feedweir.parsing import limits
 from feedweir.parsing.charsets import decode
 from feedweir.parsing.feeds.drafts import ChannelDraft, Draft

@@ -1,10 +1,9 @@
 """Reparsing an API's stored pages, of which today's scraper may read only those since a redesign."""
 
-from dataclasses import replace
-
 from feedweir.identity.seen import DEPARTED_KEPT, Action
 from feedweir.model.documents import Document
 from feedweir.model.scrapers import Scraper
+from feedweir.model.values import replace
 from feedweir.poll import reparse as history
 from feedweir.poll.source import ReparseResult
 from feedweir.ports import Context

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from feedweir.errors import Cause, NotFound, ParseError, PublisherError
 from feedweir.fetching.policy import HostBusy, RequestPolicy
 from feedweir.fetching.responses import body_hash, conditional_headers, response_error, with_advice
 from feedweir.model.feeds import Profile
 from feedweir.model.scrapers import Scraper
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.poll.source import DIRTY_GRACE, Addresses, Attempt, Findings, ReparseResult, ReplayResult, Source
 from feedweir.poll.superseded import Superseded

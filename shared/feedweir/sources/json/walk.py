@@ -1,7 +1,7 @@
 """The pure decisions of a walk, which goes down an API's pages from the newest until it meets known items."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import blake2b
 
@@ -10,6 +10,7 @@ from feedweir.identity.first_sync import Listing
 from feedweir.identity.seen import Action
 from feedweir.identity.signals import Signals, signals_of
 from feedweir.model.documents import Document
+from feedweir.model.values import replace
 from feedweir.sources.json.pages import Page
 
 MAX_PAGES = 2000

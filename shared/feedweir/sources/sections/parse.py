@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from itertools import pairwise
 from urllib.parse import quote, urldefrag
@@ -13,6 +12,7 @@ from lxml.html import HtmlElement
 from feedweir import urls
 from feedweir.errors import Cause, ParseError
 from feedweir.model.documents import Channel, Document, Item
+from feedweir.model.values import replace
 from feedweir.parsing.charsets import page_content_type
 from feedweir.parsing.dates.locales import infer_locale
 from feedweir.parsing.dates.parse import infer_conventions, parse_date

@@ -1,7 +1,6 @@
 """The source for the sections of one page. It is read as a feed is, but is requested as a page."""
 
 import logging
-from dataclasses import replace
 
 from feedweir.entries.documents import parse_response
 from feedweir.errors import Cause, ParseError, PublisherError, ScraperMisfit
@@ -12,6 +11,7 @@ from feedweir.frontier import notice_redirects
 from feedweir.model.documents import Document
 from feedweir.model.entries import Payload
 from feedweir.model.feeds import Profile
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.poll.feed_source import FeedSource
 from feedweir.poll.source import Attempt, Findings, ReparseResult, ReplayResult

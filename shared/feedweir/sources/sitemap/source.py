@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -15,6 +14,7 @@ from feedweir.frontier.model import PageOrigin, is_recent
 from feedweir.model.documents import Channel
 from feedweir.model.entries import Payload
 from feedweir.model.feeds import Profile
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.parsing.sitemaps import Sitemap, SitemapEntry
 from feedweir.poll.superseded import ensure_current

@@ -4,11 +4,12 @@ A sitemap's cut-off is a time such that all it listed then has been dealt with. 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from typing import NamedTuple
 
 from feedweir.frontier.model import is_recent
+from feedweir.model.values import replace
 from feedweir.parsing.sitemaps import SitemapEntry
 
 MAX_DEPTH = 3  # Levels below the feed's own address.

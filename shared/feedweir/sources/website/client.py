@@ -1,7 +1,6 @@
 """Requests a website's own pages: conditionally, within robots.txt, and storing each before it is read."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from feedweir.fetching.policy import HostBusy, RequestPolicy
@@ -10,6 +9,7 @@ from feedweir.fetching.robots import fetch_page
 from feedweir.frontier import notice_redirects
 from feedweir.model.entries import Payload
 from feedweir.model.scrapers import Scraper
+from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.poll.superseded import Superseded, ensure_same_address, is_superseded
 from feedweir.ports import Context

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -11,6 +11,7 @@ import msgspec
 from feedweir import urls
 from feedweir.errors import NotFound
 from feedweir.model.scrapers import Scraper
+from feedweir.model.values import replace
 from feedweir.ports import FORMAT, Blobs
 from feedweir.sources.website.traps import shape_of
 from feedweir.store import records, spill

@@ -1,13 +1,13 @@
 """Reads the rows of one listing page, and guesses which of them are news. It does no I/O."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import accumulate
 
 from feedweir.errors import ParseError
 from feedweir.frontier.model import PageOrigin
 from feedweir.model.entries import Payload
 from feedweir.model.scrapers import Scraper, article_matcher
+from feedweir.model.values import replace
 from feedweir.parsing.charsets import page_content_type
 from feedweir.ports import Context
 from feedweir.sources.scan import MAX_PROBABLY_NEW, Address, Guess, Sync

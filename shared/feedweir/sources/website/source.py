@@ -1,13 +1,13 @@
 """The source for a website with no feed, which a scraper reads."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from feedweir.errors import PublisherError
 from feedweir.fetching.policy import RequestPolicy
 from feedweir.model.entries import Payload
 from feedweir.model.feeds import Profile
 from feedweir.model.scrapers import Scraper
+from feedweir.model.values import replace
 from feedweir.poll.moves import permanent_target
 from feedweir.ports import Context
 from feedweir.sources.address_source import AddressSource

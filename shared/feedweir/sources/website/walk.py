@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 from feedweir.errors import Cause, ParseError, PublisherError
@@ -11,6 +10,7 @@ from feedweir.frontier.notice_redirects import Detour
 from feedweir.model.documents import Channel
 from feedweir.model.entries import Payload
 from feedweir.model.scrapers import Scraper, article_matcher
+from feedweir.model.values import replace
 from feedweir.parsing.charsets import page_content_type
 from feedweir.parsing.pages import scan_page
 from feedweir.ports import Context

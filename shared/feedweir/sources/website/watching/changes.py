@@ -3,7 +3,6 @@
 The entry is written first and the version after it. Every step is safe to repeat, since the entry names its payload.
 """
 
-from dataclasses import replace
 from functools import cached_property
 
 import msgspec
@@ -16,6 +15,7 @@ from feedweir.model.diffs import Diff
 from feedweir.model.documents import Item
 from feedweir.model.entries import Payload
 from feedweir.model.scrapers import Selectors
+from feedweir.model.values import replace
 from feedweir.parsing.articles.extract import extract
 from feedweir.parsing.charsets import page_content_type
 from feedweir.parsing.html.sanitiser import redact_author_emails, sanitise_item

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from lxml.html import HtmlElement
 
+from feedweir.model.values import replace
 from feedweir.sources.website.watching import noise
 
 _HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))

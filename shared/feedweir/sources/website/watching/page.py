@@ -1,7 +1,7 @@
 """Reads a watched page: the lines that are compared, and the item that its entry shows. Pure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from lxml import etree
@@ -10,6 +10,7 @@ from lxml.html import HtmlElement
 from feedweir import urls
 from feedweir.errors import Cause, ParseError
 from feedweir.model.scrapers import Selectors
+from feedweir.model.values import replace
 from feedweir.parsing.articles.extract import Extracted, extract
 from feedweir.parsing.articles.markup import decode_page, parse_html
 from feedweir.parsing.articles.selectors import select
