@@ -4,7 +4,6 @@ import os
 import re
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers
 from feedweir.feeds.declared_state import DeclaredFeed, FeedKey
 from feedweir.feeds.feed_input import check_source
+from feedweir.model.values import replace
 from feedweir.parsing.lists.rows import Listed, is_address
 from feedweir.settings import Scope, Settings, validate_settings
 from feedweir.wiring.registry import REGISTRY

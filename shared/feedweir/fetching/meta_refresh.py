@@ -1,6 +1,5 @@
 """Following a meta refresh, which is the only redirect that a static host can give for a feed that has moved."""
 
-import re
 from collections.abc import Mapping
 
 from feedweir import urls
@@ -15,7 +14,6 @@ from feedweir.parsing.sniffing import find_root
 from feedweir.ports import Context
 
 _HEAD = 1 << 16
-_HTTP_EQUIV = re.compile(rb"(?i)http-equiv")
 _VALIDATORS = ("etag", "last-modified")
 
 
@@ -45,7 +43,7 @@ def fetch_feed(
 
 
 def _refresh_in(response: Response) -> str | None:
-    if response.status != 200 or not _HTTP_EQUIV.search(response.body, 0, _HEAD) or _is_feed(response):
+    if response.status != 200 or b"http-equiv" not in response.body[:_HEAD].lower() or _is_feed(response):
         return None
     return pages.scan_page(response.body[:_HEAD], response.url, response.headers.get("content-type")).any_refresh
 

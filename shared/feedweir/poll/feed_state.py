@@ -1,7 +1,6 @@
 """Pure functions that give a feed its next state, health and poll time, after a poll, an edit or a move."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
 from feedweir.entries.documents import clip_channel
 from feedweir.errors import Cause
@@ -29,8 +28,6 @@ from feedweir.web import wait_headers
 _MAX_FORMER_URLS = 10
 _SHARE_TAG = 10  # The job has this much of the share key, since every character is billed in the due index too.
 
-_Changes = dict[str, Any]  # New values for fields of a State, which is too large to copy at every step.
-
 
 def apply_findings(
     feed: StoredFeed,
@@ -47,7 +44,7 @@ def apply_findings(
     profile, response = _update_profile(feed.profile, findings), findings.response
     large = len(response.body) > LARGE_BODY if response and findings.status == 200 else feed.job.large
     large = large or bool(feed.state.set_aside)  # Retrying quarantined payloads must not put a batch at risk.
-    state = replace(feed.state, **_cache_changes(feed.state, findings) | _outcome_changes(feed.state, findings, now))
+    state = _with_outcome(_with_caches(feed.state, findings), findings, now)
     feed = _reschedule_after_poll(
         replace(feed, profile=profile, state=state), started, findings, settings, registry, now
     )
@@ -119,56 +116,60 @@ def _update_profile(profile: Profile, findings: Findings) -> Profile:
     return profile
 
 
-def _cache_changes(state: State, findings: Findings) -> _Changes:
+def _with_caches(state: State, findings: Findings) -> State:
     """Update what lets the next poll skip work."""
-    changes = _validator_changes(state, findings)
+    state = _with_validators(state, findings)
     if state.dirty:
-        changes.update(dirty=tuple(mark for mark in state.dirty if mark not in findings.settled))
-    if findings.document:
-        filtered = max(state.filtered, findings.filtered)
-        changes.update(seen=findings.seen_version, skipped=findings.skipped, filtered=filtered, gist=findings.gist)
-        if findings.document.items and not findings.document.truncated:
-            changes.update(horizon=None)
-    elif findings.settled:  # A replay may have changed the seen-set since the last document.
-        changes.update(gist=None)
-    return changes
+        state = replace(state, dirty=tuple(mark for mark in state.dirty if mark not in findings.settled))
+    if not findings.document:
+        # A replay may have changed the seen-set since the last document.
+        return replace(state, gist=None) if findings.settled else state
+    is_whole = findings.document.items and not findings.document.truncated
+    return replace(
+        state,
+        seen=findings.seen_version,
+        skipped=findings.skipped,
+        filtered=max(state.filtered, findings.filtered),
+        gist=findings.gist,
+        horizon=None if is_whole else state.horizon,
+    )
 
 
-def _validator_changes(state: State, findings: Findings) -> _Changes:
+def _with_validators(state: State, findings: Findings) -> State:
     """Take the response's validators. A failure keeps the old ones, so the body is asked for again."""
     response = findings.response
     if findings.error or response is None:
-        return {}
+        return state
     etag, modified = safe_validator(response.headers.get("etag")), safe_validator(response.headers.get("last-modified"))
     if response.status == 304:
         # A 304 may omit the validators; the stored ones still hold (RFC 9111 §4.3.4).
-        return {"etag": etag or state.etag, "modified": modified or state.modified}
+        return replace(state, etag=etag or state.etag, modified=modified or state.modified)
     if findings.unsettled:  # Only another fetch can show that a deferred edit has stopped changing.
-        return {"etag": None, "modified": None, "hash": None}
+        return replace(state, etag=None, modified=None, hash=None)
     if findings.broke_off:  # With these validators, the server would never send the rest.
         etag = modified = None
     size = len(response.body) if etag or modified else 0
-    return {"etag": etag, "modified": modified, "hash": body_hash(response.body), "size": size}
+    return replace(state, etag=etag, modified=modified, hash=body_hash(response.body), size=size)
 
 
-def _outcome_changes(state: State, findings: Findings, now: datetime) -> _Changes:
+def _with_outcome(state: State, findings: Findings, now: datetime) -> State:
     new, latest = findings.new, state.latest
     recent = add_recent_poll(state.recent, RecentPoll(now, findings.outcome, findings.status, new))
-    changes: _Changes = {"fetched": now, "status": findings.status, "new": new, "recent": recent, "move": findings.move}
+    state = replace(state, fetched=now, status=findings.status, new=new, recent=recent, move=findings.move)
     if document := findings.document:
         latest = max((date for item in document.items if (date := item.dated(now))), default=latest)
-        changes.update(gaps=state.gaps + findings.turned_over, truncated=document.truncated, empty=not document.items)
+        gaps = state.gaps + 1 if findings.turned_over else state.gaps
+        state = replace(state, gaps=gaps, truncated=document.truncated, empty=not document.items)
     if addresses := findings.addresses:
         latest = max(filter(None, (latest, *addresses.dates[:1])), default=None)
-        changes.update(skipped=findings.skipped)
+        state = replace(state, skipped=findings.skipped)
     if document or addresses:
-        changes.update(latest=latest, grew=_last_growth(state, latest, new, now), warning=findings.warning)
+        state = replace(state, latest=latest, grew=_last_growth(state, latest, new, now), warning=findings.warning)
     if error := findings.error:
         message = clip(str(error), MAX_MESSAGE_LENGTH)
-        changes.update(error=message, cause=error.cause, repeats=state.repeats + 1 if message == state.error else 0)
-    else:
-        changes.update(error=None, cause=None, repeats=0, succeeded=now, successes=state.successes + 1)
-    return changes
+        repeats = state.repeats + 1 if message == state.error else 0
+        return replace(state, error=message, cause=error.cause, repeats=repeats)
+    return replace(state, error=None, cause=None, repeats=0, succeeded=now, successes=state.successes + 1)
 
 
 def _last_growth(state: State, latest: datetime | None, new: int, now: datetime) -> datetime:
@@ -190,7 +191,6 @@ def _with_link_header(links: Links, response: Response) -> Links:
 def _reschedule_after_poll(
     feed: StoredFeed, started: Job, findings: Findings, settings: Settings, registry: Registry, now: datetime
 ) -> StoredFeed:
-    learned: _Changes = {}
     if findings.error:
         if findings.error.cause is Cause.SELECTOR:
             state = replace(health.after_mismatch(feed.state, now), retry_after=None)
@@ -202,10 +202,10 @@ def _reschedule_after_poll(
     else:
         observation = _observe(feed, findings, now)
         decision = decide(feed.id, feed.state.memory, observation, settings, now)
-        state, wait, reason = health.after_success(feed.state), decision.wait, decision.reason
-        learned = {"retry_after": None, "fresh": observation.fresh_for, "memory": decision.memory}
+        state = health.after_success(feed.state)
+        state = replace(state, retry_after=None, fresh=observation.fresh_for, memory=decision.memory)
+        wait, reason = decision.wait, decision.reason
         if applying := rules_for(feed, settings, registry):
-            state, learned = replace(state, **learned), {}
             for rule in applying:
                 state = rule.state(replace(feed, state=state), started, findings, now)
             wait, reason = _apply_pace_rules(replace(feed, state=state), decision, settings, registry, now)
@@ -214,10 +214,8 @@ def _reschedule_after_poll(
         doubt = round(100 * (1 - decision.chance))
     job = replace(feed.job, doubt=doubt)
     if state.health is Health.PAUSED or feed.removed:
-        return replace(
-            feed, state=replace(state, **learned), job=timing.suspend(timing.finish(job, started, None, now))
-        )
-    state = replace(state, **learned, interval=wait, reason=reason, plan=timing_checksum(settings))
+        return replace(feed, state=state, job=timing.suspend(timing.finish(job, started, None, now)))
+    state = replace(state, interval=wait, reason=reason, plan=timing_checksum(settings))
     return replace(feed, state=state, job=timing.finish(job, started, now + timedelta(seconds=wait), now))
 
 

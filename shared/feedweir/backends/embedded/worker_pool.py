@@ -1,7 +1,7 @@
 """The threads of one lane.
 
 Only one thread runs Python at a time, and each switch between busy ones costs CPU. So a thread goes from one job to the
-next, and more are woken only when those at work are held up, as by a server or a large feed.
+next, and their number is doubled only when those at work are held up, by a server, the disk or a very large feed.
 """
 
 import threading
@@ -11,7 +11,8 @@ from collections.abc import Callable
 from queue import SimpleQueue
 
 SLOW_JOB_SECONDS = 2.0
-HELD_UP_SECONDS = 0.01  # When no waiting job has begun for this long, the threads at work are doubled.
+HELD_UP_SECONDS = 0.01  # The process may stand idle for this long while jobs wait, before more threads are woken.
+LONGEST_TURN_SECONDS = 0.25  # However busy it is, no job keeps the others waiting for longer.
 
 Work = Callable[[], None]
 
@@ -23,7 +24,7 @@ class WorkerPool:
         self._wants_work = wants_work
         self._waiting: deque[Work] = deque()
         self._started_at: dict[Work, float] = {}
-        self._last_start = 0.0
+        self._last_start = self._cpu_at_last_start = 0.0
         self._calls: SimpleQueue[bool] = SimpleQueue()  # True wakes a thread, and False ends one.
         self._threads = self._awake = 0
         self._lock = threading.Lock()
@@ -49,9 +50,8 @@ class WorkerPool:
         if not self._waiting:
             return False
         with self._lock:
-            now = time.monotonic()
-            if not self._awake or now - self._last_start >= HELD_UP_SECONDS:
-                self._last_start = now
+            if not self._awake or self._is_held_up():
+                self._note_start()
                 for _ in range(min(self._awake or 1, len(self._waiting))):
                     self._wake_one()
         return True
@@ -60,6 +60,14 @@ class WorkerPool:
         """Tell each thread to end once it finds no job waiting."""
         for _ in range(self._threads):
             self._calls.put(False)
+
+    def _is_held_up(self) -> bool:
+        waited = time.monotonic() - self._last_start
+        computed = time.process_time() - self._cpu_at_last_start
+        return waited - computed >= HELD_UP_SECONDS or waited >= LONGEST_TURN_SECONDS
+
+    def _note_start(self) -> None:
+        self._last_start, self._cpu_at_last_start = time.monotonic(), time.process_time()
 
     def _wake_one(self) -> None:
         if self._awake == self._threads:
@@ -92,5 +100,6 @@ class WorkerPool:
                 self._awake -= 1
                 return None
             job = self._waiting.popleft()
-            self._started_at[job] = self._last_start = time.monotonic()
+            self._note_start()
+            self._started_at[job] = self._last_start
             return job
