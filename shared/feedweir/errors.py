@@ -1,4 +1,4 @@
-"""Every exception that feedweir raises. Libraries' exceptions are wrapped in these at the boundaries."""
+"""The errors that every layer shares. Libraries' exceptions are wrapped in these at the boundaries."""
 
 from enum import StrEnum
 

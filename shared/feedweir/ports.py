@@ -49,13 +49,15 @@ class Index(StrEnum):
     """
 
     DUE = "due"  # Jobs, by shard and time.
-    A = "a"  # All feeds, by id; all entries, by shard and `first_seen`.
-    B = "b"  # Feeds that are not healthy; each feed's entries, by `first_seen`.
-    C = "c"  # Each host's waiting pages, by priority; each feed's searchable text, by when it was written.
-    D = "d"  # Pages, by status and host.
+    A = "a"  # All feeds, and those that a poll paused, by id; all entries, by shard and `first_seen`.
+    B = "b"  # Feeds that are not healthy; each feed's entries, watch's matches and tenant's stories, by time.
+    C = "c"  # Each host's waiting pages, by priority; feeds' searchable text, by time; each story's entries.
+    D = "d"  # Pages, by status and host; all stories' entries, by time.
 
 
 class Record(Struct, frozen=True):
+    """One row of the table. Its `version` is the condition of the next write."""
+
     key: Key
     data: Mapping[str, Any]  # It holds JSON's types; a top-level value may also be bytes.
     version: str | None = None  # Every write changes it. None means that the record is thought to be absent.
@@ -238,11 +240,15 @@ class Log(Protocol):
 
 
 class Bus(Protocol):
+    """Where events are published for other programs: EventBridge on a stack, stdout in an embedded store."""
+
     def publish(self, events: Sequence[Event]) -> None:
         """Publish all of the events, or raise."""
 
 
 class Secrets(Protocol):
+    """Named secret values: SSM on a stack, a private file in an embedded store."""
+
     def get(self, name: str) -> str | None: ...
 
     def put(self, name: str, value: str) -> None: ...
@@ -257,6 +263,8 @@ Series = Mapping[Metric, Mapping[datetime, float]]
 
 
 class Metrics(Protocol):
+    """Counters that are summed over time."""
+
     def record(self, metric: Metric, value: float = 1) -> None:
         """Add to a counter, in memory."""
 
@@ -280,6 +288,8 @@ class Gates(Protocol):
 
 
 class Web(Protocol):
+    """The guarded HTTP client. Call it through `fetching.requests`, which keeps to each host's limits."""
+
     def fetch(self, request: Request, permit: Permit = permit_all) -> Response:
         """Make a request. Any status is a response, and so is a body that broke off; otherwise FetchError is raised.
 
@@ -348,7 +358,7 @@ class Context(Struct, frozen=True):
     rules: HostRules = HostRules()
     tracer: Tracer = Tracer()
     ingesting: Callable[[], AbstractContextManager[None]] = nullcontext  # It is held while a poll parses and stores.
-    # Only an embedded store has it: a named lock that dies with its holder. See store.leases.try_exclusive.
+    # Only an embedded store has it: a named lock that dies with its holder. See store.work_leases.
     try_lock: Callable[[str], AbstractContextManager[bool]] | None = None
     gates: Gates | None = None  # Only an embedded store has them. A stack's are all in its table.
     bucket: Callable[[str], Blobs] | None = None  # Only a stack has it: opens another bucket, such as CDK's.

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 from feedweir import urls
 from feedweir.errors import InvalidInput
 from feedweir.model import filter_syntax, scrapers
-from feedweir.model import setting_parsers as values
+from feedweir.model import setting_parsers as parsers
 from feedweir.model.time import DAY, format_duration
 from feedweir.model.values import replace
 from feedweir.model.web import Limits, Network
@@ -45,7 +45,7 @@ def _setting(default: str, read: Callable[[str], T], help: str, scope: Scope = S
 
 
 def _switch(default: str, help: str, scope: Scope = Scope.FEED) -> bool:
-    return _setting(default, values.switch, help, scope)
+    return _setting(default, parsers.switch, help, scope)
 
 
 @dataclass(frozen=True)
@@ -54,138 +54,138 @@ class Settings:
 
     allow_networks: tuple[Network, ...] = _setting(
         "",
-        values.networks,
+        parsers.networks,
         "Private networks that feedweir may fetch from, as comma-separated CIDRs. It refuses all others.",
         Scope.ENVIRONMENT,
     )
     host_rps: float = _setting(
         "1",
-        values.number(0.001),
+        parsers.number(0.001),
         "The most requests a second to one host. A domain and its subdomains count as one host.",
         Scope.STORE,
     )
     host_concurrency: int | None = _setting(
         "auto",
-        values.unless("auto", values.whole(1, 1000)),
+        parsers.unless("auto", parsers.whole(1, 1000)),
         "The most requests at once to one host. 'auto' is twice the host's rate, and at least 2.",
         Scope.STORE,
     )
     allow_domains: tuple[str, ...] | None = _setting(
         "all",
-        values.unless("all", values.domains),
+        parsers.unless("all", parsers.domains),
         "The only domains that may be fetched, separated by commas, or 'all'.",
         Scope.STORE,
     )
     # A batch of 50 then takes three rounds. With 16, Lambda would bill a fourth for the last two polls.
     concurrency: int = _setting(
         "17",
-        values.whole(1, 256),
+        parsers.whole(1, 256),
         "How many polls one worker runs at once. In an embedded store, polls that have taken 2 seconds stop counting,"
         " up to four times this many in all.",
         Scope.STORE,
     )
     policy: str = _setting(
         "forecast",
-        values.one_of("forecast", "classic", "fixed"),
+        parsers.one_of("forecast", "classic", "fixed"),
         "How polls are timed. 'forecast' polls when the feed is likely to have news, 'classic' speeds up after news "
         "and slows down without it, and 'fixed' polls every interval.",
     )
     patience: float = _setting(
         "1",
-        values.number(0.05, 50),
+        parsers.number(0.05, 50),
         "How the forecast policy trades delay for polls. At 2 it makes about half the polls with twice the delay, and"
         " at 0.5 the reverse.",
     )
     interval: float = _setting(
         "1h",
-        values.duration(1),
+        parsers.duration(1),
         "The time between polls under the fixed policy. Setting it for a feed also selects that policy.",
     )
-    min_interval: float = _setting("5m", values.duration(1), "The shortest time between two polls of a feed.")
-    max_interval: float = _setting("24h", values.duration(1), "The longest time between two polls of a healthy feed.")
-    classic_start: float = _setting("15m", values.duration(1), "The classic policy's first interval.")
+    min_interval: float = _setting("5m", parsers.duration(1), "The shortest time between two polls of a feed.")
+    max_interval: float = _setting("24h", parsers.duration(1), "The longest time between two polls of a healthy feed.")
+    classic_start: float = _setting("15m", parsers.duration(1), "The classic policy's first interval.")
     classic_faster: float = _setting(
         "0.75",
-        values.number(0.01, 1),
+        parsers.number(0.01, 1),
         "The classic policy multiplies its interval by this after a poll that finds new entries.",
     )
     classic_slower: float = _setting(
         "1.25",
-        values.number(1, 100),
+        parsers.number(1, 100),
         "The classic policy multiplies its interval by this after a poll that finds nothing new.",
     )
     classic_blend: float = _setting(
         "0.5",
-        values.number(0, 1),
+        parsers.number(0, 1),
         "The share of the classic policy's interval that comes from the mean gap between entries.",
     )
     classic_alpha: float = _setting(
         "0.3",
-        values.number(0.01, 1),
+        parsers.number(0.01, 1),
         "The weight of the latest gap between entries in the classic policy's moving mean.",
     )
     classic_gaps: int = _setting(
-        "20", values.whole(1, 20), "How many gaps between entries the classic policy's mean covers, up to 20."
+        "20", parsers.whole(1, 20), "How many gaps between entries the classic policy's mean covers, up to 20."
     )
     classic_jitter: float = _setting(
         "0.15",
-        values.number(0, 0.9),
+        parsers.number(0, 0.9),
         "The fraction by which the classic policy may randomly lengthen or shorten each wait.",
     )
     disable_after: int | None = _setting(
         "off",
-        values.unless("off", values.whole(1, 100_000)),
+        parsers.unless("off", parsers.whole(1, 100_000)),
         "Pause a feed after this many failed polls in a row. With 'off', a failing feed keeps being tried.",
     )
     stale_after: float = _setting(
         "90d",
-        values.duration(1, 3650 * DAY),
+        parsers.duration(1, 3650 * DAY),
         "Report a feed as stale when it has had no new entry for this long. It is still polled as before.",
     )
     request_timeout: float = _setting(
         "10s",
-        values.duration(0.1, LONGEST_POLL),
+        parsers.duration(0.1, LONGEST_POLL),
         "The time allowed for connecting to a server and for each read, up to 120 seconds.",
     )
     poll_timeout: float = _setting(
         "60s",
-        values.duration(0.1, LONGEST_POLL),
+        parsers.duration(0.1, LONGEST_POLL),
         "The time allowed for a whole fetch, redirects included, up to 120 seconds.",
     )
     max_body_bytes: int = _setting(
-        "50MB", values.size, "The most bytes that are read from one response, measured after decompression."
+        "50MB", parsers.size, "The most bytes that are read from one response, measured after decompression."
     )
     max_items: int = _setting(
         "10000",
-        values.whole(1, 100_000),
+        parsers.whole(1, 100_000),
         "The most items that are read from one feed document. Later ones are left out.",
     )
     max_xml_depth: int = _setting(
         "256",
-        values.whole(8, 256),
+        parsers.whole(8, 256),
         "The deepest nesting allowed in an XML or JSON feed. A deeper document is refused.",
     )
-    max_redirects: int = _setting("5", values.whole(0, 20), "The most redirects that one fetch follows.")
+    max_redirects: int = _setting("5", parsers.whole(0, 20), "The most redirects that one fetch follows.")
     encoding: str | None = _setting(
         "auto",
-        values.unless("auto", values.encoding),
+        parsers.unless("auto", parsers.encoding),
         "The character encoding of a feed and its pages when they are not UTF-8, such as windows-1251. With 'auto', "
         "their labels or a guess decide.",
     )
     first_sync_limit: int | None = _setting(
         "20",
-        values.unless("all", values.whole(0, 100_000)),
+        parsers.unless("all", parsers.whole(0, 100_000)),
         "How many of a feed's newest items its first poll takes: a number, or 'all'.",
     )
     resync_after: float | None = _setting(
         "15d",
-        values.unless("off", values.duration(1)),
+        parsers.unless("off", parsers.duration(1)),
         "After this long without a successful poll, only the newest first_sync_limit new items count as news, and the"
         " rest are marked initial. 'off' makes them all news.",
     )
     identity: str = _setting(
         "auto",
-        values.one_of("auto", "id", "link", "title"),
+        parsers.one_of("auto", "id", "link", "title"),
         "What tells one item from another. 'auto' weighs all the evidence; 'id', 'link' or 'title' uses that field "
         "alone.",
     )
@@ -201,7 +201,7 @@ class Settings:
     )
     cross_feed_duplicates: str = _setting(
         "mark",
-        values.one_of("mark", "drop"),
+        parsers.one_of("mark", "drop"),
         "What to do with an article that another feed had first: 'mark' it with duplicate_of, or 'drop' it.",
     )
     autodiscover: bool = _switch(
@@ -209,19 +209,19 @@ class Settings:
     )
     rsshub_url: str | None = _setting(
         "https://rsshub.app",
-        values.unless("off", values.base_url),
+        parsers.unless("off", parsers.base_url),
         "The RSSHub server that supplies feeds for platforms that have none, such as Telegram, or 'off'.",
         Scope.STORE,
     )
     search: str = _setting(
         "auto",
-        values.one_of("auto", "on", "off"),
+        parsers.one_of("auto", "on", "off"),
         "When to keep the search index: 'on' always does, 'auto' starts at the first search, and 'off' deletes it.",
         Scope.STORE,
     )
     directory: str = _setting(
         "auto",
-        values.one_of("auto", "on"),
+        parsers.one_of("auto", "on"),
         "When to keep the feed directory up to date: 'on' always does, and 'auto' starts at the first search or seed.",
         Scope.STORE,
     )
@@ -230,7 +230,7 @@ class Settings:
         "on", "Subscribe to the feed's WebSub hub, so that new entries are pushed. This needs public_url."
     )
     backfill: bool = _switch("off", "After the first poll, also take the feed's older entries from its archives.")
-    backfill_pages: int = _setting("100", values.whole(0, 10_000), "The most archive pages that a backfill reads.")
+    backfill_pages: int = _setting("100", parsers.whole(0, 10_000), "The most archive pages that a backfill reads.")
     type: str = _setting(
         "auto",
         str.lower,
@@ -238,71 +238,71 @@ class Settings:
     )
     scraper: scrapers.Scraper | None = _setting(
         "",
-        values.unless("off", scrapers.parse_scraper),
+        parsers.unless("off", scrapers.parse_scraper),
         "The selectors and rules for reading a website that has no feed. On the command line, give a file.",
     )
     sitemap_window: float = _setting(
         "48h",
-        values.duration(60, 3650 * DAY),
+        parsers.duration(60, 3650 * DAY),
         "A sitemap's first poll skips the addresses that were last modified longer ago than this.",
     )
     priority: int = _setting(
         "5",
-        values.whole(1, 10),
+        parsers.whole(1, 10),
         "The base priority of the feed's pages among those waiting to be fetched, from 1 to 10 (first).",
     )
     trailing_slash: bool = _switch("off", "Treat /a and /a/ as different pages.")
     full_text: bool = _switch("off", "Fetch each new entry's page and extract the whole article from it.")
     media: bool = _switch("off", "Download a copy of each new entry's enclosures, such as a podcast's audio.")
     max_media_bytes: int = _setting(
-        "500MB", values.size, "The size of the largest enclosure that is copied when media is on."
+        "500MB", parsers.size, "The size of the largest enclosure that is copied when media is on."
     )
     media_types: str = _setting(
         "audio/*,video/*,image/*",
-        values.header_text,
+        parsers.header_text,
         "The content types that are copied when media is on, separated by commas.",
     )
     redact_emails: bool = _switch("off", "Leave e-mail addresses out of entries' authors and extensions.")
     stories: bool = _switch("off", "Group the new entries that report one event into stories.", Scope.STORE)
     entry_ready: str = _setting(
         "auto",
-        values.one_of("auto", "on"),
+        parsers.one_of("auto", "on"),
         "When to make EntryReady events: 'on' always does, and 'auto' does while a watch, a webhook or stories need "
         "them.",
         Scope.STORE,
     )
     retention_days: int = _setting(
         "30",
-        values.whole(0, 36_500),
+        parsers.whole(0, 36_500),
         "How many days to keep entries, payloads and events after they are first seen. 0 keeps everything.",
     )
     export_every: float | None = _setting(
         "off",
-        values.unless("off", values.duration(60, DAY)),
+        parsers.unless("off", parsers.duration(60, DAY)),
         "How often to export new entries to NDJSON files, or 'off'.",
         Scope.STORE,
     )
     export_raw: bool = _switch("off", "Include the raw payloads in NDJSON exports.", Scope.STORE)
     public_url: str | None = _setting(
         "off",
-        values.unless("off", values.base_url),
+        parsers.unless("off", parsers.base_url),
         "The address at which the internet reaches the API's public routes. WebSub needs it, and the addresses of "
         "push endpoints and outlets begin with it.",
         Scope.STORE,
     )
     user_agent: str | None = _setting(
         "default",
-        values.unless("default", values.header_text),
+        parsers.unless("default", parsers.header_text),
         "The User-Agent header to send in place of feedweir's own.",
     )
     proxy: str | None = _setting(
         "off",
-        values.unless("off", values.proxy),
+        parsers.unless("off", parsers.proxy),
         "The HTTP proxy to fetch through, such as http://user:password@proxy.example:3128, or 'off'.",
     )
     tracing: str | None = _setting(
         "off",
-        values.unless("off", values.base_url),
+        parsers.unless("off", parsers.base_url),
         "The address of an OpenTelemetry collector to send traces to, or 'off'.",
         Scope.ENVIRONMENT,
     )
@@ -317,9 +317,11 @@ class Settings:
         return replace(self, **known) if known else self
 
     def expired_before(self, now: datetime) -> datetime | None:
+        """Return the time before which stored things have expired, or None if everything is kept."""
         return now - timedelta(days=self.retention_days) if self.retention_days else None
 
     def check_bounds(self, changed: Container[str]) -> None:
+        """Raise InvalidInput if one of the `changed` settings has put min_interval above max_interval."""
         if self.min_interval <= self.max_interval:
             return
         least, most = format_duration(self.min_interval), format_duration(self.max_interval)

@@ -1,5 +1,6 @@
 """Polls that keep their place in a stack's due index."""
 
+import threading
 from datetime import timedelta
 
 import pytest
@@ -135,6 +136,29 @@ def test_the_late_polls_of_a_large_shard_are_estimated(aws, monkeypatch):
     park(aws.ctx, [HOUR] * 10, "one.example")
     assert parking.count_due(aws.ctx.table, aws.clock.now()) == 0
     assert parking.count_due(aws.ctx.table, aws.clock.now() + timedelta(days=1)) == 10
+
+
+def test_large_shards_are_counted_side_by_side_and_only_if_the_number_is_wanted(aws, monkeypatch):
+    monkeypatch.setattr(parking, "_SAMPLE", 4)
+    hosts = {jobs.shard_of(host): host for host in (f"{n}.example" for n in range(8))}.values()
+    now = aws.clock.now()
+    parked = (
+        timing.schedule(Job(POLL, f"{host}-{n}", host=host), now + timedelta(hours=1), now)
+        for host in hosts
+        for n in range(5)
+    )
+    table, tomorrow = aws.ctx.table, now + timedelta(days=1)
+    table.put([jobs.with_job(Record(jobs.key_of(POLL, job.key), {}), parking.placed(aws.ctx, job)) for job in parked])
+    all_have_begun, count = threading.Barrier(len(hosts), timeout=10), table.count
+
+    def count_with_the_others(*arguments):
+        all_have_begun.wait()
+        return count(*arguments)
+
+    monkeypatch.setattr(table, "count", count_with_the_others)
+    assert parking.count_due(table, tomorrow) == 5 * len(hosts)
+    all_have_begun.abort()
+    assert (parking.any_due(table, now), parking.any_due(table, tomorrow)) == (False, True)
 
 
 def test_catching_up_remembers_only_so_many_and_sends_each_poll_once(aws, monkeypatch):

@@ -16,7 +16,7 @@ from feedweir.model.values import replace
 from feedweir.ports import QueueDepth
 from feedweir.store import dispatcher_state, jobs
 from feedweir_functions import dispatcher as function
-from tests.jobs.test_watching import Stuck
+from tests.jobs.test_alarm_counts import Stuck
 from tests.support.fleet import add_polls
 from tests.support.world import lambda_context
 

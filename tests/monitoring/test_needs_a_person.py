@@ -51,6 +51,30 @@ def test_a_gone_feed_that_an_earlier_release_stored_is_named(embedded, site):
     assert len(problems(embedded, "feed_given_up")) == 1
 
 
+@pytest.mark.parametrize(
+    ("reason", "by"),
+    [
+        ("the publisher says that the feed is gone (HTTP 410)", "gone"),
+        ("3 failures in a row (disable_after)", "disable_after"),
+        ("paused", "person"),
+    ],
+)
+def test_an_earlier_releases_pause_is_known_by_its_reason(embedded, site, reason, by):
+    feed = polled(embedded, site.serve("/feed", rss(1)))
+    old = {"health": "paused", "reason": reason}
+    records.update(embedded.ctx.table, Key(f"feed#{feed.id}", "feed"), lambda it: replace(it, data={**it.data, **old}))
+    assert embedded.feeds.get(feed.id).paused_by == by
+
+
+def test_who_paused_a_feed_is_stored_apart_from_the_reason_until_it_is_resumed(embedded, site):
+    feed = polled(embedded, site.serve("/feed", Page(status=410)))
+    table, key = embedded.ctx.table, Key(f"feed#{feed.id}", "feed")
+    records.update(table, key, lambda it: replace(it, data={**it.data, "reason": "other words"}))
+    assert embedded.feeds.get(feed.id).paused_by == "gone"
+    embedded.feeds.resume(feed.id)
+    assert "paused_by" not in records.read(table, key).data
+
+
 def test_workers_that_have_stopped_are_named_though_nothing_is_due(world, site):
     feed = polled(world, site.serve("/feed", rss(1)), interval="12h", min_interval="12h")
     assert problems(world) == []

@@ -79,10 +79,8 @@ def test_media_is_refused_without_waiting_for_it(web, raw):
     assert (response.body, response.cut.cause) == (b"", Cause.MEDIA)
 
 
-@pytest.mark.parametrize(("status", "refuse"), [(200, False), (404, True)])
-def test_media_is_read_on_request_or_with_an_error(web, site, status, refuse):
-    url = site.serve("/", Page(b"GIF89a\0\1", status, {"Content-Type": "image/gif"}))
-    response = web.fetch(get(url, refuse_media=refuse))
+def test_media_that_comes_with_an_error_is_read(web, site):
+    response = web.fetch(get(site.serve("/", Page(b"GIF89a\0\1", 404, {"Content-Type": "image/gif"}))))
     assert (response.body, response.cut) == (b"GIF89a\0\1", None)
 
 

@@ -51,11 +51,10 @@ def add(ctx: Context, new: Sequence[StoredEntry], keys_by_uid: Mapping[str, Dupl
     """Put the new entries, marking or dropping the copies. Returns those that were put."""
     links = {entry.uid: keys_by_uid[entry.uid].link for entry in new}
     for entry in new:
-        if keys_by_uid[entry.uid].link_is_shared and (link := links.pop(entry.uid)):
-            # The link's first item claimed it, before anything showed that it was shared.
-            duplicate_claims.invalidate(
-                ctx.table, duplicate_claims.key_of(entry.tenant_id, "link", link), entry.feed_id
-            )
+        shared_link = links.pop(entry.uid) if keys_by_uid[entry.uid].link_is_shared else None
+        if shared_link:  # The link's first item claimed it, before anything showed that it was shared.
+            key = duplicate_claims.key_of(entry.tenant_id, "link", shared_link)
+            duplicate_claims.invalidate(ctx.table, key, entry.feed_id)
     by_link, link_claims = _claim_values(ctx, new, "link", links)
     # Only a link's winner claims the text, or two copies could each lose one claim to the other.
     winners = [entry for entry in new if entry.uid not in by_link]

@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class IngestResult:
+    """The entries that a document added, and the seen-set as it left it."""
+
     added: tuple[StoredEntry, ...]
     seen_version: str | None
     seen: SeenSet

@@ -37,14 +37,14 @@ def ingest_page(
 ) -> list[StoredEntry]:
     """Put the page's entry, or revise it. Returns the entry if it is new, and is safe to repeat.
 
-    `ctx.settings` must be the feed's. `asked_for` is the address that redirected to `url`, if one did.
+    `ctx.settings` must be the feed's. `asked_for` is the address that redirected to `url`, if one did. With
+    `adds_only`, an entry that exists is left as it is.
     """
     item = replace(item, canonical_link=item.canonical_link or url)
     if ctx.settings.redact_emails:
         item = redact_author_emails(item)
-    entry = writer.build(
-        feed, _uid_of(ctx, feed, url), item, fetch_id, poll=max(feed.state.successes, 1), initial=initial
-    )
+    uid = removals.page_uid(ctx, feed.id, url)
+    entry = writer.build(feed, uid, item, fetch_id, poll=max(feed.state.successes, 1), initial=initial)
     if known := records.read(ctx.table, entries.key_of(entry.uid)):
         if not adds_only:
             removals.page_is_back(ctx, entry.uid)
@@ -74,12 +74,8 @@ def _with_one_more_filtered(feed: StoredFeed) -> StoredFeed | None:
 
 def has_had_page(ctx: Context, feed: StoredFeed, url: str) -> bool:
     """Whether the feed has an entry for this address, or had one that has expired."""
-    uid = _uid_of(ctx, feed, url)
+    uid = removals.page_uid(ctx, feed.id, url)
     return bool(records.read(ctx.table, entries.key_of(uid)) or last_page_hash(ctx.table, feed.id, uid))
-
-
-def _uid_of(ctx: Context, feed: StoredFeed, url: str) -> str:
-    return removals.page_uid(ctx, feed.id, url)
 
 
 def _was_an_item(ctx: Context, feed: StoredFeed, addresses: Set[str | None]) -> bool:

@@ -158,8 +158,8 @@ def _put_batch(
 def _is_only_read_better(ctx: Context, uid: str, item: Item, items_in: Callable[[str], _ItemsById]) -> bool:
     """Whether the item differs from its entry only because today's parser reads it better, with no publisher's edit.
 
-    The seen-set can tell for the items that a feed lists (see identity.upgrade). For the rest, the entry's payload is
-    parsed again.
+    The seen-set can tell for the items that a feed lists (see identity.parser_upgrade). For the rest, the entry's
+    payload is parsed again.
     """
     for entry in entries.read(ctx, [uid]):
         if sanitise_item(item) != entry.article:

@@ -14,11 +14,12 @@ from feedweir.model.jobs import Done, Job
 from feedweir.ports import Context
 from feedweir.store import entries, feeds, seen
 
-MAX_SEARCHED = 20_000  # Of the feed's newest entries.
+MAX_SEARCHED = 20_000  # Only this many of the feed's newest entries are looked through.
 _BATCH = 100
 
 
 def run(base: Context, job: Job) -> Done:
+    """Heed the tombstones of one payload. The job's key is its fetch id, which begins with the feed's id."""
     feed = feeds.read(base.table, str(uuid.UUID(job.key.partition("-")[0])))
     if not feed or feed.removed:
         return Done()

@@ -7,8 +7,7 @@ from feedweir.model.entries import Article, Entry, RawRef
 from feedweir.model.feeds import State
 from feedweir.parsing.html.text import html_to_text
 from feedweir.ports import Context
-from feedweir.store import enclosures, entries, feeds, readiness
-from feedweir.store import last_seen as presence
+from feedweir.store import enclosures, entries, feeds, last_seen, readiness
 from feedweir.store.entries import StoredEntry
 from feedweir.store.last_seen import Absence
 from feedweir.store.readiness import Readiness
@@ -22,7 +21,7 @@ def read(ctx: Context, uids: Sequence[str]) -> Iterator[Entry]:
     stored = [(record, ready) for record, ready in zip(found[::2], found[1::2], strict=True) if record]
     feed_ids = {record.data["feed_id"] for record, _ in stored}
     states = {feed.id: feed.state for feed in feeds.read_many(ctx.table, feed_ids)}
-    absences = presence.read(ctx.table, [record for record, _ in stored])
+    absences = last_seen.read(ctx.table, [record for record, _ in stored])
     for (record, ready), absence in zip(stored, absences, strict=True):
         entry = entries.from_record(ctx.blobs, record)
         yield entry_view(entry, absence, states.get(entry.feed_id), ctx.blobs.storage, readiness.from_record(ready))
@@ -33,7 +32,7 @@ def entry_view(
 ) -> Entry:
     """Build the user's view of an entry. `storage` is where its media copies are; a new entry has none yet."""
     article, page = entry.article, entry.page
-    last_seen, seen_count = presence.seen_stats(entry, absence, feed)
+    last_seen_at, seen_count = last_seen.seen_stats(entry, absence, feed)
     return Entry(
         **{name: getattr(article, name) for name in _ARTICLE},
         enclosures=enclosures.enclosures_of(entry, storage),
@@ -45,7 +44,7 @@ def entry_view(
         full_text=entry.full_text,
         full_text_error=page.error if page else None,
         first_seen=entry.first_seen,
-        last_seen=last_seen,
+        last_seen=last_seen_at,
         seen_count=seen_count,
         raw_refs=(*entry.raw_refs, RawRef(page.fetch_id)) if page and page.fetch_id else entry.raw_refs,
         content_hash=entry.content_hash,

@@ -106,7 +106,8 @@ def revise(
         if compare and not diff:
             return None
         earlier = [ref for ref in entry.raw_refs if ref.fetch_id != fetch_id]
-        refs = (*earlier[:1], *earlier[1:][2 - entries.MAX_RAW_REFS :], RawRef(fetch_id, item.offset, item.length))
+        first, recent = earlier[:1], earlier[1:][-(entries.MAX_RAW_REFS - 2) :]
+        refs = (*first, *recent, RawRef(fetch_id, item.offset, item.length))
         edited = replace(entry, article=article, raw_refs=refs, tags=feed.profile.tags, diff=diff)
         for hooks in hooks_for(ctx, entry):
             edited = hooks.carried_over(entry, edited, ctx.settings)

@@ -50,21 +50,24 @@ class _Hops:
     ) -> None:
         self._ctx, self._policy, self._before_hop = ctx, policy, before_hop
         self._deadline = request.limits.deadline
-        self._begun = 0
+        self._hops_begun = 0
         self._slot: _Slot | None = None
 
     def permit(self, url: str) -> AbstractContextManager[None]:
-        self._begun += 1
-        if self._begun > 1:
+        """Exchange the last hop's slot for the next one's. The first hop's was taken before the request began."""
+        self._hops_begun += 1
+        if self._hops_begun > 1:
             self.give_back()
             self.take_slot(url, max(min(self._policy.max_wait or 0, self._deadline / 2), _REDIRECT_WAIT))
         return nullcontext()
 
     def take_slot(self, url: str, max_wait: float) -> None:
-        ctx, policy, is_redirect = self._ctx, self._policy, self._begun > 1
+        """Check that the hop is allowed, reserve a slot for it, and sleep until that begins."""
+        ctx, policy, is_redirect = self._ctx, self._policy, self._hops_begun > 1
         delay, host = self._before_hop(url) or 0, budgets.host_of(url, ctx.rules)
         check_allowed(ctx, url)
-        needs_slot = delay or host != policy.alone_at or self._begun > 2  # One redirect is within any host's cap.
+        # A request that has its host to itself needs no slot, and one redirect is within any host's cap.
+        needs_slot = delay or host != policy.alone_at or self._hops_begun > 2
         if needs_slot and policy.max_wait is not None:
             slot = _Slot(ctx, host, policy, self._deadline, 0 if policy.burst else delay, is_redirect=is_redirect)
             starts_at = slot.reserve(max_wait + (delay if is_redirect else 0))
@@ -120,7 +123,7 @@ def _change_gate(ctx: Context, host: str, edit: Callable[[Gate], Gate | None]) -
         now = ctx.clock.time()
         needs_rewind = budgets.rewind(gate, now) is not None
         edited = None if needs_rewind else edit(gate)
-        return replace(edited, written=int(now)) if edited and edited.written != int(now) else edited
+        return replace(edited, written=int(now)) if edited else None
 
     written = _gates(ctx).change(host, stamped)
     if needs_rewind:
@@ -196,6 +199,7 @@ class _Slot:
                 pause = min(2 * pause, 0.4)
 
     def release(self) -> None:
+        """Give back the lease, unless letting it expire holds up nobody and saves a write."""
         ctx, crawled = self._ctx, bool(self._delay)
 
         def released(gate: Gate) -> Gate:

@@ -23,6 +23,8 @@ _OWN_HOST_DEADLINE = 6.0  # A request that has its host to itself may take longe
 
 
 class RequestPolicy(Struct, frozen=True):
+    """How long a request may wait for its host, and which of a batch's tighter limits it has."""
+
     max_wait: float | None = MAX_WAIT  # None ignores the host's budget altogether.
     alone_at: str | None = None  # The dispatcher knows that nothing else is asking this host.
     in_batch: bool = True  # Other hosts' jobs are waiting for the thread.

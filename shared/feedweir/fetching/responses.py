@@ -1,9 +1,11 @@
-"""Pure functions that turn a response into an error, or into the validators for a conditional request."""
+"""Pure functions that turn a response into an error, a new address, or the validators for the next request."""
 
 from hashlib import sha256
 from http import HTTPStatus
+from itertools import takewhile
 
-from feedweir.errors import Cause, PublisherError
+from feedweir import urls
+from feedweir.errors import Cause, InvalidInput, PublisherError
 from feedweir.model.web import Response
 from feedweir.parsing.sniffing import is_challenge
 
@@ -54,6 +56,25 @@ def with_advice(error: PublisherError) -> PublisherError:
     """Add advice to the error's message, if there is any for its cause."""
     advice = _ADVICE.get(error.cause)
     return PublisherError(error.cause, f"{error}; {advice}") if advice else error
+
+
+def permanent_target(url: str, response: Response) -> str | None:
+    """Return the address that `url` has moved to for good, which is the last that only permanent redirects led to.
+
+    A temporary redirect may follow it, as to a mirror. One that leads back to `url` shows a detour to set a cookie.
+    """
+    hops = list(takewhile(lambda hop: hop.is_permanent, response.redirects))
+    if not hops or as_feed_address(response.url) == as_feed_address(url):
+        return None
+    return as_feed_address(hops[-1].target)
+
+
+def as_feed_address(url: str | None) -> str | None:
+    """Spell an address that a publisher gave as a feed's is stored, or return None if no feed can have it."""
+    try:
+        return urls.feed_address(url) if url else None
+    except InvalidInput:
+        return None
 
 
 def body_hash(body: bytes) -> str:

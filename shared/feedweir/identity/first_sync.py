@@ -74,7 +74,7 @@ def left_before_the_first_sync(listing: Listing, seen: SeenSet, followed: dateti
 
 
 def _after_an_empty_start(listing: Listing, followed: datetime) -> set[int]:
-    """A feed that began empty is either new, so its first posts are news, or was briefly broken."""
+    """Return the old items of a feed that began empty. Many show that it was briefly broken, and a few are news."""
     return listing.new_before(followed) if len(listing.new_before(followed - _LATE)) > _MAX_LATE_POSTS else set()
 
 
@@ -85,7 +85,7 @@ def _below_the_known(listing: Listing) -> set[int]:
 
 
 def _below_the_cut(listing: Listing) -> set[int]:
-    """Handle a feed whose documents were all cut short so far. One that is never closed may append its news."""
+    """Return the old items of a feed that was cut short until now. One that is never closed may append its news."""
     end = max(listing.known, default=len(listing.dates))
     below = {at for at in listing.new if at > end}
     if not listing.truncated:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
 
-from feedweir.identity import edits, matching, removal_evidence, wording
-from feedweir.identity import first_sync as initial
+from feedweir.identity import edits, first_sync, matching, removal_evidence, wording
 from feedweir.identity.matching import MatchOptions, Pairs
 from feedweir.identity.seen import DEPARTED_KEPT, Action, Churn, SeenItem, SeenSet, Step, new_seed, seed_of_id
 from feedweir.identity.signals import Signals, details_of, signals_of, words_of
@@ -64,7 +63,7 @@ def reconcile(seen: SeenSet, document: Document, options: ReconcileOptions) -> t
         pairs = options.match([listed[at].signals for at in which], [each.signals for each in known], how)
         return {which[index]: known[other] for index, other in pairs.items()}
 
-    # Some hubs pass on the whole feed, and not only what has changed in it.
+    # First, the items that were seen before. Some hubs pass on the whole feed, and not only what has changed in it.
     is_full_length = options.arrival is Arrival.FROM_HUB and len(positions) >= min(seen.widest, len(seen.present))
     matched = match_against(seen.rows, positions, whole=polled or is_full_length)
     rows, steps = _update_known(listed, matched, seen, options)
@@ -78,6 +77,7 @@ def reconcile(seen: SeenSet, document: Document, options: ReconcileOptions) -> t
         seeds.update(known.seed for known in archived)
         new = [position for position in new if position not in rows]
 
+    # Then the new items. Each gets a row, even if it gets no entry.
     unwanted = {position for position in new if options.wanted and not options.wanted(items[position])}
     wanted = [position for position in new if position not in unwanted]
     actions = _choose_actions(document, wanted, list(matched), seen, options)
@@ -90,7 +90,8 @@ def reconcile(seen: SeenSet, document: Document, options: ReconcileOptions) -> t
         if action is not None:
             steps.append(Step(action, seed, position))
 
-    # An empty feed is mostly a publisher's mishap, and a part of one says nothing about the rest.
+    # Last, the items that are no longer listed. An empty feed is mostly a publisher's mishap, and a part of one says
+    # nothing about the rest.
     whole = polled and not document.truncated
     after = seen
     if polled and not options.replay:
@@ -99,7 +100,7 @@ def reconcile(seen: SeenSet, document: Document, options: ReconcileOptions) -> t
     in_order = [rows[position] for position in sorted(rows)]
     is_complete = _is_complete(document, options)
     doubted_since = removal_evidence.doubted_since(seen, document, in_order, options.now) if is_complete else None
-    partial = doubted_since is not None if is_complete else options.replay or not (whole and items)
+    partial = (doubted_since is not None) if is_complete else (options.replay or not (whole and items))
     buried = _bury(seen, document, in_order, options)
     after, left = _with_present(after, in_order, len(positions), buried.seeds, partial=partial)
     steps += [Step(Action.LEAVE, known.seed) for known in left if not known.skipped]
@@ -169,22 +170,22 @@ def _choose_actions(
     """Choose the action for each new item, oldest first. An item with None is only marked as seen."""
     if not new:
         return {}
-    ordered = initial.oldest_first(document.items, new, options.now)
+    ordered = first_sync.oldest_first(document.items, new, options.now)
     if options.chosen is not None:
         return {position: options.chosen[position] for position in ordered if position in options.chosen}
     if options.arrival is Arrival.PUSHED:
         return dict.fromkeys(ordered, Action.ADD)
-    listing = initial.Listing.of(document, new, known, options.now)
-    first_sync = initial.listed_before_following(listing, seen, options.followed)
+    listing = first_sync.Listing.of(document, new, known, options.now)
+    already_there = first_sync.listed_before_following(listing, seen, options.followed)
     if seen.first_revision is not None and options.revision == seen.first_revision:
-        first_sync |= initial.left_before_the_first_sync(listing, seen, options.followed)
-    history = initial.before_horizon(listing, options.horizon, options.now) if options.horizon else set()
-    news = [position for position in ordered if position not in first_sync and position not in history]
+        already_there |= first_sync.left_before_the_first_sync(listing, seen, options.followed)
+    history = first_sync.before_horizon(listing, options.horizon, options.now) if options.horizon else set()
+    news = [position for position in ordered if position not in already_there and position not in history]
     if options.resync or (options.horizon and not known):
         history.update(_all_but_the_newest(news, options.limit if options.limit != 0 else _NEWS_AFTER_A_GAP))
     actions: dict[int, Action | None] = dict.fromkeys(ordered, Action.ADD)
-    actions.update(dict.fromkeys(first_sync | history, Action.ADD_INITIAL))
-    limited = [position for position in ordered if position in first_sync and position not in history]
+    actions.update(dict.fromkeys(already_there | history, Action.ADD_INITIAL))
+    limited = [position for position in ordered if position in already_there and position not in history]
     return actions | dict.fromkeys(_all_but_the_newest(limited, options.limit))
 
 
@@ -223,5 +224,5 @@ def _with_present(
 
 def _substance(seen: SeenSet) -> object:
     """Return what is worth a write: not the order, nor the signals that some feeds change on every request."""
-    rows = {(k.seed, k.signals.title, k.signals.text, k.details, k.churn) for k in seen.present}
+    rows = {(row.seed, row.signals.title, row.signals.text, row.details, row.churn) for row in seen.present}
     return seen.synced, set(seen.tombstones), seen.doubted_since, rows

@@ -54,7 +54,7 @@ def bury(seen: SeenSet, document: Document, listed: Sequence[SeenItem], *, pushe
     heeded = set() if pushed else set(seen.tombstones)
     listed_ids, listed_seeds = {row.signals.id for row in listed}, {row.seed for row in listed}
     by_id = {row.signals.id: row for row in reversed(seen.rows)}  # Of the items that had one id, the latest counts.
-    has_strangers = False
+    names_unknown_items = False
     for position, tombstone in enumerate(document.tombstones):
         if fingerprint(tombstone) in heeded:
             continue
@@ -62,11 +62,11 @@ def bury(seen: SeenSet, document: Document, listed: Sequence[SeenItem], *, pushe
         if not item_id or item_id in listed_ids:
             continue
         if (known := by_id.get(item_id)) is None:
-            has_strangers = True
+            names_unknown_items = True
         elif known.seed not in listed_seeds and not known.skipped:
             buried.steps.append(Step(Action.BURY, known.seed, position))
             buried.seeds.add(known.seed)
-    if has_strangers and (seen.forgotten is not None or seen.archived):
+    if names_unknown_items and (seen.forgotten is not None or seen.archived):
         buried.steps.append(Step(Action.BURY_FORGOTTEN, b""))
     return buried
 

@@ -22,6 +22,7 @@ class DocumentClues:
 
 
 def is_same(pair: Evidence, clues: DocumentClues) -> bool:
+    """Whether the item is the old one that it was compared with."""
     if "id" in pair.different:
         return _under_a_new_id(pair, clues)
     if "id" not in pair.own:
@@ -75,6 +76,7 @@ def _under_a_new_id(pair: Evidence, clues: DocumentClues) -> bool:
 
 
 def _without_an_id(pair: Evidence, clues: DocumentClues) -> bool:
+    """Judge an item that has no id, or one that other items share."""
     if "date" in pair.different:  # An item that was only stamped afresh keeps its own link.
         in_place = pair.own_address and not pair.other_address and not clues.links_refilled
         # Only the whole feed shows that the old item made way, and is not listed beside its successor.

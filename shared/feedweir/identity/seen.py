@@ -19,6 +19,8 @@ DEPARTED_KEPT = 200
 
 
 class Churn(NamedTuple):
+    """How an item has been changing, from which identity.edits tells an edit from noise."""
+
     title: int = 0  # The title has changed in this many documents in a row, and likewise the body.
     body: int = 0
     unsaved: bool = False  # An edit was deferred, so the entry lags behind the item.
@@ -29,7 +31,7 @@ class SeenItem(NamedTuple):
 
     seed: bytes  # The entry's uid is made from this.
     signals: Signals
-    details: int
+    details: int  # See `signals.details_of`.
     churn: Churn = Churn()
     skipped: bool = False  # The first-sync limit or a filter left it out, so it has no entry.
 
@@ -38,6 +40,8 @@ class SeenItem(NamedTuple):
 
 
 class Action(IntEnum):
+    """What a step does to an item's entry. The numbers are stored."""
+
     ADD = 0
     ADD_INITIAL = 1
     LEAVE = 2
@@ -68,6 +72,8 @@ class Pending:
 
 
 class SeenSet(Struct, frozen=True):
+    """The items that a feed lists now, and the latest of those that have left it."""
+
     present: tuple[SeenItem, ...] = ()
     departed: tuple[SeenItem, ...] = ()  # The latest to leave comes first.
     widest: int = 0  # This is the most items that one document has listed.
@@ -79,7 +85,7 @@ class SeenSet(Struct, frozen=True):
     forgotten: int | None = None  # This is the earliest date (as in Signals) of the announced items that it dropped.
     unsaved_in: str | None = None  # This payload has the deferred edits.
     outdated: bool = False  # It was written in format 1.
-    parser: int = PARSER_VERSION  # This parser read its rows: see identity.upgrade.
+    parser: int = PARSER_VERSION  # This parser read its rows: see identity.parser_upgrade.
     first_revision: int | None = None  # The poll that began the set had this revision. Two workers may have run it.
     tombstones: tuple[int, ...] = ()  # These are the fingerprints of the last polled document's.
     built: datetime | None = None  # This is the date of the last complete document that was believed.

@@ -13,7 +13,7 @@ MAX_DISPATCHERS = len(jobs.SHARDS)
 MAX_PER_SHARD = 5_000  # A tick takes this many jobs from a shard, so that catching up fits its time and memory.
 MIN_BACKLOG_LIMIT = 20_000
 _BACKLOG_PER_WORKER = 5_000  # A poll worker gets through this many messages in about ten minutes.
-_MAX_SHARES = 4  # A tick looks at the time only between shards, so no share of one may take long.
+_MAX_MULTIPLE = 4  # Of MAX_PER_SHARD. A tick looks at the time only between shards, so none may take long.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Assignment:
     @property
     def per_shard(self) -> int:
         """The jobs that a tick may take from one shard. With fewer shards, it has time for more of each."""
-        return MAX_PER_SHARD * min(self.dispatchers, _MAX_SHARES)
+        return MAX_PER_SHARD * min(self.dispatchers, _MAX_MULTIPLE)
 
     @property
     def backlog_limit(self) -> int:

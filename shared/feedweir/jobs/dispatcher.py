@@ -71,7 +71,8 @@ def tick(ctx: Context, lease: timedelta = LEASE, *, frequent: bool = False, assi
             sender.send(due, resent=False)
             watermarks |= reached
         is_sweep = swept_at is None or now - swept_at >= SWEEP_EVERY
-        for late in listing.late((now - NEVER) // SWEEP_EVERY if is_sweep else None):
+        sweep_number = (now - NEVER) // SWEEP_EVERY if is_sweep else None
+        for late in listing.late(sweep_number):
             sender.send(islice(_lost_jobs(ctx, late, backlog), assignment.per_shard), resent=True)
         swept_at = now if is_sweep else swept_at
         sender.move_overflow()
@@ -186,5 +187,6 @@ def _start_followers(ctx: Context, progress: Progress) -> Progress:
 
 
 def replan_all(ctx: Context, at: datetime) -> None:
+    """Have every feed's next poll planned again, starting at that time."""
     dispatcher_state.start_replan(ctx.table, dispatcher_state.Replan(again_at=ctx.clock.now() + _SETTLING))
     changes.wake(ctx, REPLAN, "feeds", at=at)

@@ -59,6 +59,7 @@ class Follower(ABC):
 
     @property
     def needs_log_after(self) -> str | None:
+        """The cursor after which the log must not be trimmed."""
         return self.cursor
 
     def load(self) -> None:
@@ -70,6 +71,7 @@ class Follower(ABC):
         self._cursor = cursor
 
     def note_gap(self, cursor: str) -> None:
+        """Move past the events that expired unread."""
         log.warning("events up to cursor %s expired from the log before %s had read them", cursor, self.reader)
         self.move(cursor)
 
@@ -178,7 +180,7 @@ def enabled_kinds(ctx: Context) -> list[FollowerKind]:
 
 
 def stop_if_unneeded(ctx: Context, kind: FollowerKind) -> bool:
-    """Stop a follower that runs on demand, if there is none, and return whether it is stopped.
+    """Stop a follower that runs on demand, if nothing needs it, and return whether it is stopped.
 
     It loses its cursor, so that it will not go through the past when it is needed again.
     """

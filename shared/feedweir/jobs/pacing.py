@@ -37,13 +37,15 @@ class Slot(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """What a tick does with one host's jobs, and the host's line afterwards if it is crowded."""
+
     send: list[Slot]
     move: list[Slot]  # These are moved to a later tick.
     line: HostQueue | None
 
 
 def plan_slots(waiting: Sequence[Job], rps: float, line: HostQueue, now: datetime) -> Plan:
-    """Share a tick among one host's jobs. Those likeliest to find news get its slots, as early as the rate allows.
+    """Divide a tick among one host's jobs. Those likeliest to find news get its slots, as early as the rate allows.
 
     The rest go to the end of the host's line, so a tick moves no more jobs than arrive in it, however long that is.
     """
@@ -67,9 +69,8 @@ def plan_slots(waiting: Sequence[Job], rps: float, line: HostQueue, now: datetim
     move = [Slot(job, end + place / rps) for place, job in enumerate(ranked[room:])]
 
     crowded = move or line.moved_until > epoch or any(delay - earliest(job) > _CROWDED for job, delay in send)
-    return Plan(
-        send, move, HostQueue(epoch + free, epoch + end + len(move) / rps, line.rps or rps) if crowded else None
-    )
+    next_line = HostQueue(epoch + free, epoch + end + len(move) / rps, line.rps or rps)
+    return Plan(send, move, next_line if crowded else None)
 
 
 def split_riders(listed: Sequence[Job], now: datetime) -> tuple[list[Job], dict[str, list[Job]]]:

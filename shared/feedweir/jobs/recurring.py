@@ -39,6 +39,7 @@ def wake_for_setting(ctx: Context, setting: str, at: datetime) -> None:
 
 
 def wake_after_deletes(ctx: Context) -> None:
+    """Wake the jobs that must learn of deleted entries, since deleting logs no event."""
     for kind, key in following_deletes(ctx):
         changes.wake(ctx, kind, key)
 

@@ -57,6 +57,7 @@ def handle(
 
 
 def _run(ctx: Context, lane: Lane, ticket: Ticket, *, suspect: bool, short_timeouts: bool, wait_until: float) -> None:
+    """Run the ticket's job, or pass it on to the time or the lane that it needs."""
     poll = ctx.registry.of(PollJob)[POLL]
     try:
         if ticket.kind != POLL:

@@ -10,7 +10,7 @@ from feedweir.model.jobs import Job, Ticket
 from feedweir.model.values import replace
 
 LEAD = timedelta(seconds=70)  # This covers a tick and the index's lag.
-SAFETY_NET = timedelta(minutes=5)
+SAFETY_NET = timedelta(minutes=5)  # A message that has not run after this long may have been lost.
 _FIRST_BACKOFF, _LONGEST_BACKOFF = timedelta(seconds=30), timedelta(hours=1)
 
 

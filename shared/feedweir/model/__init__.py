@@ -1,1 +1,1 @@
-"""The frozen values that every layer shares, and the parsers for settings' values. Nothing here does I/O."""
+"""The frozen values that every layer shares, and the parsers for settings and words. Nothing here does I/O."""

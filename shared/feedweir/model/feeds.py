@@ -25,6 +25,12 @@ class Health(StrEnum):
     PENDING = "pending"  # It has yet to be fetched. This one is only shown, and is never stored or announced.
 
 
+class PausedBy(StrEnum):
+    PERSON = "person"  # A list that a person wrote counts too.
+    GONE = "gone"
+    DISABLE_AFTER = "disable_after"
+
+
 class Outcome(StrEnum):
     NEW_ENTRIES = "new_entries"
     UPDATED = "updated"  # No entry is new, but some were edited or removed.
@@ -34,6 +40,7 @@ class Outcome(StrEnum):
     ERROR = "error"
 
 
+# A recent poll stores its outcome's position here, so a new one goes last.
 _OUTCOMES = (Outcome.NEW_ENTRIES, Outcome.UNCHANGED, Outcome.NOT_MODIFIED, Outcome.ERROR, Outcome.UPDATED)
 
 
@@ -130,6 +137,7 @@ class State(Struct, frozen=True):
 
     health: Health = Health.HEALTHY
     told: Health | None = None  # The last health announced, if a later change is being held back.
+    paused_by: PausedBy | None = None  # An earlier release's pause lacks it, so ask `scheduling.health.paused_by`.
 
     # What the last committed poll saw.
     etag: str | None = None

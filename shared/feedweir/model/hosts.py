@@ -73,7 +73,7 @@ class Gate(Struct, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class HostQueue:
-    """How far ahead the dispatcher has booked a crowded host's slots."""
+    """A crowded host's line, which is how far ahead the dispatcher has booked its slots."""
 
     sent_until: float = 0  # Slots up to here have messages on the queue.
     moved_until: float = 0  # Slots up to here belong to jobs that were postponed.

@@ -150,4 +150,6 @@ def _check_selectors(name: str, selectors: tuple[str, ...] | str | None) -> None
 
 
 def _as_tuple(texts: tuple[str, ...] | str | None) -> tuple[str, ...]:
-    return texts if isinstance(texts, tuple) else (texts,) if texts else ()
+    if isinstance(texts, tuple):
+        return texts
+    return (texts,) if texts else ()

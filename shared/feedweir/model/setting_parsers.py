@@ -13,11 +13,13 @@ from feedweir.model.time import DAY, parse_duration
 from feedweir.model.web import Network
 
 T = TypeVar("T")
+_BYTES_IN = {"": 1, "k": 1024, "m": 1024**2, "g": 1024**3, "t": 1024**4}
 
 
 def duration(least: float, most: float = 365 * DAY) -> Callable[[str], float]:
     def read(text: str) -> float:
-        if not least <= (seconds := parse_duration(text)) <= most:
+        seconds = parse_duration(text)
+        if not least <= seconds <= most:
             raise ValueError(f"expected between {least:g} and {most:.0f} seconds")
         return seconds
 
@@ -46,9 +48,10 @@ def number(least: float, most: float = math.inf) -> Callable[[str], float]:
 
 def size(text: str) -> int:
     match = re.fullmatch(r"(?i)([0-9]{1,12}(?:\.[0-9]+)?)\s*([kmgt]?)(?:i?b|bytes?)?", ungrouped(text))
-    if not match or (size := int(float(match[1]) * 1024 ** " kmgt".index(match[2].lower() or " "))) < 1:
+    count = int(float(match[1]) * _BYTES_IN[match[2].lower()]) if match else 0
+    if count < 1:
         raise ValueError("expected a size such as 500000, 500KB or 50MB")
-    return size
+    return count
 
 
 def networks(text: str) -> tuple[Network, ...]:

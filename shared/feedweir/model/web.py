@@ -39,7 +39,6 @@ class Request:
     proxy: str | None = field(default=None, repr=False)
     method: str = "GET"
     body: bytes | None = None
-    refuse_media: bool = True  # Media means audio, video and images.
     sink: Sink | None = None  # It gets the body instead of the response, so the body is never whole in memory.
 
 
@@ -47,6 +46,10 @@ class Request:
 class Redirect:
     status: int
     target: str
+
+    @property
+    def is_permanent(self) -> bool:
+        return self.status in (301, 308)
 
 
 class Response(Struct, frozen=True):

@@ -29,6 +29,8 @@ _FEED_FORMATS = {"rss", "rdf", "atom", "json"}  # A feed's channel has one of th
 
 
 class FeedSource(Source):
+    """Steps 3 to 6 of a poll, for an address whose one response lists all its items."""
+
     def read(self, ctx: Context, feed: StoredFeed, attempt: Attempt) -> Findings:
         source_changed = _has_source_changed(ctx, feed)
         fetched = self._fetch_or_share(ctx, feed, attempt, conditional=not source_changed)  # 3. Fetch.
@@ -37,7 +39,8 @@ class FeedSource(Source):
         missed = ReplayResult()
         if fetched.missed:
             missed = self.replay(ctx, replace(feed, state=replace(feed.state, dirty=fetched.missed)), None)
-        findings = self._take(ctx, feed, fetched, attempt, None if source_changed else feed.state.hash)
+        last_hash = None if source_changed else feed.state.hash
+        findings = self._store_and_ingest(ctx, feed, fetched, attempt, last_hash)
         return replace(findings, added=missed.added + findings.added, settled=missed.settled | findings.settled)
 
     def _fetch_or_share(self, ctx: Context, feed: StoredFeed, attempt: Attempt, *, conditional: bool) -> Fetched:
@@ -46,7 +49,7 @@ class FeedSource(Source):
                 return line.fetch.load()(ctx, feed, _policy_of(attempt), conditional)
         return _outcome_of(lambda: self.fetch(ctx, feed, attempt, conditional=conditional))
 
-    def _take(
+    def _store_and_ingest(
         self, ctx: Context, feed: StoredFeed, fetched: Fetched, attempt: Attempt, last_hash: str | None
     ) -> Findings:
         response = fetched.response
@@ -64,6 +67,7 @@ class FeedSource(Source):
         return self._ingest(ctx, feed, payload, findings, gist)  # 5. Match its items. 6. Put entries, and apply edits.
 
     def fetch(self, ctx: Context, feed: StoredFeed, attempt: Attempt, *, conditional: bool) -> Response:
+        """Make the request of step 3. A source that needs another kind of request overrides this."""
         return _request(ctx, feed, _policy_of(attempt), conditional)
 
     def replay(self, ctx: Context, feed: StoredFeed, revision: int | None) -> ReplayResult:

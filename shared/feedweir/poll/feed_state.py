@@ -48,9 +48,7 @@ def apply_findings(
     feed = _reschedule_after_poll(
         replace(feed, profile=profile, state=state), started, findings, settings, registry, now
     )
-    host = budgets.host_of(profile.url, rules)
-    if (feed.job.host, feed.job.large) != (host, large):
-        feed = replace(feed, job=replace(feed.job, host=host, large=large))
+    feed = replace(feed, job=replace(feed.job, host=budgets.host_of(profile.url, rules), large=large))
     feed = _advance_share(feed, findings.share, now)
     if not (findings.move and findings.move.due):
         return feed
@@ -153,6 +151,7 @@ def _with_validators(state: State, findings: Findings) -> State:
 
 
 def _with_outcome(state: State, findings: Findings, now: datetime) -> State:
+    """Update what users are shown of the latest polls."""
     new, latest = findings.new, state.latest
     recent = add_recent_poll(state.recent, RecentPoll(now, findings.outcome, findings.status, new))
     state = replace(state, fetched=now, status=findings.status, new=new, recent=recent, move=findings.move)
@@ -191,6 +190,7 @@ def _with_link_header(links: Links, response: Response) -> Links:
 def _reschedule_after_poll(
     feed: StoredFeed, started: Job, findings: Findings, settings: Settings, registry: Registry, now: datetime
 ) -> StoredFeed:
+    """Update the feed's health and book its next poll: by the back-off after a failure, or else by the scheduler."""
     if findings.error:
         if findings.error.cause is Cause.SELECTOR:
             state = replace(health.after_mismatch(feed.state, now), retry_after=None)
@@ -268,7 +268,7 @@ def _apply_pace_rules(
 
 
 def _backoff(state: State, settings: Settings, failed_at: datetime) -> health.Wait:
-    if state.cause is Cause.SELECTOR:
+    if state.cause is Cause.SELECTOR:  # The site answers and articles may still come, so it keeps its usual pace.
         settings = replace(settings, max_interval=settings.interval)
     return health.backoff(state, settings, failed_at)
 

@@ -26,7 +26,8 @@ class Fetched(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class SharedFetch(Line):
-    """A way to fetch for the feeds that it applies to. The flag says whether the feed's own validators still hold."""
+    """A way to fetch for the feeds that it applies to."""
 
+    # Its last argument says whether the feed's own validators still hold.
     fetch: Lazy[Callable[[Context, StoredFeed, RequestPolicy, bool], Fetched]]
     applies: Callable[[StoredFeed, Settings], object]

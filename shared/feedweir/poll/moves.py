@@ -2,10 +2,9 @@
 
 from itertools import takewhile
 
-from feedweir import urls
 from feedweir.entries.documents import parse_response
-from feedweir.errors import InvalidInput, PublisherError
-from feedweir.fetching import policy
+from feedweir.errors import PublisherError
+from feedweir.fetching import policy, responses
 from feedweir.fetching.meta_refresh import fetch_feed
 from feedweir.fetching.policy import LARGE_BODY
 from feedweir.model.feeds import PendingMove
@@ -27,10 +26,10 @@ def track(ctx: Context, feed: StoredFeed, findings: Findings) -> PendingMove | N
     links = findings.document.links if findings.document else feed.profile.links
     # A parked domain serves an empty feed.
     empty = not findings.document.items if findings.document else feed.state.empty
-    redirected = None if findings.error or empty else _feed_address(permanent_target(findings.response))
-    if redirected and findings.response and _feed_address(findings.response.url) == feed.profile.url:
-        redirected = None  # It was only a detour that sets a cookie and leads back.
-    announced = _feed_address(links.moved_to)
+    redirected = None
+    if findings.response and not (findings.error or empty):
+        redirected = responses.permanent_target(feed.profile.url, findings.response)
+    announced = responses.as_feed_address(links.moved_to)
     if redirected and redirected != feed.profile.url:
         move = _count_valid_poll(feed.state.move, redirected)
     elif announced and announced not in (feed.profile.url, *feed.profile.former_urls):
@@ -54,7 +53,7 @@ def _try_announced(ctx: Context, feed: StoredFeed, url: str) -> PendingMove:
         return last
     except PublisherError:
         return PendingMove(url, rest=_POLLS_BEFORE_RETRY if last.failed else 0, failed=True)
-    leads_back = _feed_address(response.url) == feed.profile.url
+    leads_back = responses.as_feed_address(response.url) == feed.profile.url
     if leads_back or not document.items:
         return PendingMove(url, rest=_POLLS_BEFORE_RETRY, failed=True)
     return _count_valid_poll(last, url)
@@ -68,10 +67,3 @@ def permanent_target(response: Response | None) -> str | None:
     """Return the last address that only permanent redirects led to."""
     hops = list(takewhile(lambda hop: hop.status in (301, 308), response.redirects)) if response else []
     return hops[-1].target if hops else None
-
-
-def _feed_address(url: str | None) -> str | None:
-    try:
-        return urls.feed_address(url) if url else None
-    except InvalidInput:
-        return None

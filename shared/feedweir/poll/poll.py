@@ -26,6 +26,8 @@ _REDELIVERY_TIME = timedelta(hours=6)  # A dead worker's message comes back well
 
 
 class PollResult(Struct, frozen=True):
+    """What a poll did, for whoever started it."""
+
     outcome: Outcome
     feed: StoredFeed  # This is the feed as the poll left it.
     added: tuple[StoredEntry, ...] = ()
@@ -46,13 +48,13 @@ class PollResult(Struct, frozen=True):
         return replace(self, outcome=outcome, added=added, updated=(*sorted(updated),), removed=(*sorted(removed),))
 
 
-def poll(shared: Context, feed: StoredFeed, attempt: Attempt) -> PollResult:
+def poll(base: Context, feed: StoredFeed, attempt: Attempt) -> PollResult:
     """Poll the feed, in the seven steps that docs/architecture.md lists under "A poll".
 
-    `shared` is the context without the feed's own settings, which may change during the poll.
+    `base` is the context without the feed's own settings, which may change during the poll.
     """
     tally = EntryChanges(feed.id)
-    ctx = replace(shared.for_feed(feed.profile), entry_changes=tally)
+    ctx = replace(base.for_feed(feed.profile), entry_changes=tally)
     source = _load_source(ctx, attempt.lane)
     replayed = _replay(ctx, source, feed, attempt)  # 1. Replay what a crashed attempt left behind.
     if attempt.ticket and timing.is_stale(attempt.ticket, feed.job, ctx.clock.now()):  # 2. Drop a stale message.
@@ -62,14 +64,14 @@ def poll(shared: Context, feed: StoredFeed, attempt: Attempt) -> PollResult:
         _prepare(ctx, feed, attempt.policy)
         findings = source.read(ctx, feed, attempt)  # 3. Fetch. 4. Store the payload. 5. Match. 6. Put the entries.
         findings = _joined(findings, replayed, moves.track(ctx, feed, findings), tally)
-        committed = _commit(shared, feed, findings, attempt.lane)  # 7. Commit, and plan the next poll.
+        committed = _commit(base, feed, findings, attempt.lane)  # 7. Commit, and plan the next poll.
     except HostBusy as busy:
         report.record_deferral(ctx, feed, busy.until, logging.INFO if attempt.ticket else logging.WARNING)
         return PollResult(Outcome.DEFERRED, feed, busy=busy).including(replayed.added, tally)
     except WrongSource as wrong:
-        return _poll_as(shared, feed, wrong.name, attempt)
+        return _poll_as(base, feed, wrong.name, attempt)
     except Superseded:
-        return _abandon(shared, feed, replayed)
+        return _abandon(base, feed, replayed)
     report.record_poll(ctx, feed, committed, findings, ctx.clock.time() - began)
     after, recovered = retry_quarantined(ctx, source, committed)
     error = f"{feed.profile.url}: {findings.error}" if findings.error else None
@@ -104,7 +106,7 @@ def poll_now(ctx: Context, feed: StoredFeed, *, max_wait: float | None) -> PollR
 
 
 def _load_source(ctx: Context, lane: Lane | None) -> Source:
-    """Raise WrongLane if the feed's source needs libraries that only another lane's workers have."""
+    """Return the feed's source, or raise WrongLane if it needs libraries that only another lane's workers have."""
     if lane and ctx.source.lane not in (Lane.POLL, lane):
         raise WrongLane(ctx.source.lane)
     return ctx.source.source.load()
@@ -138,13 +140,11 @@ def _prepare(ctx: Context, feed: StoredFeed, policy: RequestPolicy) -> None:
 def _joined(findings: Findings, replayed: ReplayResult, move: PendingMove | None, tally: EntryChanges) -> Findings:
     """Return the findings together with the replay's, the pending move, and whether stored entries changed."""
     changed_entries = bool(tally.updated or tally.removed)
-    if not (replayed.added or replayed.settled or move or changed_entries):
-        return findings
     added, settled = replayed.added + findings.added, replayed.settled | findings.settled
     return replace(findings, added=added, settled=settled, move=move, changed_entries=changed_entries)
 
 
-def _commit(shared: Context, feed: StoredFeed, findings: Findings, lane: Lane | None) -> StoredFeed:
+def _commit(base: Context, feed: StoredFeed, findings: Findings, lane: Lane | None) -> StoredFeed:
     """Write what the poll found, unless another poll committed first. Returns the feed afterwards in either case."""
     moving_to = findings.move.url if findings.move and findings.move.due else None
     slow = lane is Lane.SLOW and is_slow(findings.response, findings.error)
@@ -156,21 +156,18 @@ def _commit(shared: Context, feed: StoredFeed, findings: Findings, lane: Lane | 
         is_our_move = not current.removed and current.profile.url == moving_to
         if superseded.is_superseded(feed, current) and not is_our_move:
             raise Superseded
-        ctx = shared.for_feed(current.profile)
+        ctx = base.for_feed(current.profile)
         after = apply_findings(current, feed.job, findings, ctx.settings, ctx.rules, ctx.registry, ctx.clock.now())
         rules.wake_jobs(ctx, current, after)
-        pages = ctx.source.lane is Lane.PAGES
-        if (after.job.slow, after.job.pages) == (slow, pages):
-            return after
-        return replace(after, job=replace(after.job, slow=slow, pages=pages))
+        return replace(after, job=replace(after.job, slow=slow, pages=ctx.source.lane is Lane.PAGES))
 
-    after = feeds.change(shared, feed, with_findings) or feeds.read(shared.table, feed.id)
+    after = feeds.change(base, feed, with_findings) or feeds.read(base.table, feed.id)
     if after is None:
         raise Superseded
     return after
 
 
-def _poll_as(shared: Context, feed: StoredFeed, source: str, attempt: Attempt) -> PollResult:
+def _poll_as(base: Context, feed: StoredFeed, source: str, attempt: Attempt) -> PollResult:
     """Give the feed the type that its address has turned out to have, and begin again."""
 
     def with_type(current: StoredFeed) -> StoredFeed | None:
@@ -178,16 +175,16 @@ def _poll_as(shared: Context, feed: StoredFeed, source: str, attempt: Attempt) -
             return None
         return replace(current, profile=replace(current.profile, settings={**current.profile.settings, "type": source}))
 
-    changed = feeds.change(shared, feed, with_type)
-    return poll(shared, changed, attempt) if changed else _abandon(shared, feed, ReplayResult())
+    changed = feeds.change(base, feed, with_type)
+    return poll(base, changed, attempt) if changed else _abandon(base, feed, ReplayResult())
 
 
-def _abandon(shared: Context, feed: StoredFeed, replayed: ReplayResult) -> PollResult:
+def _abandon(base: Context, feed: StoredFeed, replayed: ReplayResult) -> PollResult:
     """End a poll whose feed was removed or edited meanwhile, committing nothing."""
-    current = superseded.purge_leftovers(shared, feed)
-    in_own_lane = shared.for_feed(feed.profile).source.lane is not Lane.POLL
+    current = superseded.purge_leftovers(base, feed)
+    in_own_lane = base.for_feed(feed.profile).source.lane is not Lane.POLL
     if in_own_lane and current is not feed and superseded.has_same_address(feed, current):
         # Only the way of reading has changed, so what the poll stored is read in the new way.
-        ctx = shared.for_feed(current.profile)
+        ctx = base.for_feed(current.profile)
         ctx.source.source.load().replay(ctx, current, feed.job.revision)
     return PollResult(Outcome.DEFERRED, current, replayed.added)

@@ -49,7 +49,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     document: Document | None = None  # This is set only if a document was ingested.
     addresses: Addresses | None = None
     seen_version: str | None = None
-    gist: str | None = None  # The document's, if another with the same could teach nothing.
+    gist: str | None = None  # It is set if a document with the same gist could change nothing: see poll.gist.
     skipped: int = 0
     filtered: int = 0
     unsettled: bool = False  # An edit was deferred, and waits for the next document.

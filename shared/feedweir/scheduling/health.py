@@ -1,10 +1,9 @@
 """Tracks a feed's health, and decides how long to back off from a failing one."""
 
 from datetime import datetime
-from enum import StrEnum
 from typing import NamedTuple
 
-from feedweir.model.feeds import Health, State
+from feedweir.model.feeds import Health, PausedBy, State
 from feedweir.model.time import DAY, HOUR, MINUTE, format_duration
 from feedweir.model.values import replace
 from feedweir.settings import Settings
@@ -15,15 +14,6 @@ _FIRST_CRASH_BACKOFF = 15 * MINUTE
 _LONGEST_BACKOFF = 6 * HOUR
 _STEADY = 5  # This many results of one kind in a row end a spell of flapping.
 _ALERTED_RELAPSES = 2
-# These reasons are stored, and tell the pauses that a poll began from those that a person did.
-_GONE = "the publisher says that the feed is gone (HTTP 410)"
-_DISABLED = "failures in a row (disable_after)"
-
-
-class PausedBy(StrEnum):
-    PERSON = "person"  # A list that a person wrote counts too.
-    GONE = "gone"
-    DISABLE_AFTER = "disable_after"
 
 
 class Wait(NamedTuple):
@@ -46,9 +36,9 @@ def after_failure(state: State, status: int | None, settings: Settings, now: dat
     given_up = state.health is Health.UNHEALTHY and state.failures >= _MISSING_AFTER  # Crashes alone do not count.
     state = replace(_count_failure(state, now), missing=state.missing + 1 if status == 404 else 0)
     if status == 410 and state.health is not Health.PAUSED:
-        return paused(state, _GONE)
+        return paused(state, "the publisher says that the feed is gone (HTTP 410)", PausedBy.GONE)
     if settings.disable_after and state.failures >= settings.disable_after and state.health is not Health.PAUSED:
-        return paused(state, f"{state.failures} {_DISABLED}")
+        return paused(state, f"{state.failures} failures in a row (disable_after)", PausedBy.DISABLE_AFTER)
     often = state.failures >= _UNHEALTHY_AFTER or state.missing >= _MISSING_AFTER
     if given_up or (often and _failing_for(state, now) >= _GRACE_PERIOD):
         return _with_health(replace(state, sick=state.sick + 1), Health.UNHEALTHY)
@@ -69,16 +59,21 @@ def crash_backoff(times: int) -> int:
     return min(_FIRST_CRASH_BACKOFF << 2 * min(times - 1, 10), DAY)
 
 
-def paused(state: State, reason: str) -> State:
-    return replace(state, health=Health.PAUSED, told=None, reason=reason)
+def paused(state: State, reason: str, by: PausedBy = PausedBy.PERSON) -> State:
+    return replace(state, health=Health.PAUSED, told=None, reason=reason, paused_by=by)
 
 
 def paused_by(state: State) -> PausedBy | None:
     if state.health is not Health.PAUSED:
         return None
-    if state.reason == _GONE:
+    return state.paused_by or _paused_by_in_old_reason(state.reason or "")
+
+
+def _paused_by_in_old_reason(reason: str) -> PausedBy:
+    """Read a pause that an earlier release stored. It has only a reason, in that release's words."""
+    if reason == "the publisher says that the feed is gone (HTTP 410)":
         return PausedBy.GONE
-    return PausedBy.DISABLE_AFTER if (state.reason or "").endswith(_DISABLED) else PausedBy.PERSON
+    return PausedBy.DISABLE_AFTER if reason.endswith("failures in a row (disable_after)") else PausedBy.PERSON
 
 
 def is_given_up(state: State) -> bool:
@@ -94,7 +89,7 @@ def resumed(state: State, *, needs_proof: bool = False) -> State:
     """
     health = Health.DEGRADED if state.error else Health.HEALTHY
     told = Health.PAUSED if needs_proof and not (state.error or state.succeeded) else None
-    return replace(without_failures(state), health=health, told=told, reason="resumed")
+    return replace(without_failures(state), health=health, told=told, reason="resumed", paused_by=None)
 
 
 def without_failures(state: State) -> State:

@@ -69,7 +69,8 @@ def remove(table: Table, key: Key, names: Collection[bytes]) -> None:
         if not page or rows.keys().isdisjoint(names):
             return
         kept = {name: row for name, row in rows.items() if name not in names}
-        if table.put([_with_rows(page, kept)])[0] if kept else table.delete([page])[0]:
+        [written] = table.put([_with_rows(page, kept)]) if kept else table.delete([page])
+        if written:
             return
     raise records.contention_error(key)
 

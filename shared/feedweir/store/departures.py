@@ -1,4 +1,7 @@
-"""What is known of a tenant that is being erased, and the mark that keeps its late events from being told."""
+"""What is known of a tenant that is being erased, and the mark that keeps its late events from being announced.
+
+It is here because the core's announcer leaves out those events, and every feature erases its own part of a tenant.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -13,6 +13,8 @@ _REPLAN_KEY = Key("dispatcher", "replan")
 
 @dataclass(frozen=True, slots=True)
 class Progress:
+    """What one dispatcher's tick leaves for the next."""
+
     leased_until: datetime | None = None
     ticked_at: datetime | None = None
     failing: bool = False  # The last tick raised an error.
@@ -23,7 +25,7 @@ class Progress:
     queued: int | None = None  # An estimate of the messages on the queues.
     round_at: datetime | None = None  # When `run --once` last began.
     timing: int | None = None  # A checksum of the settings that time polls, as they last were.
-    on_demand: tuple[str, ...] = ()  # The followers of that sort that the settings last had on.
+    on_demand: tuple[str, ...] = ()  # The on-demand followers that the settings had turned on at the last tick.
     dispatchers: int = 1  # How many there were at the last tick.
 
 

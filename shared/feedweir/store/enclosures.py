@@ -1,4 +1,7 @@
-"""The blob keys of enclosures' copies, and the status of each copy as users see it."""
+"""The blob keys of enclosures' copies, and the status of each copy as users see it.
+
+The media feature makes the copies. Their keys are here because entries show them, and pruning deletes them.
+"""
 
 from collections import defaultdict
 from hashlib import sha256

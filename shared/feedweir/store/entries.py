@@ -50,6 +50,8 @@ class Removal:
 
 
 class StoredEntry(Struct, frozen=True, kw_only=True):
+    """An entry as its record holds it. `entries.views` makes the `Entry` that users get."""
+
     uid: str
     feed_id: str
     article: Article = Article()

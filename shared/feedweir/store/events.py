@@ -1,6 +1,6 @@
 """Derives events from changes to records, so that none is lost between a write and its announcement.
 
-An entry's record does not say what its feed's tokens are, so an event passes through `store.masks` before it leaves.
+An entry's record does not say what its feed's tokens are, so an event passes through `store.token_masks` first.
 """
 
 from collections.abc import Mapping, Sequence

@@ -25,6 +25,8 @@ _ID_RANGES = [KeyRange(low, high) for low, high in pairwise([None, *"2468ace", N
 
 
 class StoredFeed(Struct, frozen=True):
+    """A feed's two records, and the versions at which they were read. The poll job is stored with the state."""
+
     id: str
     profile: Profile
     state: State
@@ -212,33 +214,41 @@ def _read_claim(table: Table, key: Key) -> tuple[Record | None, StoredFeed | Non
 
 
 def _write(table: Table, old: StoredFeed, new: StoredFeed, now: datetime) -> StoredFeed | None:
-    if new.profile != old.profile:
-        was = old.profile.channel  # Until a document has been read, its title is only a list's name for it.
-        renamed = was.type != "unknown" and was.title not in (None, new.profile.channel.title)
-        moved = new.profile.url != old.profile.url
-        # From these times `repair` can tell that a FeedUpdated is missing.
-        last_poll = new.state.fetched or old.state.fetched or old.profile.added_at
-        moved_after = last_poll if moved else old.profile.moved_after
-        renamed_after = last_poll if renamed else old.profile.renamed_after
-        new = replace(new, profile=replace(new.profile, moved_after=moved_after, renamed_after=renamed_after))
-        record = _announcing(_profile_record(new), now) if renamed or moved else _profile_record(new)
-        had, has = labels.keys_of(old.id, old.profile), labels.keys_of(new.id, new.profile)
-        labels.put(table, has - had)
-        lost = [label for label in table.get(list(had - has)) if label] if had - has else []
-        if not (written := table.put([record])[0]):
-            return None
-        if lost:
-            table.delete(lost)
-        new = replace(new, profile_version=written.version)
-    if (new.state, new.job) != (old.state, old.job):
-        record = _state_record(new)
-        if new.state.announced != old.state.announced:
-            # The stream shows one record, so what the event needs from the profile rides on this write.
-            record = _announcing(record, now, about=event_fields(new.profile))
-        if not (written := table.put([record])[0]):
-            return None
-        new = replace(new, state_version=written.version)
-    return new
+    """Write the records that have changed. Returns the feed with their new versions, or None on a conflict."""
+    written = new if new.profile == old.profile else _write_profile(table, old, new, now)
+    if written is None or (new.state, new.job) == (old.state, old.job):
+        return written
+    return _write_state(table, old, written, now)
+
+
+def _write_profile(table: Table, old: StoredFeed, new: StoredFeed, now: datetime) -> StoredFeed | None:
+    was = old.profile.channel  # Until a document has been read, its title is only a list's name for it.
+    renamed = was.type != "unknown" and was.title not in (None, new.profile.channel.title)
+    moved = new.profile.url != old.profile.url
+    # From these times `repair` can tell that a FeedUpdated is missing.
+    last_poll = new.state.fetched or old.state.fetched or old.profile.added_at
+    moved_after = last_poll if moved else old.profile.moved_after
+    renamed_after = last_poll if renamed else old.profile.renamed_after
+    new = replace(new, profile=replace(new.profile, moved_after=moved_after, renamed_after=renamed_after))
+    record = _announcing(_profile_record(new), now) if renamed or moved else _profile_record(new)
+    had, has = labels.keys_of(old.id, old.profile), labels.keys_of(new.id, new.profile)
+    labels.put(table, has - had)
+    lost = [label for label in table.get(list(had - has)) if label] if had - has else []
+    [written] = table.put([record])
+    if written is None:
+        return None
+    if lost:
+        table.delete(lost)
+    return replace(new, profile_version=written.version)
+
+
+def _write_state(table: Table, old: StoredFeed, new: StoredFeed, now: datetime) -> StoredFeed | None:
+    record = _state_record(new)
+    if new.state.announced != old.state.announced:
+        # The stream shows one record, so what the event needs from the profile rides on this write.
+        record = _announcing(record, now, about=event_fields(new.profile))
+    [written] = table.put([record])
+    return replace(new, state_version=written.version) if written else None
 
 
 def _announcing(record: Record, now: datetime, **for_the_event: object) -> Record:
@@ -274,6 +284,7 @@ def _health_partition(health: Health) -> str:
 
 
 def _key_after(feed_id: str | None) -> str | None:
+    """Return a sort key between this id and the next, since a KeyRange includes its ends."""
     return feed_id and f"{feed_id}!"
 
 

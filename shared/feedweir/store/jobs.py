@@ -1,6 +1,7 @@
 """Job records, and the due index that lists them by time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any
 from zlib import crc32
@@ -61,8 +62,7 @@ def list_due(
 
 def count_due_jobs(table: Table, until: datetime) -> int:
     """Count what `list_due` would yield for all shards."""
-    span = KeyRange(_FIRST_TIME, rfc3339(until))
-    return sum(table.count(Index.DUE, _due_partition(shard), span) for shard in SHARDS)
+    return sum(_count_in_each(table, SHARDS, KeyRange(_FIRST_TIME, rfc3339(until))))
 
 
 def lookup_parked(table: Table, shard: int, limit: int | None = None) -> Iterator[IndexItem]:
@@ -75,8 +75,15 @@ def lookup_with_parked(table: Table, shard: int, parked_until: datetime, until: 
     return table.lookup(Index.DUE, _due_partition(shard), span)
 
 
-def count_parked(table: Table, shard: int) -> int:
-    return table.count(Index.DUE, _due_partition(shard), KeyRange(high=PARKED))
+def count_parked(table: Table, shards: Sequence[int]) -> list[int]:
+    """Count the parked polls of each of these shards."""
+    return _count_in_each(table, shards, KeyRange(high=PARKED))
+
+
+def _count_in_each(table: Table, shards: Sequence[int], span: KeyRange) -> list[int]:
+    """Count the shards side by side. DynamoDB counts a megabyte a call, so a large shard takes many calls."""
+    with ThreadPoolExecutor(len(SHARDS)) as pool:
+        return list(pool.map(lambda shard: table.count(Index.DUE, _due_partition(shard), span), shards))
 
 
 def _due_partition(shard: int) -> str:

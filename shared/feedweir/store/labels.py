@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from feedweir.model.feeds import Profile
-from feedweir.model.values import replace
 from feedweir.ports import Key, KeyRange, Record, Table
 from feedweir.store import records
 
@@ -55,7 +54,7 @@ def put(table: Table, keys: Iterable[Key]) -> None:
     blanks = [Record(key, {}) for key in keys]
     for blank, written in zip(blanks, table.put(blanks) if blanks else (), strict=True):
         if not written:
-            records.update(table, blank.key, replace)
+            records.update(table, blank.key, lambda unchanged: unchanged)
 
 
 def _partition(kind: str, value: str) -> str:

@@ -20,6 +20,8 @@ from feedweir.store.entries import StoredEntry
 
 @dataclass(frozen=True, slots=True)
 class Absence:
+    """When an entry left its feed, and how long it was away before."""
+
     last_poll: int | None = None  # The last poll that listed the entry, or None once it is back.
     last_seen: datetime | None = None
     missed: int = 0  # Polls that it missed in earlier absences.

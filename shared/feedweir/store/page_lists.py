@@ -1,6 +1,7 @@
 """Lists the frontier's pages for each feed that has a tenant, with a small pointer for each feed and page.
 
-A pointer is written before its row and expires no sooner, so a list may name too many pages, never too few.
+A pointer is written before its row and expires no sooner, so a list may name too many pages, never too few. The
+pointers are here because purging a feed deletes them, and retention may not import the frontier.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

@@ -79,11 +79,26 @@ def list_planned(table: Table, shard: int, since: datetime | None, until: dateti
 def count_due(table: Table, until: datetime) -> int:
     """Count the parked polls that are listed by `until`. A large shard's number is estimated from a sample."""
     total = 0
+    due_in_sample: dict[int, int] = {}
     for shard in jobs.SHARDS:
-        sample = list(jobs.lookup_parked(table, shard, _SAMPLE))
-        due = sum(1 for _ in _listed_between(sample, None, until))
-        total += due * jobs.count_parked(table, shard) // _SAMPLE if due and len(sample) == _SAMPLE else due
-    return total
+        due, sampled = _sample(table, shard, until)
+        if due and sampled == _SAMPLE:
+            due_in_sample[shard] = due
+        else:
+            total += due
+    sizes = jobs.count_parked(table, list(due_in_sample))
+    return total + sum(due * size // _SAMPLE for due, size in zip(due_in_sample.values(), sizes, strict=True))
+
+
+def any_due(table: Table, until: datetime) -> bool:
+    """Whether `count_due` would find any. It reads only the samples, however large the shards are."""
+    return any(_sample(table, shard, until)[0] for shard in jobs.SHARDS)
+
+
+def _sample(table: Table, shard: int, until: datetime) -> tuple[int, int]:
+    """Return how many in a sample of a shard's parked polls are listed by `until`, and the sample's size."""
+    sample = list(jobs.lookup_parked(table, shard, _SAMPLE))
+    return sum(_listed_at(item) <= until for item in sample), len(sample)
 
 
 def time_of(job: Job) -> datetime:
@@ -93,7 +108,7 @@ def time_of(job: Job) -> datetime:
 
 
 def _listed_between(items: Iterable[IndexItem], since: datetime | None, until: datetime) -> Iterator[IndexItem]:
-    return (item for item in items if (since or _listed_at(item)) <= _listed_at(item) <= until)
+    return (item for item in items if (since is None or since <= _listed_at(item)) and _listed_at(item) <= until)
 
 
 def _listed_at(item: IndexItem) -> datetime:

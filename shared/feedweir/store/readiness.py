@@ -1,6 +1,7 @@
 """What was settled about an entry after it was stored. Each write of it is an EntryReady event.
 
-It is a record beside the entry, so writing it is no edit and costs the same however long the article is.
+It is a record beside the entry, so writing it is no edit and costs the same however long the article is. The enrichment
+feature writes it, but it is here because the core makes that event from it, and an entry's story and language.
 """
 
 from dataclasses import dataclass

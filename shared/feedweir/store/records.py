@@ -16,7 +16,7 @@ _LEFT_OUT_IF_EMPTY = frozenset({type(None), tuple, list, dict})
 
 
 def encode(value: object) -> dict[str, Any]:
-    """Convert a dataclass to plain attributes. Empty ones are left out, so a stored field's default must be empty."""
+    """Convert a value to a record's data. Empty fields are left out, so a stored field's default must be empty."""
     return _compact(msgspec.to_builtins(value, builtin_types=(bytes,)))
 
 

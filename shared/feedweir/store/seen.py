@@ -35,6 +35,8 @@ _COPIED_FIELDS = [name for name in SeenSet.__struct_fields__ if name not in ("pr
 
 
 class _Packed(NamedTuple):
+    """A SeenSet as it is stored. Its fields are stored by position, so a new one goes last, with a default."""
+
     present: bytes
     departed: bytes
     widest: int

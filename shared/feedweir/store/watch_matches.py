@@ -1,6 +1,7 @@
 """Lists the entries that a watch has been told of, so that finding them reads no other entry.
 
-A match is a small record beside its entry, so it is copied and deleted with that.
+A match is a small record beside its entry, so it is copied and deleted with that. It is here because enrichment writes
+matches and outlets read them, and neither feature may import the other.
 """
 
 import json

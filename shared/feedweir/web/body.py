@@ -141,8 +141,10 @@ def stream_body(chunks: Iterator[bytes], headers: Mapping[str, str], cap: int, d
         sample, chunks = _peek(chunks)
         if codec := _codec_for(sample, label):
             chunks = _decompress(chunks, codec, deadline)
+    room = cap
     for piece in chunks:
-        if (cap := cap - len(piece)) < 0:
+        room -= len(piece)
+        if room < 0:
             raise too_large
         yield piece
 

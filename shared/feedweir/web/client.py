@@ -39,9 +39,8 @@ class WebClient:
         while True:
             headers = headers_for(request, target.origin, secrets, cookies.header_for(target))
             with permit(url), self._exchange(request, target, proxy, headers.sent, deadline) as exchange:
-                location = (
-                    exchange.location if exchange.status in _REDIRECTS and request.method in _REPEATABLE else None
-                )
+                is_redirect = exchange.status in _REDIRECTS and request.method in _REPEATABLE
+                location = exchange.location if is_redirect else None
                 if not location:
                     body, cut = _read_body(exchange, request, deadline)
                     return Response(
@@ -104,7 +103,7 @@ def _read_body(exchange: Exchange, request: Request, deadline: Deadline) -> tupl
     if not exchange.has_body or request.sink:  # An error's page would be read up to a limit that is meant for a stream.
         return b"", None
     media = _MEDIA.get(exchange.headers.get("content-type", "").partition("/")[0].lower())
-    if media and request.refuse_media and 200 <= exchange.status < 300:
+    if media and 200 <= exchange.status < 300:
         return b"", FetchError(Cause.MEDIA, f"got {media}, not a feed or a page")
     encoding = exchange.headers.get("content-encoding", "")
     return read_body(exchange.chunks(), encoding, request.limits.max_body_bytes, deadline)

@@ -85,6 +85,8 @@ class Resolver:
 
 
 class Dialer:
+    """Opens a connection to an origin, directly or through a proxy, with TLS if its scheme asks for that."""
+
     def __init__(self, allowed: Sequence[Network], resolve: Resolve, connect: Connect) -> None:
         self._allowed = tuple(allowed)
         self._resolver = Resolver(resolve)
@@ -124,11 +126,11 @@ class Dialer:
         problems: list[OSError] = []
         for tried, address in enumerate(addresses):
             # A dead address must leave time for the next.
-            share = (ends - time.monotonic()) / min(len(addresses) - tried, 3)
-            if share <= 0:
+            allowance = (ends - time.monotonic()) / min(len(addresses) - tried, 3)
+            if allowance <= 0:
                 break
             try:
-                return self._connect((str(address), origin.port), share)
+                return self._connect((str(address), origin.port), allowance)
             except OSError as problem:
                 problems.append(problem)
         # The first error says most, since the last is often just that we have no IPv6.

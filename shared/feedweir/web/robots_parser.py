@@ -16,6 +16,8 @@ _OTHER_CASE = {"m": "M", "M": "m", "%6D": "M", "%6d": "M", "%4D": "m", "%4d": "m
 
 
 class Robots:
+    """One robots.txt, as it applies to feedweir."""
+
     def __init__(self, text: str) -> None:
         lines = (_USER_AGENT_LINE.sub(_rewrite_agent, line) for line in text.splitlines())
         self._rules = Protego.parse("\n".join(map(_swap_m_case_in_rule, lines)))
