@@ -22,6 +22,7 @@ class Metric(StrEnum):
 
     POLLS = "Polls", "Polls that finished, whatever they found"
     POLLS_WITH_NEWS = "PollsWithNews", "Polls that found new entries"
+    POLLS_WITH_EDITS = "PollsWithEdits", "Polls that only edited or removed entries; it is not sent to CloudWatch"
     POLLS_NOT_MODIFIED = "PollsNotModified", "Polls answered with 304"
     POLL_ERRORS = "PollErrors", "Polls that the publisher or the network made fail"
     NEW_ENTRIES = "NewEntries", "Entries stored, from any source"
@@ -45,6 +46,7 @@ class Metric(StrEnum):
 
 BY_OUTCOME = {  # The rest of Polls found the feed unchanged.
     Outcome.NEW_ENTRIES: Metric.POLLS_WITH_NEWS,
+    Outcome.UPDATED: Metric.POLLS_WITH_EDITS,
     Outcome.NOT_MODIFIED: Metric.POLLS_NOT_MODIFIED,
     Outcome.ERROR: Metric.POLL_ERRORS,
 }
