@@ -202,3 +202,10 @@ def test_a_guessed_encoding_is_named_once_a_file(weir, tmp_path):
     assert said.count("read as") == 1
     assert f"{legacy}: read as Windows-1251" in said
     assert [len(row["warnings"]) for row in weir.json("directory", "seed", plain, legacy)] == [0, 0, 0, 1, 0]
+
+
+def test_a_private_row_is_no_seed_however_that_is_spelled(embedded, tmp_path):
+    refused, taken = ["on", "TRUE", "Yes", "1", "perhaps"], ["off", "FALSE", "0", ""]
+    rows = [f"https://site{number}.example/rss,{word}" for number, word in enumerate(refused + taken)]
+    assert seed(embedded, tmp_path, "\n".join(["url,private", *rows])) == ["error"] * 5 + ["added"] * 4
+    assert seed(embedded, tmp_path, [{"url": "https://json.example/rss", "private": True}]) == ["error"]

@@ -16,6 +16,7 @@ from feedweir.parsing.lists import opml
 from feedweir.parsing.lists.reader import decode_file, parse_list
 from feedweir.parsing.lists.rows import Listed, row_from
 from feedweir.ports import Context
+from feedweir.settings import read_setting
 
 
 def parse_seeds(body: bytes, name: str) -> tuple[list[DirectoryFeed | SeedResult], str | None]:
@@ -85,7 +86,7 @@ def _checked_seed(row: Listed, fields: Mapping[str, Any]) -> DirectoryFeed:
         raise InvalidInput(row.error or "it has no address")
     typed, login = urls.split_login(row.url)
     url = urls.feed_address(typed)
-    if login or privacy.may_hold_a_token(url) or row.tenant_id or row.settings.get("private") in (True, "on", "true"):
+    if login or privacy.may_hold_a_token(url) or row.tenant_id or _says_private(row):
         raise InvalidInput("it is private, a tenant's or has a secret in its address, and seeds are shown to all")
     texts = {name: value for name, value in fields.items() if isinstance(value, str)}
     site = urls.split_login(rows.one_line(row.site_url or texts.get("site"), urls.MAX_LENGTH) or "")[0]
@@ -100,6 +101,11 @@ def _checked_seed(row: Listed, fields: Mapping[str, Any]) -> DirectoryFeed:
         seeded=True,
         canonical=rows.is_canonical(url),
     )
+
+
+def _says_private(row: Listed) -> bool:
+    """Whether the row has `private` on. Raises InvalidInput for a value that is neither on nor off."""
+    return bool(read_setting("private", str(row.settings.get("private", "off"))))
 
 
 def _raw_fields(text: str) -> dict[str | None, Mapping[str, Any]]:

@@ -48,6 +48,7 @@ class NewFeed:
 
     @property
     def place(self) -> tuple[str, str | None]:
+        """The address and the tenant, which together identify a feed."""
         return self.url, self.tenant_id
 
 
@@ -59,9 +60,11 @@ class FirstPollPacer:
         self.added = 0
 
     def delay(self) -> float:
+        """Return the seconds that the next feed's first poll must wait."""
         return max(self._began + self.added / _FIRST_POLLS_PER_SECOND - self._clock.time(), 0)
 
     def take(self) -> float:
+        """Return the next feed's delay, and count that feed."""
         delay = self.delay()
         self.added += 1
         return delay
@@ -76,20 +79,22 @@ def checked_new_feed(ctx: Context, edits: FeedEdits, tenant_id: str | None, defa
 
 def create_profile(ctx: Context, new_feed: NewFeed) -> Profile:
     """Store the new feed's secrets, and return a profile that refers to them."""
+    logins.check_login(new_feed.login)  # A refusal after the proxy is sealed would leave its secret behind.
+    settings = secrets.seal_proxy(ctx.secrets, new_feed.settings)
     return Profile(
         new_feed.url,
         ctx.clock.now(),
         tenant_id=new_feed.tenant_id,
         tags=new_feed.tags,
         credentials=logins.store_login(ctx.secrets, new_feed.login, new_feed.url),
-        settings=secrets.seal_proxy(ctx.secrets, new_feed.settings),
+        settings=settings,
         channel=new_feed.channel,
         synced=new_feed.synced,
     )
 
 
 def first_poll(ctx: Context, url: str, delay: float, *, directly: bool = False) -> Callable[[str], Job]:
-    """Return a function that makes a new feed's poll job from its id."""
+    """Return a function that makes a new feed's poll job from its id. With `directly`, the caller queues the poll."""
 
     def job_for(feed_id: str) -> Job:
         now = ctx.clock.now()

@@ -1,13 +1,12 @@
 """Plans and applies what `import --sync` does to feeds that exist already."""
 
-import base64
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from feedweir.feeds import identifiers, match_row, updates
 from feedweir.feeds.feed_input import FeedEdits, NewFeed, merged_settings
-from feedweir.feeds.logins import Login
+from feedweir.feeds.logins import Login, basic_authorization
 from feedweir.feeds.match_row import PauseReasons
 from feedweir.jobs.recurring import notify_listeners
 from feedweir.model.feeds import Profile, SyncOwnership
@@ -122,7 +121,7 @@ def _with_stored_proxy(vault: Secrets, profile: Profile, settings: Mapping[str, 
 
 def _has_login(vault: Secrets, profile: Profile, login: Login) -> bool:
     """Whether the feed has this login already. A row's login is always the user and password in its address."""
-    wanted = "Basic " + base64.b64encode((login.basic or "").encode(errors="replace")).decode()
+    wanted = basic_authorization(login.basic or "")
     with suppress(KeyError):  # Its secret is gone.
         if profile.credentials:
             return secrets.read_headers(vault, profile.credentials).get("Authorization") == wanted

@@ -32,9 +32,32 @@ class Login:
 
 
 def store_login(vault: Secrets, login: Login | None, url: str) -> Credentials | None:
-    """Validate a login, store it as a secret, and return the reference to it. No error message quotes a value."""
+    """Validate a login, store it as a secret, and return the reference to it."""
     if login is None:
         return None
+    headers, kinds = _headers_of(login)
+    return Credentials(secrets.put_headers(vault, headers), urls.origin(url), kinds) if headers else None
+
+
+def check_login(login: Login | None) -> None:
+    """Raise InvalidInput if `store_login` would, so that a caller can refuse before it has stored anything."""
+    if login is not None:
+        _headers_of(login)
+
+
+def basic_authorization(user_and_password: str) -> str:
+    return "Basic " + base64.b64encode(user_and_password.encode(errors="replace")).decode()
+
+
+def checked_headers(given: Mapping[str, str], reserved: Iterable[str]) -> dict[str, str]:
+    """Validate secret headers and return them ready to send. `reserved` adds names that the user may not set."""
+    headers = _with_checked_names(given, reserved)
+    _check_values(headers, "headers")
+    return headers
+
+
+def _headers_of(login: Login) -> tuple[dict[str, str], tuple[str, ...]]:
+    """Return the headers that send a login, and the kinds of credential in it. No error message quotes a value."""
     headers = _with_checked_names(login.headers)
     kinds = [f"header {name}" for name in headers]
     given = [login.basic is not None, login.bearer is not None, "authorization" in map(str.lower, headers)]
@@ -43,7 +66,7 @@ def store_login(vault: Secrets, login: Login | None, url: str) -> Credentials | 
     if login.basic is not None:
         if ":" not in login.basic:
             raise InvalidInput("expected USER:PASSWORD", "basic")
-        headers["Authorization"] = "Basic " + base64.b64encode(login.basic.encode(errors="replace")).decode()
+        headers["Authorization"] = basic_authorization(login.basic)
         kinds.append("basic")
     if login.bearer is not None:
         headers["Authorization"] = f"Bearer {login.bearer.strip()}"
@@ -51,14 +74,7 @@ def store_login(vault: Secrets, login: Login | None, url: str) -> Credentials | 
     _check_values(headers, "credentials")
     if len(repr(headers)) > secrets.MAX_BYTES - 100:
         raise InvalidInput(f"they can take about {secrets.MAX_BYTES} bytes at most", "credentials")
-    return Credentials(secrets.put_headers(vault, headers), urls.origin(url), tuple(kinds)) if headers else None
-
-
-def checked_headers(given: Mapping[str, str], reserved: Iterable[str]) -> dict[str, str]:
-    """Validate secret headers and return them ready to send. `reserved` adds names that the user may not set."""
-    headers = _with_checked_names(given, reserved)
-    _check_values(headers, "headers")
-    return headers
+    return headers, tuple(kinds)
 
 
 def _with_checked_names(given: Mapping[str, str], reserved: Iterable[str] = ()) -> dict[str, str]:

@@ -28,22 +28,33 @@ def apply_edits(ctx: Context, feed: StoredFeed, edits: FeedEdits, *, paced: bool
     url, login = checked_address(ctx, edits) if edits.url is not None else (feed.profile.url, edits.login)
     replaced = None if edits.tags is None else identifiers.checked_tags(edits.tags)
     added, dropped = identifiers.checked_tags(edits.add_tags), identifiers.checked_tags(edits.remove_tags)
-    merged = merged_settings(ctx, feed.profile.settings, edits.settings)  # Refuse before writing anything.
+
+    def edited_tags(own: tuple[str, ...]) -> tuple[str, ...]:
+        tags = (*(own if replaced is None else replaced), *added)
+        return identifiers.checked_tags(tag for tag in tags if tag not in dropped)
+
+    # Refuse before writing anything. A claim that stayed would make the new address find this feed.
+    edited_tags(feed.profile.tags)
+    logins.check_login(login)
+    merged = merged_settings(ctx, feed.profile.settings, edits.settings)
     changed = {name: text for name, text in merged.items() if feed.profile.settings.get(name) != text}
     pace.check_settings(feed.profile.tenant_id, feed.profile.shortest_interval, changed)
-    if url != feed.profile.url and not feeds.claim_address(ctx.table, feed, url):
-        raise InvalidInput(f"another feed is at {url} already; remove that one first", "url")
-    credentials = logins.store_login(ctx.secrets, login, url)
+
     proxy = {"proxy": str(edits.settings["proxy"]).strip()} if edits.settings.get("proxy") is not None else {}
-    changes = {**edits.settings, **secrets.seal_proxy(ctx.secrets, proxy)}
+    sealed = secrets.seal_proxy(ctx.secrets, proxy)
+    credentials = logins.store_login(ctx.secrets, login, url)
+    with_new_secrets = replace(feed.profile, settings=sealed, credentials=credentials)
+    if url != feed.profile.url and not feeds.claim_address(ctx.table, feed, url):
+        secrets.discard_unused(ctx.secrets, with_new_secrets, None)
+        raise InvalidInput(f"another feed is at {url} already; remove that one first", "url")
+    changes = {**edits.settings, **sealed}
 
     def edited(current: StoredFeed) -> StoredFeed | None:
         if current.removed:
             return None
-        tags = (*(current.profile.tags if replaced is None else replaced), *added)
         profile = replace(
             current.profile,
-            tags=identifiers.checked_tags(tag for tag in tags if tag not in dropped),
+            tags=edited_tags(current.profile.tags),
             settings=merged_settings(ctx, current.profile.settings, changes),
             credentials=credentials if login else current.profile.credentials,
         )
@@ -51,7 +62,7 @@ def apply_edits(ctx: Context, feed: StoredFeed, edits: FeedEdits, *, paced: bool
         if url != feed.profile.url:
             current = relocate(set_horizon(current), url, ctx.rules, same_server=False)
             current = replace(current, state=replace(health.without_failures(current.state), retry_after=None))
-        if _is_cut_anew(ctx.for_feed(feed.profile).settings, ctx.for_feed(profile).settings):
+        if _has_new_section_scraper(ctx.for_feed(feed.profile).settings, ctx.for_feed(profile).settings):
             current = set_horizon(current)
         if url != feed.profile.url or changes.keys() & {"type", "scraper"}:
             current = replace(current, job=timing.wake(current.job, now, now)) if current.job.due_at else current
@@ -59,14 +70,16 @@ def apply_edits(ctx: Context, feed: StoredFeed, edits: FeedEdits, *, paced: bool
             current = reschedule_after_edit(current, ctx.for_feed(profile).settings, ctx.registry, now)
         return pace.held_back(pace.held_to_min_interval(ctx, before, current) if paced else current, now)
 
-    if not (after := feeds.change(ctx, feed, edited)):
+    after = feeds.change(ctx, feed, edited)
+    if not after:
+        secrets.discard_unused(ctx.secrets, with_new_secrets, None)
         raise NotFound(f"{feed.profile.url} has just been removed")
     secrets.discard_unused(ctx.secrets, feed.profile, after.profile)
     notify_listeners(ctx, after.id)
     return after
 
 
-def _is_cut_anew(before: Settings, after: Settings) -> bool:
+def _has_new_section_scraper(before: Settings, after: Settings) -> bool:
     """Whether a page's sections must be read again, in a way that may bring old ones into view."""
     return before.source == after.source == "sections" and before.scraper != after.scraper
 
@@ -100,7 +113,8 @@ def refetch(ctx: Context, feed: StoredFeed) -> tuple[StoredFeed, datetime | None
         state = replace(current.state, reason="a refetch waits for the pause that the server asked for (Retry-After)")
         return replace(current, state=state, job=timing.schedule(job, held_until, now))
 
-    if not (after := feeds.change(ctx, feed, due)):
+    after = feeds.change(ctx, feed, due)
+    if not after:
         raise NotFound(f"{feed.profile.url} has just been removed")
     if held_until is None:
         tickets.send(ctx, after.job)
@@ -108,7 +122,7 @@ def refetch(ctx: Context, feed: StoredFeed) -> tuple[StoredFeed, datetime | None
 
 
 def _pause_ends(ctx: Context, feed: StoredFeed, now: datetime) -> datetime | None:
-    """Return the end of the pause that the server asked of this feed, or of another on its host, if that lasts yet."""
+    """Return the end of the pause that the server asked of this feed, or of another on its host, unless it is over."""
     throttle = hosts.read_throttles(ctx.table, now.timestamp()).get(feed.job.host or "")
     ends = (retry_after_ends(feed.state), throttle and from_epoch(math.ceil(throttle.paused_until)))
     return max((end for end in ends if end and end > now), default=None)

@@ -117,7 +117,7 @@ def record_redirect(ctx: Context, row: Row, body: Body, fetch_id: str) -> None:
         if old and (old.lease or old.status is PageStatus.DEAD):
             return None
         target = old or new
-        target = replace(target, feed_ids=page_states.add_feed_ids(target.feed_ids, row.feed_ids))
+        target = page_states.with_feed_ids(target, page_states.add_feed_ids(target.feed_ids, row.feed_ids))
         return page_states.release_lease(page_states.mark_fetched(target, fetch_id, final_url, body.fetched_at))
 
     if (target := page_store.change(ctx, key, reached, row.listed_for)) and target.wants:

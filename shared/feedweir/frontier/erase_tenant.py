@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from feedweir.frontier import page_store
+from feedweir.frontier import page_states, page_store
 from feedweir.frontier.model import PageStatus, Row
 from feedweir.model.values import replace
 from feedweir.ports import Context
@@ -42,10 +42,9 @@ def _without(row: Row, gone: frozenset[str]) -> Row:
     if row.fetch_id and payloads.key_of(row.fetch_id).split("/")[1] in gone:
         row = replace(row, fetch_id=None, fetched_at=None)
     return replace(
-        row,
+        page_states.with_feed_ids(row, tuple(each for each in row.feed_ids if each not in gone)),
         wants=tuple(want for want in row.wants if want.feed_id not in gone),
         unmet=tuple(want for want in row.unmet if want.feed_id not in gone),
         served=tuple(each for each in row.served if each not in gone),
-        feed_ids=tuple(each for each in row.feed_ids if each not in gone),
         settled=tuple(each for each in row.settled if each not in gone),
     )

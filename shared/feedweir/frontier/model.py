@@ -52,7 +52,10 @@ class PageStatus(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Row:
-    """A page in the frontier. It has work for its host's job while it has `wants` or `revive_at`."""
+    """A page in the frontier. It has work for its host's job while it has `wants` or `revive_at`.
+
+    `origin`, `parent` and `depth` say how the first of `feed_ids` found the page. No other tenant may see them.
+    """
 
     key: str
     url: str

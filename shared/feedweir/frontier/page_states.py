@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 
 from feedweir.errors import Cause, PublisherError
-from feedweir.frontier.model import PageStatus, Row, Want
+from feedweir.frontier.model import PageOrigin, PageStatus, Row, Submission, Want
 from feedweir.model.values import replace
 
 MAX_STRIKES, MAX_ATTEMPTS = 3, 5
@@ -48,12 +48,11 @@ def merge_submission(new: Row, old: Row | None) -> Row | None:
         # Higher than any that a worker may be answering just now, so that this want outlasts that answer.
         want = replace(want, renewal=max(old.renewed, latest_renewal(old.wants)) + 1)
     return replace(
-        old,
+        with_feed_ids(old, add_feed_ids(old.feed_ids, [want.feed_id])),
         # A page that died only because its feeds were removed was never tried.
         status=PageStatus.PENDING if old.status is PageStatus.DEAD and not (old.wants or old.unmet) else old.status,
         wants=(*(each for each in old.wants if not _is_among(each, [want])), want),
         unmet=tuple(each for each in old.unmet if not _is_among(each, [want])),
-        feed_ids=add_feed_ids(old.feed_ids, [want.feed_id]),
         not_before=old.not_before if old.lease or old.status is PageStatus.FAILED else None,
     )
 
@@ -176,6 +175,19 @@ def reset_for_retry(row: Row) -> Row | None:
 
 def add_feed_ids(feed_ids: Iterable[str], more: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*feed_ids, *more]))[-_MAX_FEEDS:]
+
+
+def with_feed_ids(row: Row, feed_ids: tuple[str, ...]) -> Row:
+    """Give the row these feeds. If its first feed is no longer first, forget how that one found the page."""
+    if feed_ids[:1] != row.feed_ids[:1]:
+        row = replace(row, origin=PageOrigin.MANUAL, parent=None, depth=0)
+    return replace(row, feed_ids=feed_ids)
+
+
+def resubmission(row: Row, want: Want) -> Submission:
+    """Return what submits one of the row's wants again, without telling its feed how another found the page."""
+    own = with_feed_ids(row, (want.feed_id,))
+    return Submission(row.url, own.origin, want, own.parent, own.depth)
 
 
 def _max_attempts(row: Row, cause: Cause) -> int:

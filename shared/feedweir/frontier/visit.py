@@ -12,7 +12,7 @@ from feedweir.fetching.policy import HostBusy
 from feedweir.frontier import download, listed, notice_redirects, page_states, page_store, serving
 from feedweir.frontier.enqueue import needs_private_row, submit
 from feedweir.frontier.filler_seam import load_filler
-from feedweir.frontier.model import PageStatus, Row, Submission, Want
+from feedweir.frontier.model import PageStatus, Row, Want
 from feedweir.frontier.row_entries import RowEntries
 from feedweir.model.feeds import Health
 from feedweir.model.values import replace
@@ -81,7 +81,7 @@ def _meet_wants(ctx: Context, row: Row) -> list[str]:
         if not row.owner and needs_private_row(feed.profile, ctx.for_feed(feed.profile).settings, row.url)
     ]
     for want in moved:
-        submit(ctx.for_feed(wants.pop(want).profile), [Submission(row.url, row.origin, want, row.parent, row.depth)])
+        submit(ctx.for_feed(wants.pop(want).profile), [page_states.resubmission(row, want)])
     paused: list[Want] = []
     unfollowed = {want: wants.pop(want) for want, feed in list(wants.items()) if _is_unfollowed(ctx, want, feed)}
     added, outcome = _enter_rows(ctx, row, unfollowed), serving.Outcome()
