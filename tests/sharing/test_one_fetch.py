@@ -15,7 +15,7 @@ from feedweir.model.jobs import Lane
 from feedweir.model.values import replace
 from feedweir.poll.fetch_seam import SharedFetch
 from feedweir.seams import Registry
-from feedweir.sharing.terms import share_key
+from feedweir.sharing.keys import share_key
 from feedweir.store import feeds, payloads
 from tests.support.faults import Fuse, Killed
 from tests.support.feeds import rss
@@ -65,12 +65,12 @@ def test_twenty_tenants_make_one_request_an_interval_and_each_is_told_once(world
     events = world.events()
     for feed in ids:
         assert [event["title"] for event in events if event["feed_id"] == feed] == ["Post 1", "Post 2"]
-        # A follower that is woken while its message waits gets a second one, and two threads may each store the body.
+        # A member that is woken while its message waits gets a second one, and two threads may each store the body.
         assert len({payloads.get(world.ctx.blobs, each).body for each in payloads.ids(world.ctx.blobs, feed)}) == 2
         assert stored(world, feed).state.status == 304
 
 
-def test_a_follower_that_pauses_before_taking_a_body_gets_it_when_resumed(world, site):
+def test_a_member_that_pauses_before_taking_a_body_gets_it_when_resumed(world, site):
     paused, asking, _ = follow(world, serve(site, 1), "abc")
     run(world, 5)
     serve(site, 2)

@@ -7,7 +7,8 @@ from feedweir.errors import InvalidInput
 from feedweir.events import TYPES
 from feedweir.model.event_log import SOURCE
 
-_TELLING_FIELDS = {"EntryUpdated": "changed", "EntryRemoved": "reason"}  # No event of a new entry has these.
+# A condition on `detail` cannot see the type, so these types are known by a field that no new entry's event has.
+_MARKER_FIELDS = {"EntryUpdated": "changed", "EntryRemoved": "reason"}
 
 
 def event_pattern(
@@ -53,7 +54,7 @@ def _only_news(types: Sequence[str]) -> dict[str, Sequence[object]]:
         return {"initial": [False]}
     # An event that lacks a field matches no value of it. `exists` works only on a leaf, which a list of texts is.
     not_initial: dict[str, Sequence[object]] = {"initial": [False, {"exists": False}]}
-    exempt = [{field: [{"exists": True}]} for name, field in _TELLING_FIELDS.items() if name in types]
+    exempt = [{field: [{"exists": True}]} for name, field in _MARKER_FIELDS.items() if name in types]
     return {"$or": [not_initial, *exempt]} if exempt else not_initial
 
 

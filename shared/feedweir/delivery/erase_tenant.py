@@ -17,6 +17,7 @@ def is_owned_by(webhook: StoredWebhook, tenant_id: str) -> bool:
 
 
 def stop(ctx: Context, departure: Departure) -> None:
+    """Delete the tenant's outlets and webhooks. The webhooks are listed first, for the second pass."""
     for outlet in outlets.list_all(ctx.table):
         if outlet.tenant_id == departure.tenant_id:
             outlets.delete(ctx.table, outlet.id)
@@ -27,7 +28,7 @@ def stop(ctx: Context, departure: Departure) -> None:
 
 
 def erase_traces(ctx: Context, departure: Departure) -> Iterator[str]:
-    """Erase what the operator's own outlets and webhooks hold of the tenant's feeds, and what its own have left."""
+    """Erase what the operator's outlets and webhooks hold of the tenant, and any late writes for its own webhooks."""
     if departure.is_second_pass and not departure.resume_after:
         for webhook_id in departures.listed(ctx.table, departure.tenant_id, _WEBHOOK):
             _erase_webhook(ctx, webhook_id)
@@ -43,6 +44,7 @@ def erase_traces(ctx: Context, departure: Departure) -> Iterator[str]:
             is_tenants = detail.get("tenant_id") == departure.tenant_id and not departure.has_successor
             if is_tenants or detail.get("feed_id") in departure.feed_ids:
                 set_aside.delete(ctx.table, webhook.id, refused.event)
+        storage.change(ctx.table, webhook.id, storage.without_answer)
         if not departure.has_successor:
             told.forget_stories(ctx.table, webhook.id, departure.tenant_id)
         yield webhook.id

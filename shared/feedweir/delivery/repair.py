@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _LogSummary:
-    """A summary of the events that are in the log."""
+    """What the log shows to have been announced."""
 
     complete_since: datetime  # The event of an earlier change may have been trimmed rather than lost.
     entry_event_ids: set[str] = field(default_factory=set)

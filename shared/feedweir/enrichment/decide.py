@@ -30,7 +30,7 @@ def for_new_entry(subject: Subject, found: Findings, stored: Readiness | None, n
 
 
 def for_edit(subject: Subject, watches: Iterable[str], stored: Readiness | None, now: datetime) -> Readiness | None:
-    """Return the result for an edited entry that matches these watches, or None if they have all been told."""
+    """Return the result for an edited entry that matches these watches, or None if all have been announced."""
     further = unannounced(watches, stored)
     if not further:
         return None

@@ -1,4 +1,4 @@
-"""Tells which watches an edit has made an entry match."""
+"""Works out which watches an edit has made an entry match."""
 
 from collections.abc import Collection
 

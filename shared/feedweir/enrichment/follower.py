@@ -33,6 +33,8 @@ class _Case:
 
 
 class Enricher(Follower):
+    """Reads the log, and after it the entries that have waited too long for their full text."""
+
     batch_size = 100
     lease_seconds = 120
 
@@ -65,16 +67,17 @@ class Enricher(Follower):
         updates = {event.detail["entry_uid"] for event in events if event.type == "EntryUpdated"}
         uids = [event.detail["entry_uid"] for event in events if event.type in ("NewEntry", "EntryUpdated")]
         cases = self._read_cases(list(dict.fromkeys(uids)))
-        rows = self._waiting_rows([case for case in cases if case.uid in updates])
+        listed = self._waiting_rows([case for case in cases if case.uid in updates])
 
-        unsettled = [case for case in cases if case.uid in news or case.uid in rows]
+        unsettled = [case for case in cases if case.uid in news or case.uid in listed]
+        # These have come too early: their full text is still on its way.
         early = {case.uid: case.subject.entry for case in unsettled if waiting.must_wait(self.ctx, case.subject.entry)}
         waiting.add(self.ctx, early.values())
         self._enrich(
             new=[case for case in unsettled if case.uid not in early],
-            edited=[case for case in cases if case.uid in updates and case.uid not in news and case.uid not in rows],
+            edited=[case for case in cases if case.uid in updates and case.uid not in news and case.uid not in listed],
         )
-        self.ctx.table.delete([row for uid, row in rows.items() if uid not in early])
+        self.ctx.table.delete([row for uid, row in listed.items() if uid not in early])
         return len(events)
 
     def _note_removals(self, uids: Sequence[str]) -> None:
@@ -103,6 +106,7 @@ class Enricher(Follower):
         return cases
 
     def _waiting_rows(self, cases: Collection[_Case]) -> dict[str, Record]:
+        """Return, by uid, the rows of those entries that are on the waiting list."""
         keys = [waiting.key_of(case.subject.entry) for case in cases if case.subject.entry.page]
         return {waiting.uid_of(row): row for row in self.ctx.table.get(keys) if row}
 

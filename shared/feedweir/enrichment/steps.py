@@ -51,6 +51,7 @@ class Steps:
         return found
 
     def _take(self, line: EnrichmentStep, subjects: Sequence[Subject]) -> Sequence[Findings]:
+        """Take the subjects through one step together, or one by one if that fails."""
         step = self._step(line)
         with passing_over(self._ctx, f"the {line.name} of a whole batch"):
             return step.examine(subjects)

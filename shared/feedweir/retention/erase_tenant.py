@@ -45,7 +45,8 @@ def purge_feeds(ctx: Context, departure: Departure) -> Iterator[str]:
         purge(ctx, feed_id)
         its_jobs = [jobs.key_of(kind, feed_id) for kind in ctx.registry.of(JobKind)]
         _delete(ctx, [*its_jobs, labels.tenant_key(departure.tenant_id, feed_id)])
-        yield (finished := feed_id)
+        finished = feed_id
+        yield finished
 
 
 def _release_claims(ctx: Context, departure: Departure, found: list[StoredEntry]) -> None:

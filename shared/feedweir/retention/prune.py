@@ -24,7 +24,7 @@ from feedweir.tenants import meters
 KEPT_PAYLOADS = 3
 _TTL_DELAY = timedelta(days=2)  # DynamoDB usually takes no longer to delete an item that has expired.
 _MAX_LAZY = 2000  # A run that is cut short meets these keys again, and must have time to get past them.
-STEP = 500  # Events deleted between checks of the clock.
+STEP = 500  # Trimming deletes this many events between checks of the clock.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -64,6 +64,8 @@ def digest_of(keys: Iterable[str]) -> str:
 
 
 class Draft:
+    """A file of the index while it is being written, in a temporary folder."""
+
     def __init__(self, blobs: Blobs, db: apsw.Connection, folder: Path) -> None:
         self._blobs, self._db, self._folder = blobs, db, folder
 

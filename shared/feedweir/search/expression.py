@@ -13,6 +13,8 @@ _EVERY_ROW = "all"
 
 
 class Expression(NamedTuple):
+    """An FTS5 expression, with its phrases and the depth of its brackets."""
+
     text: str
     phrases: tuple[Term | None, ...]  # They are in the text's order, by which FTS5 numbers them. None is the scope.
     depth: int = 0

@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class Indexer(Follower):
+    """Indexes the entries that the log tells of, and builds the index of older ones in the time that is left."""
+
     batch_size = 500
     slice_seconds = 60
 
@@ -87,7 +89,10 @@ class Indexer(Follower):
         raise Unreadable("events expired from the log before they were indexed")
 
     def merge_and_check(self, is_over: Callable[[], bool]) -> bool:
-        """Empty the recent file into the segments, and drop the rows of entries that are gone. True means done."""
+        """Empty the recent file into the segments, and drop the rows of entries that are gone.
+
+        Returns whether it finished in time.
+        """
         if not self.read(is_over):
             return False
         with self._discarding_damage():

@@ -26,12 +26,14 @@ class Segment:
     size: int
     count: int
     last: str  # Its highest key.
-    digest: str  # Of its keys, so that it can be compared with the store without being read.
+    digest: str  # A hash of its keys, by which it is compared with the store without being read.
     start: str = ""  # The keys from here up to the next segment's start belong in it.
 
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
+    """The index's files, and how far its build and its daily check have come."""
+
     began: datetime
     layout: int = LAYOUT
     segments: tuple[Segment, ...] = ()  # Oldest first.
@@ -62,8 +64,9 @@ class StoredManifest:
 
     def publish(self, new: Manifest, *, tidy: bool = False) -> None:
         """Replace the manifest and delete the files that it drops. `tidy` also deletes those that crashes left."""
-        # They are listed first. Whoever wrote one of them read an older manifest, and can no longer publish it.
-        old_files = set(self._ctx.blobs.list(FOLDER)) if tidy else self.current.files if self.current else set()
+        old_files = self.current.files if self.current else set()
+        if tidy:  # The listing precedes the write, so whoever stored one of these files can no longer publish it.
+            old_files = set(self._ctx.blobs.list(FOLDER))
         [written] = self._ctx.table.put([Record(_KEY, records.encode(new), self._version)])
         if not written:
             raise BackendError("another worker changed the search index meanwhile; try again")
@@ -84,5 +87,6 @@ class StoredManifest:
 
 def invalidate(table: Table) -> None:
     """Have the index built again. Call it after storing entries that the log does not tell of."""
-    while (record := records.read(table, _KEY)) and not table.delete([record])[0]:
-        pass
+    while record := records.read(table, _KEY):
+        if table.delete([record])[0]:
+            return

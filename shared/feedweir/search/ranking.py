@@ -1,4 +1,4 @@
-"""Orders matches by BM25. FTS5's own weighs words within one file, so its scores cannot be compared between files."""
+"""Orders matches by BM25. FTS5 has its own, but that weighs words within one file, so files' scores differ."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -20,6 +20,7 @@ def rarity(having: int, total: int) -> float:
 
 def best_first(matches: Sequence[Match], phrases: Sequence[Term | None], weights: Mapping[Term, float]) -> list[Match]:
     """Sort the matches. Those with equal scores keep their order."""
+    # Each phrase has two bytes in `Match.counts`.
     weighed = [(2 * at, weights[term]) for at, term in enumerate(phrases) if term and term in weights]
     mean_length = sum(match.length for match in matches) / max(len(matches), 1)
 

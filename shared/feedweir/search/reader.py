@@ -85,10 +85,10 @@ class Reader:
     def _of_segments(self, search: "_FileSearch", span: Span) -> Iterator[Match | Passed]:
         remaining, width = iter(self._segments_in(span)), 1
         with ThreadPoolExecutor(self._threads) as pool:
-            each = pool.map if self._threads > 1 else map
+            map_files = pool.map if self._threads > 1 else map
             # Most searches end in the newest segment, so it is read alone.
             while wave := list(islice(remaining, width)):
-                firsts = each(lambda segment: search.first(segment, span), wave)
+                firsts = map_files(lambda segment: search.first(segment, span), wave)
                 for segment, first in zip(wave, firsts, strict=True):
                     yield from (match for match in search.rest(segment, span, first) if match.key not in self._replaced)
                     if segment.start > span.low:
@@ -101,6 +101,7 @@ class Reader:
 
     @cached_property
     def _replaced(self) -> set[str]:
+        """The keys in the recent file, whose rows in the segments are out of date."""
         if not self._manifest.recent:
             return set()
         with self._open(self._manifest.recent) as db:
@@ -108,6 +109,8 @@ class Reader:
 
 
 class _FileSearch(NamedTuple):
+    """Reads an expression's matches from a file, in batches that grow."""
+
     open: Callable[[Segment], AbstractContextManager[apsw.Connection]]
     expression: Expression
     expected: int

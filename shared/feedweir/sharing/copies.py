@@ -1,4 +1,4 @@
-"""Copies a shared body that a follower has missed to its own payloads, where its next poll replays it."""
+"""Copies a shared body that a member has missed to its own payloads, where its next poll replays it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,6 +16,7 @@ from feedweir.store.feeds import StoredFeed
 
 
 def missed_by(feed: StoredFeed, taken: int, bodies: Sequence[Body]) -> list[Body]:
+    """Return the bodies that came after the answer `taken`, but for the one that the feed has already."""
     return [body for body in bodies if 0 < taken < body.number and body.hash != feed.state.hash]
 
 
@@ -30,12 +31,12 @@ def copy(ctx: Context, feed: StoredFeed, key: str, body: Body, answer: Answer, c
 
 
 def hand_over(ctx: Context, feed: StoredFeed, key: str, bodies: Sequence[Body]) -> None:
-    """Give a paused follower the bodies that came before its pause and that it had yet to take, as it now leaves."""
+    """Give a paused member the bodies that came before its pause and that it had yet to take, as it now leaves."""
     cursor = feed.state.share
     if feed.removed or cursor is None or cursor.key != key:
         return
     for body in missed_by(feed, cursor.taken, bodies):
-        with suppress(NotFound):  # Someone deleted it, and the other followers must not wait for that.
+        with suppress(NotFound):  # Someone deleted it, and the other members must not wait for that.
             copy(ctx, feed, key, body, *storage.get_body(ctx, key, body.number))
 
 

@@ -1,4 +1,4 @@
-"""The share job, which ends a share that has fewer than two active followers, so that the last one polls alone."""
+"""The share job, which ends a share that has fewer than two active members, so that the last one polls alone."""
 
 from datetime import timedelta
 
@@ -8,7 +8,7 @@ from feedweir.model.jobs import Again, Done, Job
 from feedweir.model.values import replace
 from feedweir.poll.feed_state import with_share
 from feedweir.ports import Context
-from feedweir.sharing import copies, followers, request, storage
+from feedweir.sharing import copies, members, request, storage
 from feedweir.sharing.storage import StoredShare
 from feedweir.store import feeds
 from feedweir.store.departures import Departure
@@ -28,8 +28,8 @@ def run(ctx: Context, job: Job) -> Again | Done:
     held = storage.write(ctx, stored, replace(stored.share, lease=storage.new_lease(ctx, stored.share)))
     if held is None:
         return Again(now + _SOON)
-    found = followers.find(ctx, held.share.url, job.key)
-    active = [feed for feed in found if followers.is_active(feed)]
+    found = members.find(ctx, held.share.url, job.key)
+    active = [feed for feed in found if members.is_active(feed)]
     if len(active) > 1 or any(_is_behind(feed, held) for feed in active):
         storage.delete_strays(ctx, held)
         storage.release(ctx, held)
@@ -38,21 +38,21 @@ def run(ctx: Context, job: Job) -> Again | Done:
 
 
 def erase_tenant(ctx: Context, departure: Departure) -> None:
-    """Have the shares that the tenant has left looked at now. None of them names it, but some may have to end."""
+    """Wake the job of each share that the tenant has left. None of them names it, but some may have to end."""
     for feed in feeds.read_many(ctx.table, departure.feed_ids):
         if feed.state.share and feed.state.share.taken:
             changes.wake(ctx, request.SHARE, feed.state.share.key)
 
 
 def _is_behind(feed: StoredFeed, held: StoredShare) -> bool:
-    return bool(copies.missed_by(feed, followers.taken_by(feed, held.key), held.share.bodies))
+    return bool(copies.missed_by(feed, members.taken_by(feed, held.key), held.share.bodies))
 
 
 def _end(ctx: Context, held: StoredShare, found: list[StoredFeed]) -> bool:
-    """Let the followers go, then empty the record, delete the bodies and delete the record."""
+    """Let the members go, then empty the record, delete the bodies and delete the record."""
 
     def alone(feed: StoredFeed) -> StoredFeed:
-        return with_share(feed, ShareCursor(held.key, apart=True) if followers.is_active(feed) else None)
+        return with_share(feed, ShareCursor(held.key, apart=True) if members.is_active(feed) else None)
 
     for feed in found:
         copies.hand_over(ctx, feed, held.key, held.share.bodies)

@@ -1,4 +1,4 @@
-"""Step 3 of a tenant's poll: take the latest shared answer, or make the request for all the address's followers."""
+"""Step 3 of a tenant's poll: take the latest shared answer, or make the request for all the share's members."""
 
 from datetime import timedelta
 
@@ -13,11 +13,11 @@ from feedweir.poll import superseded
 from feedweir.poll.feed_source import fetch_alone
 from feedweir.poll.fetch_seam import Fetched
 from feedweir.ports import Context
-from feedweir.sharing import copies, followers, request, storage
+from feedweir.sharing import copies, members, request, storage
 from feedweir.sharing.copies import error_of, response_of
+from feedweir.sharing.keys import share_key
 from feedweir.sharing.model import Answer, Body, Lease, is_usable
 from feedweir.sharing.storage import StoredShare
-from feedweir.sharing.terms import share_key
 from feedweir.store.feeds import StoredFeed
 
 _COME_BACK = timedelta(seconds=5)  # A poll that cannot wait for another's request is put off by this long.
@@ -31,7 +31,7 @@ def fetch(ctx: Context, feed: StoredFeed, policy: RequestPolicy, conditional: bo
     if cursor and cursor.key == key:
         is_shared = cursor.taken > 0
     else:  # A feed looks for others only once. Whoever comes later enrols it.
-        cursor, is_shared = ShareCursor(key, apart=True), followers.has_others(ctx, feed, key)
+        cursor, is_shared = ShareCursor(key, apart=True), members.has_others(ctx, feed, key)
     if not is_shared:
         return replace(fetch_alone(ctx, feed, policy, conditional), share=ShareCursor(key, apart=True))
 

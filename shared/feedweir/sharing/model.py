@@ -1,4 +1,4 @@
-"""What the followers of one address have in common, and the pure decision whether a poll needs a request."""
+"""What the members of a share have in common, and the pure decision whether a poll needs a request."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,6 +18,8 @@ _LATENESS = 120  # A poll may run this many seconds after its time.
 
 @dataclass(frozen=True, slots=True)
 class Failure:
+    """A PublisherError as it is stored."""
+
     cause: Cause
     message: str
 
@@ -50,7 +52,7 @@ class Answer:
 
 @dataclass(frozen=True, slots=True)
 class Body:
-    """A body that is kept until every follower has its own copy, or for as long as it is the latest."""
+    """A body that is kept until every member has its own copy, or for as long as it is the latest."""
 
     number: int  # The number of the answer that brought it.
     hash: str
@@ -69,7 +71,7 @@ class Lease:
 
 @dataclass(frozen=True, slots=True)
 class Share:
-    """The record of one shared request. It names no tenant and no feed."""
+    """The record of one shared request. It names no tenant, and a feed only while that holds the lease."""
 
     url: str = ""
     answer: Answer | None = None

@@ -12,14 +12,14 @@ from feedweir.model.jobs import Lane, WrongLane
 from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.ports import Context
-from feedweir.sharing import copies, followers, storage
+from feedweir.sharing import copies, members, storage
 from feedweir.sharing.model import Answer, Body, Failure, Share, pace_of
 from feedweir.sharing.storage import StoredShare
 from feedweir.store.feeds import StoredFeed
 from feedweir.web.wait_headers import retry_after
 
 SHARE = "share"  # The kind of the job that ends a share.
-_MAX_BODIES = 1000  # The record must stay small, however long one follower is stuck.
+_MAX_BODIES = 1000  # The record must stay small, however long one member is stuck.
 # The record has only the headers that a poll acts on. A body's blob has them all.
 _ACTED_ON = ("etag", "last-modified", "cache-control", "expires", "date", "age", "link")
 _MAX_HEADER = 4000
@@ -29,7 +29,7 @@ _NOT_PASSED_ON = ("set-cookie", "cookie", "if-none-match", "if-modified-since")
 def ask(
     ctx: Context, feed: StoredFeed, stored: StoredShare, policy: RequestPolicy, *, conditional: bool
 ) -> tuple[StoredShare, Response | None] | None:
-    """Make the request for all. Returns the share afterwards and the response, or None if another poll has the turn."""
+    """Make the request for all. Return the new share and the response, or None if another took the lease."""
     share = stored.share
     lease = replace(storage.new_lease(ctx, share), feed_id=feed.id, strikes=feed.job.attempts)
     if (share.lane is Lane.SLOW and policy.short_timeouts) or (share.lane is Lane.LARGE and policy.small_body):
@@ -53,7 +53,7 @@ def ask(
     except HostBusy:
         storage.release(ctx, held)
         raise
-    except WrongLane as wrong:  # Otherwise each follower would spend a request to learn the same.
+    except WrongLane as wrong:  # Otherwise each member would spend a request to learn the same.
         storage.write(ctx, held, replace(held.share, lease=None, lane=wrong.lane))
         raise
     if answer.error:  # The feed that asked will back off.
@@ -86,14 +86,15 @@ def recover(ctx: Context, stored: StoredShare) -> None:
 def _publish(
     ctx: Context, held: StoredShare, answer: Answer, body: Body | None, asker: str | None
 ) -> StoredShare | None:
+    """Tell the members of any new body, and store the answer. Return None if the lease was lost meanwhile."""
     share = held.share
     kept = bodies = (*share.bodies, body) if body else share.bodies
     if body or share.answer is None:
-        found = followers.find(ctx, share.url, held.key)
-        for paused in filterfalse(followers.is_active, found):
+        found = members.find(ctx, share.url, held.key)
+        for paused in filterfalse(members.is_active, found):
             # With no asker the body is a dead worker's, and may be from before the pause too.
             copies.hand_over(ctx, paused, held.key, share.bodies if asker else bodies)
-        taken = followers.tell(ctx, found, held.key, answer.number, body, asker)  # 4. Tell the followers.
+        taken = members.tell(ctx, found, held.key, answer.number, body, asker)  # 4. Tell the members.
         slowest = min(taken, default=0)
         kept = tuple(each for each in bodies if each.number > slowest or each is bodies[-1])[-_MAX_BODIES:]
         if len(taken) < 2:

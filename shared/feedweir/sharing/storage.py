@@ -16,6 +16,8 @@ _LONGEST_LEASE = 300  # A lease that ends later than this was taken before the c
 
 @dataclass(frozen=True, slots=True)
 class StoredShare:
+    """A share as it was read. One that does not exist is empty, and has no version."""
+
     key: str
     share: Share
     version: str | None

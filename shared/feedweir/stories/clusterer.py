@@ -12,20 +12,22 @@ from feedweir.stories.merges import Merge
 from feedweir.stories.reports import Report
 from feedweir.stories.terms import Frequencies
 
-JOIN_ABOVE = 0.10
+JOIN_ABOVE = 0.10  # A report joins a story if `Cluster.likeness` is above this.
 SHORT_JOIN_ABOVE = 0.06  # A bare headline has few words to share with a story that has many.
-FEW_TERMS = 12
+FEW_TERMS = 12  # A report of no more terms counts as a bare headline.
 UNNAMED_JOIN_ABOVE = 0.15  # When only one side names an advisory, a product in common shows little.
-MERGE_ABOVE = 0.17
-CANDIDATES = 8
+MERGE_ABOVE = 0.17  # Two stories that grow more alike than this become one.
+CANDIDATES = 8  # A report is compared in full with only this many stories.
 COMMON_ABOVE = 100  # A term that more open stories have is too common to find candidates by.
 MEMORY = 3 * DAY  # A story is closed when it has had no report for this long.
 MAX_OPEN = 5000
-MAX_RECENT = 500  # It must be well over a batch of the follower's.
-FORGET_EVERY = 100
+MAX_RECENT = 500  # The assignments that are remembered. They must be well over a batch of the follower's.
+FORGET_EVERY = 100  # Old stories are closed once in this many reports.
 
 
 class Assignment(NamedTuple):
+    """The story that a report was put in."""
+
     story_id: str  # It is the uid of the story's first report.
     is_first: bool = False
     merge: Merge | None = None  # The report showed two stories to be one.
@@ -42,6 +44,8 @@ class State:
 
 
 class Clusterer:
+    """Groups one tenant's reports by the cosine of TF-IDF centroids, with an index from terms to open stories."""
+
     def __init__(self, state: State | None = None) -> None:
         self.state = state or State()
         self._with_term: defaultdict[int, list[Cluster]] = defaultdict(list)

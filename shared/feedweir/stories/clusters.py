@@ -20,7 +20,7 @@ MAX_SOURCES = 100
 HEADLINE_TERMS = 12
 SAME_WORDING = 0.6  # Titles with this share of their terms in common say the same thing.
 MAX_SWAPPED = 5  # Among the titles of two larger stories, some pair differs only in a name by chance.
-DECAY = DAY
+DECAY = DAY  # Likeness falls with the gap in time as a Gaussian, of which this is the standard deviation.
 ESTABLISHED = 3  # A story of this many reports has shown which names are its own.
 WIDELY_REPORTED = 3  # With this many sources, a story is an event that one of them may well write about twice.
 
@@ -28,8 +28,8 @@ WIDELY_REPORTED = 3  # With this many sources, a story is an event that one of t
 class Named(NamedTuple):
     """A story's identifiers of one kind."""
 
-    by_any: frozenset[int]
-    by_all: frozenset[int]  # It leaves out of account the reports that name none.
+    by_any: frozenset[int]  # The largest set that any one of its reports names.
+    by_all: frozenset[int]  # Those that all its reports name, not counting the reports that name none.
 
 
 @dataclass(slots=True, eq=False)
@@ -82,7 +82,7 @@ class Cluster:
         return {each for kind in kinds for each in self.identifiers[kind].by_all}
 
     def likeness(self, other: Self) -> float:
-        """Return the cosine of the centroids, less the further apart they are in time.
+        """Return the cosine of the centroids, lowered by the gap in time between the two.
 
         The strongest shared term is left out, since one word is shared by many events. So is one name, whose words
         count as one term unless the story is established and about no advisory.
@@ -90,8 +90,8 @@ class Cluster:
         shared = self.centroid.keys() & other.centroid.keys()
         if shared <= STOCK_TERMS:
             return 0
-        is_wary = max(self.size, other.size) < ESTABLISHED or self.advisories or other.advisories
-        names = self.names if is_wary else {}
+        names_count_once = max(self.size, other.size) < ESTABLISHED or self.advisories or other.advisories
+        names = self.names if names_count_once else {}
         products: dict[int, int] = {}
         for term in shared:
             piece = names.get(term, term)
@@ -107,12 +107,12 @@ class Cluster:
         kinds = self.identifiers.keys() & other.identifiers.keys()
         if not all(_are_nested(self.identifiers[kind].by_all, other.identifiers[kind].by_all) for kind in kinds):
             return True
-        if self._shuns(other) or other._shuns(self):
+        if self._has_other_advisories_than(other) or other._has_other_advisories_than(self):
             return True
         return self._recurs_in(other) or self._swaps_a_name_with(other)
 
     def adds_identifier_to(self, other: Self) -> bool:
-        """Say whether this names one more of a kind than the other has heard of, as a round-up does."""
+        """Say whether this adds to the other's identifiers of a kind that both have, as a round-up does."""
         kinds = self.identifiers.keys() & other.identifiers.keys()
         return any(self.identifiers[kind].by_any - other.identifiers[kind].by_any for kind in kinds)
 
@@ -130,7 +130,7 @@ class Cluster:
             # A report that names two versions takes the side of the first to join it, and so cannot link the two.
             self.identifiers[kind] = Named(max(ours.by_any, theirs.by_any, key=len), ours.by_all & theirs.by_all)
 
-    def _shuns(self, other: Self) -> bool:
+    def _has_other_advisories_than(self, other: Self) -> bool:
         """Say whether this is a round-up of other advisories than the other's, or a further flaw with no id yet."""
         ours = {kind: named.by_all for kind, named in self.identifiers.items() if not kind.startswith(VERSION)}
         if not ours:

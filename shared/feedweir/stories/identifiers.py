@@ -76,17 +76,16 @@ def _cves_in_passing(lead: str) -> set[str]:
     sentences = [(each, cves) for each in _SENTENCE_END.split(lead) if (cves := _advisories(each).get("CVE"))]
     if not sentences or len(sentences[0][1]) > 1:
         return set()
-    subject = _age_of(min(sentences[0][1]))
+    subject = _year_and_number(min(sentences[0][1]))
     return {
         cve
         for sentence, cves in sentences[1:]
         for cve in cves
-        if _age_of(cve) < (subject if _LOOKS_BACK.search(sentence) else subject[:1])
+        if _year_and_number(cve) < (subject if _LOOKS_BACK.search(sentence) else subject[:1])
     }
 
 
-def _age_of(cve: str) -> tuple[int, ...]:
-    """Return a CVE's year and number."""
+def _year_and_number(cve: str) -> tuple[int, ...]:
     return tuple(map(int, cve.split("-")))
 
 

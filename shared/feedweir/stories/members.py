@@ -20,6 +20,8 @@ _MERGE = "merge"
 
 
 class Member(NamedTuple):
+    """An entry of a story, as its index keys show it."""
+
     first_seen: datetime
     uid: str
     story_id: str  # It is the one that was announced, which may since have been merged into another.

@@ -20,7 +20,7 @@ K = TypeVar("K")
 
 
 def create_feed(ctx: Context, profile: Profile, job_for: Callable[[str], Job]) -> tuple[StoredFeed, bool]:
-    """Do what `store.feeds.create` does, or raise QuotaExceeded."""
+    """Create a feed within its tenant's quotas, or raise QuotaExceeded. Return it, and whether it is new."""
     existing = profile.tenant_id and feeds.find_by_address(ctx.table, profile.url, profile.tenant_id)
     if existing:
         return existing, False
@@ -101,7 +101,10 @@ class DryRun:
 
 
 def _addresses_in_use(table: Table, tenant_id: str, harmless: int) -> set[str]:
-    """Name the tenant's feeds. Labels may name too many, so the feeds are read if there are more than `harmless`."""
+    """Return the hashes of the tenant's feeds' addresses, or just their ids if there are no more than `harmless`.
+
+    The ids come from labels, which are cheap to read but may include feeds that are gone.
+    """
     ids = set(labels.ids_labelled(table, "tenant", tenant_id))
     if len(ids) <= harmless:
         return ids

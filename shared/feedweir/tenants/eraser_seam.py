@@ -15,7 +15,7 @@ ERASE_TENANT = "erase-tenant"
 class Stage(Enum):
     """When an eraser runs. All but the first stage run again once late writes have landed."""
 
-    ACCESS = auto()  # It shuts a door, before the tenant's feeds are even listed.
+    ACCESS = auto()  # It ends the tenant's access or its alerts, before its feeds are even listed.
     FEEDS = auto()  # The feeds have stopped, and their entries can still be read.
     TRACES = auto()  # The feeds and their entries have gone.
 

@@ -28,6 +28,8 @@ _Step = Callable[[Context, Departure], Iterable[str] | None]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Progress:
+    """The order to erase a tenant, and how far it has been carried out."""
+
     tenant_id: str
     begun_at: datetime | None = None
     head: str | None = None  # The end of the log when the tenant left.
@@ -89,10 +91,16 @@ def _advance(ctx: Context, key: str, until: float) -> Again | Done | None:
 
 def _take_step(ctx: Context, progress: Progress, until: float) -> Progress | None:
     """Run the next step and return the progress after it, or None if the second pass has none left."""
-    name, step = next((each for each in _steps(ctx, progress) if each[0] not in progress.done), ("", None))
-    if step is None:
-        waiting = replace(progress, done=(), second_pass_at=ctx.clock.now() + LATE_WRITE_WINDOW)
-        return None if progress.second_pass_at else waiting
+    for name, step in _steps(ctx, progress):
+        if name not in progress.done:
+            return _run_step(ctx, progress, name, step, until)
+    if progress.second_pass_at:
+        return None
+    return replace(progress, done=(), second_pass_at=ctx.clock.now() + LATE_WRITE_WINDOW)
+
+
+def _run_step(ctx: Context, progress: Progress, name: str, step: _Step, until: float) -> Progress:
+    """Run a step to its end, or to the first position that it yields after `until`."""
     feed_ids = departures.listed(ctx.table, progress.tenant_id, _FEED)
     labelled = labels.ids_labelled(ctx.table, "tenant", progress.tenant_id)
     is_second_pass = progress.second_pass_at is not None

@@ -15,11 +15,13 @@ from feedweir.store import enclosures, payloads, records, spill
 from feedweir.store.feeds import StoredFeed
 from feedweir.tenants import roster
 
-_SIZE_LASTS = timedelta(hours=1)  # Listing files costs money, so those of a feed that looks unchanged are spared.
+_SIZE_LASTS = timedelta(hours=1)  # Listing files costs money, so a feed that looks unchanged keeps its size so long.
 
 
 @dataclass(frozen=True, slots=True)
 class Meter:
+    """The usage of one feed."""
+
     polls: int = 0
     entries: int = 0
     pruned: int = 0  # The number of entries that were first seen before `pruned_before`.
@@ -37,7 +39,7 @@ def read_all(table: Table, tenant_id: str) -> dict[str, Meter]:
 
 
 def start(table: Table, feed: StoredFeed) -> None:
-    """Call this before removing a feed, since only its meter then ties it to its tenant."""
+    """Give the feed a meter. Call it before a removal, after which only the meter ties the feed to its tenant."""
     _change(table, feed, lambda meter: _counted(table, feed, meter))
 
 
@@ -64,11 +66,12 @@ def measure(ctx: Context, feed: StoredFeed) -> Meter:
 
     def measured(meter: Meter) -> Meter:
         meter, now, state = _counted(ctx.table, feed, meter), ctx.clock.now(), feed.state
-        looks = records.digest(repr((meter.stored_entries, meter.pruned_before, state.hash, state.seen, state.pushed)))
-        if looks == meter.measured_as and meter.measured_at and now - _SIZE_LASTS < meter.measured_at <= now:
+        signs = meter.stored_entries, meter.pruned_before, state.hash, state.seen, state.pushed
+        digest = records.digest(repr(signs))
+        if digest == meter.measured_as and meter.measured_at and now - _SIZE_LASTS < meter.measured_at <= now:
             return meter
         folders = payloads.folder(feed.id), spill.folder(feed.id), enclosures.folder(feed.id)
-        return replace(meter, stored_bytes=sum(map(ctx.blobs.size, folders)), measured_at=now, measured_as=looks)
+        return replace(meter, stored_bytes=sum(map(ctx.blobs.size, folders)), measured_at=now, measured_as=digest)
 
     return _change(ctx.table, feed, measured)
 

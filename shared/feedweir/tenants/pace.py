@@ -58,7 +58,10 @@ def held_to_min_interval(ctx: Context, before: StoredFeed, after: StoredFeed) ->
 
 
 def expect_change(ctx: Context, tenant_id: str) -> None:
-    """Call this before changing the quota. The job then finishes the work, and finds feeds that were being added."""
+    """Schedule the job that applies the quota. Call it before changing that.
+
+    The job finishes what a crash or a deadline has left, and finds the feeds that were being added meanwhile.
+    """
     changes.wake(ctx, _JOB, _job_name(tenant_id), at=ctx.clock.now() + timedelta(seconds=HOLD_SECONDS))
 
 

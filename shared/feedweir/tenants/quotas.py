@@ -28,7 +28,8 @@ def hold(
 ) -> Iterator[dict[str, QuotaExceeded]]:
     """Hold room for as many of the `wanted` names as fit, while the block creates them. It is given the refusals.
 
-    `in_use` names what exists. It is told how many would still leave room, and up to that it may make names up.
+    `in_use` returns the names that exist. It is passed the number that would still leave room for all the wanted
+    ones. If there are no more than that, only their number matters, so it may return ids that are cheaper to read.
     """
     key, token = Key(partition(tenant_id), quota), uuid.uuid4().hex
     refused: dict[str, QuotaExceeded] = {}

@@ -24,6 +24,8 @@ class _Allowance:
 
 
 class RequestRate:
+    """One process's token buckets, by tenant."""
+
     def __init__(self) -> None:
         self._allowances: defaultdict[str, _Allowance] = defaultdict(_Allowance)
         self._lock = threading.Lock()

@@ -1,1 +1,1 @@
-"""Watches: standing queries, which the enrichment follower holds against each new or edited entry."""
+"""Watches: standing queries, which the enrichment follower tries on each new or edited entry."""

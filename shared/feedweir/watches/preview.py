@@ -50,7 +50,7 @@ def _largest_stories(newest_first: Sequence[WatchMatch], story_of: Mapping[str, 
     for match in newest_first:
         if match.entry_uid in story_of:
             groups.setdefault(story_of[match.entry_uid], []).append(match)
-    stories = [WatchStory(story_id=id, title=group[-1].title, matched=len(group)) for id, group in groups.items()]
+    stories = [WatchStory(story_id=key, title=group[-1].title, matched=len(group)) for key, group in groups.items()]
     return tuple(sorted(stories, key=lambda story: -story.matched)[:MAX_LISTED])
 
 

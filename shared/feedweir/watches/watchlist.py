@@ -17,6 +17,8 @@ _MAX_COPIES = 1000
 
 
 class Watchlist:
+    """One tenant's watches, indexed so that one pass over an entry matches them all."""
+
     def __init__(self, stored: Sequence[StoredWatch]) -> None:
         self.watches = tuple(stored)
         self._index = QueryIndex([parse(watch.query) for watch in stored])

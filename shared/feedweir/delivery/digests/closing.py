@@ -15,7 +15,7 @@ from feedweir.ports import Context
 MAX_EVENTS = 10_000
 _MAX_SECONDS = 30
 
-_REMEMBERED_IDS, _ID_LENGTH = 200, 12
+_REMEMBERED_IDS, _ID_LENGTH = 200, 12  # These bound `Progress.last_digested`.
 
 
 def close(ctx: Context, webhook: StoredWebhook, unread: Iterator[Event]) -> Progress:
@@ -30,7 +30,7 @@ def close(ctx: Context, webhook: StoredWebhook, unread: Iterator[Event]) -> Prog
             wanted.setdefault(event_id, event)
         if len(wanted) >= MAX_EVENTS or ctx.clock.time() > deadline:
             break
-    else:
+    else:  # The whole log has been read. Otherwise the time stays due, and another digest follows.
         due_at = schedule.next_due(str(webhook.digest), ctx.clock.now(), due_at)
     progress = replace(progress, cursor=cursor, digest_due_at=due_at, refused=(), before_refusals=None)
     return store(ctx, replace(webhook, progress=progress), list(told.news(ctx.table, webhook, wanted.values())))

@@ -17,6 +17,8 @@ from feedweir.store import records
 
 @dataclass(frozen=True, slots=True)
 class Part:
+    """A stored part of a digest, which is sent as one request."""
+
     record: Record
 
     @property

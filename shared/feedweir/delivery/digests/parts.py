@@ -1,5 +1,6 @@
 """Groups a digest's events by story, and makes its parts. A part is one request: an event of the type Digest. Pure."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -61,8 +62,8 @@ def json_pages(stories: Sequence[Story]) -> Pages:
 
 def count_storable(stories: Sequence[Story]) -> int:
     """Return how many of the first stories one part can be stored with, which is one at least."""
-    totals = accumulate(len(msgspec.json.encode(story)) for story in stories)
-    return max(sum(total <= _STORED_BYTES for total in totals), 1)
+    totals = list(accumulate(len(msgspec.json.encode(story)) for story in stories))
+    return max(bisect_right(totals, _STORED_BYTES), 1)
 
 
 def with_events(story: Story, events: Iterable[Event]) -> Story:

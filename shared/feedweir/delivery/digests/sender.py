@@ -14,10 +14,10 @@ from feedweir.model.values import replace
 class ScheduledSender(WebhookSender):
     """Sends a webhook's events as digests if it has a schedule, and otherwise one by one."""
 
-    _holds_digest = False
+    _holds_digest = False  # A digest that is due is kept back, while a round of `run --once` is still polling.
 
     def waits_until(self) -> datetime | None:
-        """Between digests the job sleeps, and the log is not read."""
+        """Return when there is next something to do. Between digests the job sleeps, and the log is not read."""
         is_idle = self.is_active() and self._saved.digest and not self.has_backlog()
         return self._progress.digest_due_at if is_idle else super().waits_until()
 

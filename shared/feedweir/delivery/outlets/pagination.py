@@ -24,8 +24,8 @@ MAX_ENTRIES = 50  # Recent entries may exceed this.
 MAX_PAGE_BYTES = 1_800_000  # For all of a page's entries together.
 MAX_ENTRY_BYTES = 500_000  # One entry must not push all others off the page.
 MAX_TOMBSTONES = 500
-MAX_EXAMINED = 2000  # Entries read for one page.
-MAX_EXAMINED_UNREAD = 10_000
+MAX_EXAMINED = 2000  # At most this many entries are read for one page.
+MAX_EXAMINED_UNREAD = 10_000  # The limit is higher while they are younger than UNREAD.
 
 UNREAD = timedelta(minutes=75)
 """An hourly reader may not have seen entries this young, so others are cut to excerpts to make room for them."""

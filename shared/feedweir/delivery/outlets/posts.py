@@ -30,6 +30,8 @@ _MAX_LIST_ITEMS = 10  # The most authors, and the most enclosures, in an abridge
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """The feed that a post came from."""
+
     id: str
     title: str
     site_url: str | None
@@ -37,6 +39,8 @@ class Source:
 
 @dataclass(frozen=True, slots=True)
 class Post:
+    """An entry as an outlet publishes it."""
+
     id: str
     article: Article
     updated: datetime

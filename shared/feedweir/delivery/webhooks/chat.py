@@ -21,6 +21,7 @@ _PARAGRAPH_ENTRIES = 10  # A story with more goes on in another paragraph, so th
 _CUTS = (30, 10, 3, 2)  # A digest that is too long keeps as many entries of each story as fit.
 _SLACK_BLOCKS, _SLACK_SECTION, _DISCORD_CONTENT = 50, 3000, 2000
 _SLACK_TOTAL = 12_000  # Slack documents no total for blocks, but has been seen to refuse about 13,200 characters.
+_MAX_ENTRIES = MAX_MESSAGES * _SLACK_BLOCKS // 2 * _PARAGRAPH_ENTRIES  # A paragraph takes two of Slack's blocks.
 _DISCORD_MARKUP = re.compile(r"[\\*_~`|<>\[\]()#:-]|(?<=\n)\+")
 
 
@@ -56,9 +57,10 @@ class _Layout:
     fits: Callable[[Sequence[Paragraph]], bool]
 
     def paragraphs(self, event: Event) -> list[Paragraph]:
+        """Return the paragraphs of the message for an event, or for one part of a digest."""
         if event.type != DIGEST:
-            forms = [paragraph([event], length) for length in _EXCERPTS]
-            return [next((form for form in forms if self.fits([form])), forms[-1])]
+            longest_first = [paragraph([event], length) for length in _EXCERPTS]
+            return [next((each for each in longest_first if self.fits([each])), longest_first[-1])]
         detail, stories = event.detail, parts.stories_in(event)
         shown = self._fill(stories)  # That is all of them, unless the part was made for another format.
         left_out = len(stories) - len(shown) + (detail["left_out"] if detail["part"] == detail["parts"] else 0)
@@ -70,10 +72,10 @@ class _Layout:
         brief = [parts.with_events(story, map(_in_brief, story.events)) for story in stories]
         largest = max((story.size for story in stories), default=0)
         cut = [[_first(story, count) for story in brief] for count in _CUTS if count < largest]
-        for form in (stories, brief, *cut):
-            if sum(len(story.events) for story in form) > MAX_MESSAGES * _SLACK_BLOCKS // 2 * _PARAGRAPH_ENTRIES:
+        for version in (stories, brief, *cut):
+            if sum(len(story.events) for story in version) > _MAX_ENTRIES:
                 continue  # No chat has room for so many, so they need not be laid out.
-            pieces = [piece for story in form for piece in self._pieces(story)]
+            pieces = [piece for story in version for piece in self._pieces(story)]
             pages = self._divide(pieces)
             if sum(map(len, pages)) == len(pieces):
                 return pages
@@ -103,20 +105,21 @@ class _Layout:
         """Return the paragraphs of as many stories as one message holds."""
         shown: list[Paragraph] = []
         for story in stories:
-            told = self._story(story)
-            if shown and not self.fits([*_FRAME, *shown, told]):
+            written = self._story(story)
+            if shown and not self.fits([*_FRAME, *shown, written]):
                 break
-            shown.append(told)
+            shown.append(written)
         return shown
 
     def _story(self, story: Story) -> Paragraph:
+        """Return the fullest paragraph about the story that fits a message, or else the shortest."""
         counts = range(min(len(story.events), _PARAGRAPH_ENTRIES), 0, -1)
         for count, excerpt_length in [*((count, _STORY_EXCERPT) for count in counts), (1, _STORY_EXCERPT // 4), (1, 0)]:
             events = story.events[:count]
-            told = paragraph(events, excerpt_length, more=story.size - len(events))
-            if self.fits([*_FRAME, told]):
+            written = paragraph(events, excerpt_length, more=story.size - len(events))
+            if self.fits([*_FRAME, written]):
                 break
-        return told
+        return written
 
 
 def _first(story: Story, count: int) -> Story:

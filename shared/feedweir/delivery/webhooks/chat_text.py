@@ -24,12 +24,14 @@ _WOULD_LINK = re.compile(r"(?i)(?<=@)|(?<=:)(?=//)|(?<=\.gg)(?=/)|(?<=www)(?=\.)
 
 @dataclass(frozen=True, slots=True)
 class Paragraph:
+    """What is said of one event or story: lines of plain text, and the links that follow them."""
+
     lines: tuple[str, ...]
     links: tuple[str, ...] = ()
 
 
 def paragraph(events: Sequence[Event], excerpt_length: int, more: int = 0) -> Paragraph:
-    """Tell of the first event, and name the others, which are of its story. The story has `more` besides."""
+    """Describe the first event, and add the headlines of the others in its story. `more` counts those left out."""
     first, *others = events
     lines = [
         _headline(first),

@@ -10,6 +10,7 @@ import msgspec
 
 from feedweir import urls
 from feedweir.delivery.digests.parts import DIGEST
+from feedweir.delivery.webhooks import answers, retries
 from feedweir.delivery.webhooks.storage import Endpoint, StoredWebhook
 from feedweir.delivery.webhooks.values import Attempt, DeliveryFormat
 from feedweir.entries import views
@@ -18,7 +19,7 @@ from feedweir.fetching import policy
 from feedweir.fetching.requests import fetch
 from feedweir.model.event_log import Event, EventWithEntry
 from feedweir.model.values import replace
-from feedweir.model.web import Limits
+from feedweir.model.web import Limits, Response
 from feedweir.ports import Context
 from feedweir.store.token_masks import Masks
 from feedweir.web.wait_headers import retry_after
@@ -39,7 +40,7 @@ def is_chat(url: str, form: DeliveryFormat) -> bool:
 
 
 def post(ctx: Context, webhook: StoredWebhook, endpoint: Endpoint | None, event: Event) -> Attempt:
-    """Post the event. An error never quotes the address or the answer, either of which may hold a secret."""
+    """Post the event, and say how that went. An error never quotes the address, which may hold a secret."""
     if endpoint is None:
         return Attempt(error="its secret is gone; remove the webhook and add it again")
     form = format_of(ctx, webhook)
@@ -53,11 +54,9 @@ def post(ctx: Context, webhook: StoredWebhook, endpoint: Endpoint | None, event:
         response = fetch(ctx, url, _POLICY, headers=headers, secret_headers=endpoint.headers, limits=_LIMITS, body=body)
     except FetchError as problem:
         return Attempt(error=str(problem))
-    status = response.status
-    if 200 <= status < 300:
-        return Attempt(status)
-    advice = "; redirects are not followed, so add the final address" if 300 <= status < 400 else ""
-    return Attempt(status, f"HTTP {status}{advice}", retry_after(response, ctx.clock.now()))
+    if 200 <= response.status < 300:
+        return Attempt(response.status)
+    return Attempt(response.status, _error_for(response, webhook, endpoint), retry_after(response, ctx.clock.now()))
 
 
 def prepared(ctx: Context, webhook: StoredWebhook, events: Sequence[Event]) -> list[Event]:
@@ -86,6 +85,18 @@ def with_entry(ctx: Context, event: Event) -> Event:
 
 def new_secret() -> str:
     return _SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def _error_for(response: Response, webhook: StoredWebhook, endpoint: Endpoint) -> str:
+    status = response.status
+    if 300 <= status < 400:
+        return f"HTTP {status}; redirects are not followed, so add the final address"
+    # A tenant may have chosen the address, and must not be able to read other servers' answers through it.
+    if webhook.tenants or status not in retries.REFUSALS:
+        return f"HTTP {status}"
+    in_address = answers.secrets_in_address(endpoint.url, webhook.shown_url)
+    in_headers = answers.secrets_in_headers(endpoint.headers.values())
+    return answers.error_for(status, response.body, [endpoint.secret, *in_address, *in_headers])
 
 
 def _signature_headers(secret: str, message_id: str, timestamp: int, body: bytes) -> dict[str, str]:

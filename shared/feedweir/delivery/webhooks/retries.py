@@ -9,6 +9,9 @@ from feedweir.model.event_log import Event
 from feedweir.model.time import DAY
 from feedweir.model.values import replace
 
+REFUSALS = (400, 413, 422)
+"""The statuses with which a receiver objects to the event itself."""
+
 FAILING_AFTER = 3
 """After this many refusals in a row, the receiver is blamed instead of the events."""
 
@@ -16,6 +19,8 @@ _CLOCK_SKEW = timedelta(minutes=1)
 
 
 class Outcome(Enum):
+    """What an attempt says about the event and the receiver."""
+
     TAKEN = auto()
     REFUSED = auto()  # This event will never be taken.
     GONE = auto()  # No event will ever be taken.
@@ -25,7 +30,7 @@ class Outcome(Enum):
 def classify(attempt: Attempt, *, is_chat: bool) -> Outcome:
     if attempt.error is None:
         return Outcome.TAKEN
-    if attempt.status in (400, 413, 422):
+    if attempt.status in REFUSALS:
         return Outcome.REFUSED
     # Slack and Discord answer 404 for a deleted webhook. Other servers do so during a deploy.
     if attempt.status == 410 or (is_chat and attempt.status == 404):

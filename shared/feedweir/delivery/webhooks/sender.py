@@ -7,7 +7,7 @@ from functools import cached_property
 
 from feedweir.delivery import DELIVER
 from feedweir.delivery.digests import parts
-from feedweir.delivery.webhooks import leftovers, retries, set_aside, storage, told
+from feedweir.delivery.webhooks import answers, leftovers, retries, set_aside, storage, told
 from feedweir.delivery.webhooks.request import format_of, is_chat, post
 from feedweir.delivery.webhooks.retries import Outcome
 from feedweir.delivery.webhooks.storage import Endpoint, StoredWebhook
@@ -93,7 +93,11 @@ class WebhookSender(Follower):
         return self._progress.resend_after is not None or has_failures or self._has_events(up_to)
 
     def time_slice(self, job: Job | None) -> Callable[[], bool]:
-        """Healthy webhooks with a backlog share one long slice, which leaves the other workers to everyone else."""
+        """Start a time slice, and return the test of whether it is over.
+
+        A healthy webhook that has waited for its worker may go on past the usual slice. All such webhooks divide one
+        long slice among them, which leaves the other workers to everyone else.
+        """
         if job is None:
             return super().time_slice(job)
         clock = self.ctx.clock
@@ -204,7 +208,8 @@ class WebhookSender(Follower):
         webhook, form = self._saved, format_of(self.ctx, self._saved)
         attempt = post(self.ctx, webhook, self._endpoint, event)
         if attempt.error:
-            log.warning("webhook %s: %s for event %s", webhook.id[:8], attempt.error, event.detail["event_id"])
+            error = answers.without_answer(attempt.error)  # A log has more readers, and erasing cannot reach it.
+            log.warning("webhook %s: %s for event %s", webhook.id[:8], error, event.detail["event_id"])
         return attempt, retries.classify(attempt, is_chat=is_chat(webhook.shown_url, form))
 
     def _pause(self) -> None:
@@ -219,7 +224,7 @@ class WebhookSender(Follower):
 
     @cached_property
     def _endpoint(self) -> Endpoint | None:
-        """The endpoint is read on first use, so that skipping unwanted events reads no secret."""
+        """The webhook's secrets. They are read on first use, so that skipping unwanted events reads none."""
         return storage.read_endpoint(self.ctx.secrets, self.key)
 
     def _set_aside(self, event: Event, attempt: Attempt) -> None:
@@ -232,7 +237,10 @@ class WebhookSender(Follower):
             self._save()
 
     def _save(self) -> bool:
-        """Store the progress and return whether it is stored. A pause does not undo it, so resuming repeats nothing."""
+        """Store the progress, and return False if the webhook has been removed or moved on by hand meanwhile.
+
+        A pause or an edit of its options does not prevent it, so resuming repeats nothing.
+        """
         started_from = self._saved.progress
         if self._superseded or self._progress == started_from:
             return not self._superseded

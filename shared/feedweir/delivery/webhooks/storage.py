@@ -8,6 +8,7 @@ from datetime import datetime
 import msgspec
 
 from feedweir import url_tokens
+from feedweir.delivery.webhooks import answers
 from feedweir.delivery.webhooks.values import DEFAULT_TYPES, ENTRY_READY, Filter, Progress
 from feedweir.errors import InvalidInput
 from feedweir.model.event_log import Event
@@ -22,6 +23,8 @@ _LISTS = TenantLists(_PARTITION, lambda record: _decode(record).tenants)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StoredWebhook:
+    """A webhook's record: its options and its progress, with no secret."""
+
     id: str
     shown_url: str
     added_at: datetime
@@ -42,7 +45,7 @@ class StoredWebhook:
 
     @property
     def name(self) -> str:
-        """What every message calls it."""
+        """The name by which errors and `status` call it."""
         return f"webhook {self.id[:8]}" + (f" ({self.label})" if self.label else "")
 
     @property
@@ -51,7 +54,7 @@ class StoredWebhook:
 
     @property
     def tenants(self) -> set[str]:
-        """The tenants whose lists have it."""
+        """The tenant that owns it, and those that its filter names."""
         return {*self.filter.tenant_ids, *filter(None, [self.owner])}
 
     def wants(self, event: Event) -> bool:
@@ -62,13 +65,24 @@ class StoredWebhook:
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
+    """The secret parts of a webhook: its whole address, its signing key and its headers."""
+
     url: str = field(repr=False)
     secret: str = field(repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
 
+def without_answer(webhook: StoredWebhook) -> StoredWebhook:
+    """Drop the receiver's own words from the last error, since they may quote an event."""
+    error = answers.without_answer(webhook.progress.last_error)
+    return replace(webhook, progress=replace(webhook.progress, last_error=error))
+
+
 def bucket_of(url: str) -> str:
-    """Hash an address to one byte. That spares a search for it nearly every read of a secret, and cannot reveal it."""
+    """Hash an address to one byte, which is too little to reveal it.
+
+    To find the webhooks that have an address, only the secrets of those in its bucket need be read.
+    """
     return records.digest(url)[:2]
 
 
@@ -155,5 +169,7 @@ def _secret_name(webhook_id: str) -> str:
 
 def _decode(record: Record) -> StoredWebhook:
     webhook = records.decode(StoredWebhook, record)
+    if webhook.tenants:  # It may have had none when its receiver last answered, and a tenant's export shows its error.
+        webhook = without_answer(webhook)
     # An older record has the whole path.
     return replace(webhook, shown_url=url_tokens.mask_strictly(webhook.shown_url), version=record.version)

@@ -18,17 +18,17 @@ _STORY, _ARTICLE = "story#", "article#"
 
 
 def news(table: Table | None, webhook: StoredWebhook, events: Iterable[Event]) -> Iterator[Event]:
-    """Yield the events that repeat neither an earlier one of them nor, given a table, what has been told."""
-    tellers: dict[Key, str] = {}
+    """Yield the events that are no repeats of earlier ones among them. With a table, what has been told counts too."""
+    told_by: dict[Key, str] = {}  # The uid of the entry that told each story or article.
     remaining = iter(events)
     while batch := list(islice(remaining, _BATCH)):
-        unknown = [key for event in batch for key in _subjects(webhook, event) if key not in tellers]
+        unknown = [key for event in batch for key in _subjects(webhook, event) if key not in told_by]
         if table and unknown:
-            tellers |= {record.key: record.data["entry_uid"] for record in table.get(unknown) if record}
+            told_by |= {record.key: record.data["entry_uid"] for record in table.get(unknown) if record}
         for event in batch:
             subjects = _subjects(webhook, event)
-            if not _is_repeat(subjects, tellers):
-                tellers |= subjects
+            if not _is_repeat(subjects, told_by):
+                told_by |= subjects
                 yield event
 
 
@@ -58,7 +58,7 @@ def forget_stories(table: Table, webhook_id: str, tenant_id: str) -> None:
 
 
 def _subjects(webhook: StoredWebhook, event: Event) -> dict[Key, str]:
-    """Return what the event tells of, as far as the webhook cares, each with the uid of the entry that tells it."""
+    """Return the keys of the story and the article that the webhook sends only once, each with the entry's uid."""
     if event.type not in ("NewEntry", "EntryReady") or not (webhook.per_story or webhook.no_duplicates):
         return {}
     uid = event.detail["entry_uid"]
@@ -71,9 +71,9 @@ def _subjects(webhook: StoredWebhook, event: Event) -> dict[Key, str]:
     return {Key(_partition(webhook.id), name): uid for name in names}
 
 
-def _is_repeat(subjects: Mapping[Key, str], tellers: Mapping[Key, str]) -> bool:
-    """A story is told once. An article is told by one entry, which may have several events."""
-    return any(key.sort.startswith(_STORY) or tellers[key] != uid for key, uid in subjects.items() if key in tellers)
+def _is_repeat(subjects: Mapping[Key, str], told_by: Mapping[Key, str]) -> bool:
+    """Whether any subject has been told. The entry that told an article may have further events, which pass."""
+    return any(key.sort.startswith(_STORY) or told_by[key] != uid for key, uid in subjects.items() if key in told_by)
 
 
 def _partition(webhook_id: str) -> str:

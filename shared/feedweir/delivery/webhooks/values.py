@@ -58,6 +58,8 @@ class Filter:
 
 @dataclass(frozen=True, slots=True)
 class Progress:
+    """How far a webhook has got, and how its receiver has been answering."""
+
     cursor: str | None = None  # The cursor of the last event that was dealt with.
     delivered: int = 0
     skipped: int = 0
@@ -94,6 +96,8 @@ class SetAside:
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
+    """The result of one request to a receiver."""
+
     status: int | None = None
     error: str | None = None  # None if the receiver took the event.
     retry_after_sec: int | None = None
@@ -162,7 +166,7 @@ class DeliveryFormat(Line):
     # A chat's address is a secret, and its 404 is final. By default it gets only new entries and pages' changes.
     is_chat: bool = False
     address: Lazy[Callable[[str], str]] | None = None  # Turns the user's address into the one to post to.
-    # It divides a digest's stories among requests. A format that has it must also give a body for a Digest event.
+    # This divides a digest's stories among requests. A format that has it must give a body for a Digest event too.
     digest_pages: Lazy[Callable[[Sequence["Story"]], "Pages"]] | None = None
 
     def runs_in(self, lane: Lane, field: str) -> bool:

@@ -7,8 +7,8 @@ from feedweir.model.feeds import Health, ShareCursor
 from feedweir.model.values import replace
 from feedweir.poll.feed_state import bring_poll_forward, with_share
 from feedweir.ports import Context
+from feedweir.sharing.keys import share_key
 from feedweir.sharing.model import Body
-from feedweir.sharing.terms import share_key
 from feedweir.store import feeds
 from feedweir.store.feeds import StoredFeed
 
@@ -39,7 +39,7 @@ def taken_by(feed: StoredFeed, key: str) -> int:
 def tell(
     ctx: Context, found: list[StoredFeed], key: str, number: int, body: Body | None, asker: str | None
 ) -> list[int]:
-    """Enrol every active follower from the answer `number` on, and make those that lack its body due.
+    """Enrol every active member from the answer `number` on, and make those that lack its body due.
 
     Returns how far each has read. A paused one leaves, so that no more is kept for it, and joins again when resumed.
     """
