@@ -13,52 +13,66 @@ from urllib.parse import quote, unquote
 
 STARS = "***"
 
+# A parameter with such a name holds a secret, whatever its value looks like.
 _SECRET_NAME = re.compile(
     r"(?i).*(?:token|secret|passw|credential|signature).*"
     r"|(?:.*[_.-])?(?:(?:api|access|auth|feed|rss|user|pass|private)?key|auth|authorization|sig|pass|pwd?|jwt)"
 )
 _DOUBTFUL_NAME = re.compile(r"(?i).*session.*|(?:.*[_.-])?(?:code|hash)")  # `code=US` and `session=119` are no secrets.
 _NO_SECRETS = ("", STARS, "yes", "no", "true", "false", "none")
+# The segment after one of these is a secret, unless it is plain words.
 _SECRET_FOLDER = re.compile(r"(?i)private|secret|token|auth|key")
 # Names and slugs follow these too, so they only lower the bar for what looks random, in the rest of the path.
 _PRIVATE_AREA = re.compile(r"(?i)(?:private|secret|token|auth|key|premium|member|subscriber|supporter|patron|paid)s?")
-# Ids that look random and are public: YouTube's channels and playlists, Bluesky's accounts, and some podcast hosts'.
+# These ids look random and are public: YouTube's channels and playlists, Bluesky's accounts, and those in some podcast
+# hosts' paths.
 _PUBLIC_ID = re.compile(r"U[CU][\w-]{22}|(?:PL|UU[A-Z]{2}|OLAK5uy_)[\w-]{16,33}|did:plc:[a-z2-7]{24}")
 _PUBLIC_NAMES = ("channel_id", "playlist_id")
 _PUBLIC_PATH = re.compile(
     r"(?:\w+://)?(?:(?:feeds|access)\.acast\.com/public/shows/|(?:www\.)?omnycontent\.com/d/playlist/"
     r"|feeds\.(?:feedburner\.com|megaphone\.fm)/|anchor\.fm/s/)"
 )
-_RUN = re.compile(r"[A-Za-z0-9_+-]{10,}")
+_RUN = re.compile(r"[A-Za-z0-9_+-]{10,}")  # A stretch of these characters is long enough to be judged as random or not.
+# This matches where letters and digits meet, or where the case changes as it does not in words.
 _CLASS_CHANGE = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z]{2}|[a-z][A-Z][a-z][A-Z])")
+# This matches a UUID, a long hexadecimal number, a long run with no separator, or eight consonants in a row.
 _UNLIKE_WORDS = re.compile(
     r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?!\d{16})[0-9a-f]{16}|(?=[a-z]{0,19}\d)[a-z0-9]{20}|[a-z]{32}"
     r"|[bcdfghjklmnpqrstvwxz]{8}"
 )
+# These two match a capitalised word with an early vowel, and what may stand between two such in a name.
 _CAPITALISED = re.compile(r"[A-Z](?:(?<=[AEIOU])|(?=[a-z]{0,2}[aeiouy]))[a-z]{2,15}(?![a-z])")
 _BETWEEN_WORDS = re.compile(r"(?:[A-Z][a-z]{1,2})?\d{0,4}(?:[A-Z][a-z]|[A-Z]{1,3})?[_-]?")
 _SLUG_AFTER_AN_ID = re.compile(r"[0-9a-f]{6,8}[_-](?![0-9a-f-]{5,}$)(.+)")  # So short an id keeps nobody out.
-_WORDS = re.compile(r"[a-z]{1,15}\d?(?:[_.-](?:[a-z]{1,15}|\d{1,4}))*|\d{0,4}")
+# This matches plain words such as "world-news-2026", or a short number.
+_PLAIN_WORDS = re.compile(r"[a-z]{1,15}\d?(?:[_.-](?:[a-z]{1,15}|\d{1,4}))*|\d{0,4}")
 _EXTENSION = re.compile(r"(?i)\.(?:xml|rss|atom|rdf|json|php|aspx?|html?|ics|gz|mp[34])$")
 
 _WORD = re.compile(r'[^\s"<>]+')
+# This finds where an address starts in a word: at a scheme, at a host before a path, or at a bare query.
 _ADDRESS_START = re.compile(
     r"(?i)(?<![a-z])(?!file:|s3:)[a-z]{2,10}://|(?<![\w./-])(?:[\w-]+(?:\.[\w-]+)+(?::\d+)?|localhost:\d+)(?=[/?])|\?(?=\w)"
 )
 _PARTS = re.compile(r"(?s)((?:[A-Za-z]+://)?[^/?#]*)([^?#]*)(.*)")
-_LOGIN = re.compile(r"(?<=://)[^\s/?#\"'<>]+(?=@)")
+# This matches an address's `user:password`. It may hold an apostrophe, but not one that ends a string in a list.
+_LOGIN = re.compile(r"(?<=://)(?:[^\s/?#\"'<>]|'(?!\W{1,3}'))+(?=@)")
+_SEGMENT = re.compile(r"[^/;]+")
+_PARAMETER = re.compile(r"[^?&#]+")
 _NESTED = re.compile(r"(?i)https?://")
 _MIN_PREFIX = 8  # From this length, the beginning of a token can be told from a word.
 _MAX_NESTING = 3  # An address may hold another in its query.
 
 
 class _Token(NamedTuple):
+    """A token's place in its address."""
+
     start: int
     end: int
     label: str  # The text before it that marks it as secret, such as "key=".
 
 
 def has_token(url: str) -> bool:
+    """Say whether any part of the address looks like a secret."""
     return any(_find_tokens(url))
 
 
@@ -72,7 +86,7 @@ def mask_text(text: str) -> str:
 def mask_strictly(url: str) -> str:
     """Keep only the plain words of the path, and no query. Use it where the path is likely to be a password."""
     origin, path, _ = _split(url)
-    return mask_text(origin + "/".join(each if _WORDS.fullmatch(each) else STARS for each in path.split("/")))
+    return mask_text(origin + "/".join(each if _PLAIN_WORDS.fullmatch(each) else STARS for each in path.split("/")))
 
 
 def without_random_words(text: str) -> str:
@@ -81,6 +95,7 @@ def without_random_words(text: str) -> str:
 
 
 def without_logins(text: str) -> str:
+    """Replace the `user:password` of every address in the text with stars."""
     return _LOGIN.sub(STARS, text) if "@" in text else text
 
 
@@ -103,6 +118,7 @@ class Mask:
         self.has_tokens = self._pattern is not None
 
     def hide(self, text: str, stars: str = STARS) -> str:
+        """Replace these addresses' tokens, and nothing else, wherever they are in the text."""
         if not self._pattern:
             return text
         return self._hide_clipped_token(self._pattern.sub(stars, text), stars)
@@ -140,7 +156,8 @@ def _mask_word(match: re.Match[str]) -> str:
     word = match[0]
     if not (start := _ADDRESS_START.search(word)):
         # An address in a request's path is escaped whole.
-        return STARS if "%" in word and _NESTED.search(plain := unquote(word)) and mask_text(plain) != plain else word
+        plain = unquote(word)
+        return STARS if "%" in word and _NESTED.search(plain) and mask_text(plain) != plain else word
     address = word[start.start() :].rstrip(".,:;)]}'`\\")  # This punctuation belongs to the sentence.
     pieces, done = [word[: start.start()]], 0
     for token in _find_tokens(address):
@@ -162,16 +179,16 @@ def _find_tokens(url: str, depth: int = 0) -> Iterator[_Token]:
     query_at, folder = len(origin) + len(path), ""
     in_private_area = False
     if not _PUBLIC_PATH.match(url):
-        for segment in re.compile(r"[^/;]+").finditer(url, len(origin), query_at):
+        for segment in _SEGMENT.finditer(url, len(origin), query_at):
             stem = _EXTENSION.sub("", segment[0])
-            is_named = _SECRET_FOLDER.fullmatch(folder) and stem != STARS and not _WORDS.fullmatch(stem)
+            is_named = _SECRET_FOLDER.fullmatch(folder) and stem != STARS and not _PLAIN_WORDS.fullmatch(stem)
             if is_named or (in_private_area and _is_short_token(stem)):
                 yield _Token(segment.start(), segment.start() + len(stem), f"{folder}/")
             else:
                 yield from _find_in_pair(stem, segment.start(), depth)
             folder = segment[0]
             in_private_area = in_private_area or bool(_PRIVATE_AREA.fullmatch(folder))
-    for pair in re.compile(r"[^?&#]+").finditer(url, query_at):
+    for pair in _PARAMETER.finditer(url, query_at):
         yield from _find_in_pair(pair[0], pair.start(), depth)
 
 
@@ -185,9 +202,10 @@ def _find_in_pair(text: str, start: int, depth: int) -> Iterator[_Token]:
 
 
 def _is_secret(name: str, value: str, depth: int) -> bool:
+    """Say whether a value is a secret, by its name or its looks. `depth` counts the addresses around this one."""
     if value in _NO_SECRETS or name in _PUBLIC_NAMES:
         return False
-    if _SECRET_NAME.fullmatch(name) or (_DOUBTFUL_NAME.fullmatch(name) and not _WORDS.fullmatch(value.lower())):
+    if _SECRET_NAME.fullmatch(name) or (_DOUBTFUL_NAME.fullmatch(name) and not _PLAIN_WORDS.fullmatch(value.lower())):
         return True
     if _NESTED.match(value) and depth < _MAX_NESTING:  # A proxy of feeds takes another's address.
         return any(_find_tokens(value, depth + 1))
@@ -196,7 +214,9 @@ def _is_secret(name: str, value: str, depth: int) -> bool:
 
 def _is_short_token(segment: str) -> bool:
     """Say whether a path segment could be a short token. The test is too weak alone, but a slug seldom passes it."""
-    if not re.fullmatch(r"[A-Za-z0-9_-]{12,19}", segment) or _WORDS.fullmatch(segment) or _is_in_camel_case(segment):
+    if not re.fullmatch(r"[A-Za-z0-9_-]{12,19}", segment):
+        return False
+    if _PLAIN_WORDS.fullmatch(segment) or _is_in_camel_case(segment):
         return False
     is_slug = len(re.findall(r"[_-]", segment)) >= 2 and segment.islower()
     return not is_slug and len(_CLASS_CHANGE.findall(segment)) >= 2
@@ -249,7 +269,7 @@ def _token_patterns(url: str, depth: int) -> Iterator[str]:
         value = unquote(url[token.start : token.end])
         if _NESTED.match(value) and depth < _MAX_NESTING:
             yield from _token_patterns(value, depth + 1)
-        if len(value) < 6 or (len(value) < 12 and _WORDS.fullmatch(value)):
+        if len(value) < 6 or (len(value) < 12 and _PLAIN_WORDS.fullmatch(value)):
             # Alone it would be found in ordinary words and numbers.
             after_label = "|".join(f"(?<={re.escape(label)})" for label in (token.label, quote(token.label, safe="")))
             yield f"(?:{after_label}){_text_pattern(value)}(?![a-z0-9])"

@@ -13,19 +13,23 @@ from feedweir.errors import InvalidInput
 
 MAX_LENGTH = 2048
 DEFAULT_PORTS = {"http": 80, "https": 443}
-_FEED_SCHEME = re.compile(r"(?i)^feed:(?://)?(?=https?://)")
+_FEED_SCHEME = re.compile(r"(?i)^feed:(?://)?(?=https?://)")  # Browsers hand a feed to a reader as "feed:https://…".
 _HAS_SCHEME = re.compile(r"(?i)^[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))")  # "host:8080" has none.
 _LOGIN = re.compile(r"(\w+://)([^/?#]*)@")
 _HOST = re.compile(r"[\w.-]+|[0-9a-f:.]+")
+# These parameters only say where a reader came from.
 _TRACKING = re.compile(r"(?i)utm_\w*|ns_(?:mchannel|source|campaign|linkname|fee)|wt_mc|xtor|fbclid|gclid|mc_[ce]id")
-# More is dropped for comparing than for handing on. A short `sid` or `s` is often a story's number.
+# This matches the `name=value` pairs that comparing ignores: tracking, sessions and cache busters. More is dropped for
+# comparing than for handing on. A short `sid` or `s` is often a story's number.
 _NOISE = re.compile(
     rf"(?i)(?:{_TRACKING.pattern.removeprefix('(?i)')}|at_(?:medium|campaign)|pk_\w+|mtm_\w+|_hs\w+|_ga|mkt_tok|igshid"
     r"|msclkid|yclid|dclid|ocid|cmpid|ito|emc|partner|phpsessid|jsessionid|aspsessionid\w*|cfid|cftoken|oscsid|zenid)=.*"
     r"|s=[0-9a-f]{32}|(?:sid|sess|session)=[\w-]{16,}|(?:sess(?:ion)?_?id|_|nocache|cachebuster)=.*|(?:ref|src|source|from|via)=(?:rss|atom|feed).*"
 )
+# This captures any text's authority, path, query and fragment (after RFC 3986, appendix B).
 _PARTS = re.compile(r"(?s)(?:[a-zA-Z][a-zA-Z0-9+.-]*:(?=//))?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?")
 _PATH_SESSION = re.compile(r"(?i);(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*")
+# These two match a host, and a path or a query, that are normal already. Nearly all are.
 _BARE = re.compile(r"(?!www\.)[a-z0-9.-]{0,259}[a-z0-9]")
 _PLAIN = re.compile(r"[\w./=&~-]*", re.ASCII)
 _UNRESERVED = {f"%{ord(character):02X}": character for character in string.ascii_letters + string.digits + "-._~"}
@@ -34,8 +38,7 @@ _UNRESERVED = {f"%{ord(character):02X}": character for character in string.ascii
 def feed_address(typed: str) -> str:
     """Turn an address as a person would type or paste it into the one to fetch, or raise InvalidInput."""
     text = _FEED_SCHEME.sub("", typed.strip())
-    typed = without_password(typed) if re.search(r":[^/].*@", typed[:MAX_LENGTH]) else typed  # Errors quote it.
-    typed = url_tokens.mask_text(typed[:MAX_LENGTH])[:200]
+    shown = _for_errors(typed)
     text = re.sub(r"(?i)^feed://", "http://", text)
     if not _HAS_SCHEME.match(text):
         text = f"https://{text.removeprefix('//')}"
@@ -46,11 +49,11 @@ def feed_address(typed: str) -> str:
         host, port = parts.hostname, parts.port
     except ValueError as problem:
         why = "a /, ? or # in a password must be %-escaped" if "@" in text else problem  # `problem` may quote it.
-        raise InvalidInput(f"{typed!r} is not an address ({why})", "url") from None
+        raise InvalidInput(f"{shown!r} is not an address ({why})", "url") from None
     if parts.scheme not in DEFAULT_PORTS:
-        raise InvalidInput(f"{typed!r} is not an http or https address", "url")
+        raise InvalidInput(f"{shown!r} is not an http or https address", "url")
     if not host or not _HOST.fullmatch(host) or not text.isprintable():
-        raise InvalidInput(f"{typed!r} is not an address", "url")
+        raise InvalidInput(f"{shown!r} is not an address", "url")
     if parts.username is not None:
         raise InvalidInput("an address can have a user and password only after its scheme", "url")
     netloc = f"[{host}]" if ":" in host else host
@@ -61,9 +64,17 @@ def feed_address(typed: str) -> str:
     )
 
 
+def _for_errors(typed: str) -> str:
+    """Return the start of an address as an error may quote it, with no password or token."""
+    if re.search(r":[^/].*@", typed[:MAX_LENGTH]):
+        typed = without_password(typed)
+    return url_tokens.mask_text(typed[:MAX_LENGTH])[:200]
+
+
 def split_login(typed: str) -> tuple[str, str | None]:
     """Return the address without its `user:password`, and that login unescaped."""
-    match = _LOGIN.match(typed := typed.strip())
+    typed = typed.strip()
+    match = _LOGIN.match(typed)
     return (match[1] + typed[match.end() :], unquote(match[2])) if match else (typed, None)
 
 
@@ -165,17 +176,20 @@ def normalise(url: str) -> Normalised:
     if ";" in path:
         path = _PATH_SESSION.sub("", path)
     rest = posixpath.normpath("/" + path.lstrip("/")).rstrip("/")
-    if query and (
-        pairs := sorted(it for it in _normalise_escapes(query).split("&") if it and not _NOISE.fullmatch(it))
-    ):
-        rest += "?" + "&".join(pairs)
+    if query:
+        pairs = sorted(it for it in _normalise_escapes(query).split("&") if it and not _NOISE.fullmatch(it))
+        if pairs:
+            rest += "?" + "&".join(pairs)
     # A changelog's items may differ by their fragment alone.
-    if fragment and not _NOISE.fullmatch(fragment := _normalise_escapes(fragment)):
-        rest += "#" + fragment
+    if fragment:
+        fragment = _normalise_escapes(fragment)
+        if not _NOISE.fullmatch(fragment):
+            rest += "#" + fragment
     return Normalised(host, rest)
 
 
 def _bare_host(authority: str) -> str:
+    """Return the host in lower case, without a login, `www.`, a final dot or a default port."""
     if _BARE.fullmatch(authority):
         return authority
     host, before = "".join(authority.rpartition("@")[2].lower().split())[:260], None

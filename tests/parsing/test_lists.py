@@ -300,3 +300,25 @@ def test_a_number_a_hashtag_or_a_quoted_cell_comments_nothing_out(text, title, t
 
 def test_a_remark_like_a_row_does_not_make_a_table_of_a_plain_list():
     assert read(f"#old, {B}\n{A}?in=1,2\n{B}") == [(f"{A}?in=1,2", None, ()), (B, None, ())]
+
+
+@pytest.mark.parametrize(
+    ("text", "paused"),
+    [
+        (f"url,paused\n{A},TRUE\n{B},FALSE\n", [True, False]),
+        (f"url,paused\n{A},yes\n{B},\n", [True, False]),
+        (f"url,Health\n{A},Paused\n{B},Healthy\n", [True, False]),
+        (json.dumps([{"url": A, "paused": each} for each in (True, 1, "true", False, 0)]), [True] * 3 + [False] * 2),
+    ],
+)
+def test_a_row_can_say_that_it_is_paused_in_any_format(text, paused):
+    assert [row.error or row.paused for row in parse_list(text.encode())] == paused
+
+
+def test_a_paused_cell_that_is_neither_yes_nor_no_is_an_error():
+    assert read(f"url,paused\n{A},soon\n{B},no\n") == ["paused: expected yes or no", (B, None, ())]
+
+
+def test_a_json_false_is_no_title_tag_or_tenant():
+    [row] = parse_list(json.dumps([{"url": A, "title": False, "folder": False, "tenant": False, "tag": 7}]).encode())
+    assert (row.title, row.tags, row.tenant_id) == (None, ("7",), None)

@@ -13,17 +13,20 @@ _BLANK = b"\0"  # XML may not hold it, so a blank cannot be mistaken for text.
 _MAX_FRAME = 256 * 1024  # This bounds the bytes of XML around the items that are read.
 
 _FIRST_ITEM = re.compile(rb"<(item|entry)[\s>]")
+# These are the paths from the root to the channel in RSS, RDF and Atom.
 _CHANNELS = {("rss", "channel"), ("rdf", "channel"), ("feed",)}
 _AROUND_ITEMS = {(), ("rss",), ("rdf",), *_CHANNELS}
 _DATE_NAMES = {"lastbuilddate", "pubdate", "updated", "modified", "date"}
-# Only RFC 822 and ISO 8601 dates are stamps. Another form may show whether the items put the day or the month first.
+# This matches an element that holds only an RFC 822 or ISO 8601 date. A date in another form is no stamp, since it may
+# show whether the items put the day or the month first.
 _DATE = re.compile(
     rb"""(?x) <[\w:]+> \s*+ (?:<!\[CDATA\[)? \s*+ (
         (?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),\ +)? \d\d?\ (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\ \d{4}
         \ \d\d?:[\d:]+ | \d{4}-\d\d-\d\d[T\ ][\d:.]+
     ) \ ?(?:[A-Z]{1,4}|[+-][\d:]+)? \s*+ (?:\]\]>)? \s*+ </"""
 )
-# Other bytes could change what the encoding is taken to be, or look like markup to a reader that is mending.
+# This matches a comment in plain ASCII with no "<" or ">". Other bytes could change what the encoding is taken to be,
+# or look like markup to a reader that is mending.
 _COMMENT = re.compile(rb"<!--([\t\n\r -;=?-~]*?)-->")
 
 _JSON_FEED_MEMBERS = {
@@ -56,6 +59,7 @@ def _unspaced(json: bytes) -> bytes:
 
 
 def _blank_xml(body: bytes) -> bytes | None:
+    """Blank the stamps in the frame, which is all that comes before the first item and after the last."""
     first = _FIRST_ITEM.search(body, 0, _MAX_FRAME)
     if first is None:
         return None

@@ -17,6 +17,7 @@ _WIDE_STARTS = (
     (re.compile(rb"(?:[^\0]\0){3}"), "utf-16-le"),
     (re.compile(rb"(?:\0[^\0]){3}"), "utf-16-be"),
 )
+# These three find an encoding's label in a Content-Type, an XML declaration and a <meta> tag.
 _IN_HEADER = re.compile(r"""(?i)charset\s*=[\s"']*([\w:.-]{1,40})""", re.ASCII)
 _IN_DECLARATION = re.compile(rb"""(?i)<\?xml\s[^>]{0,100}?encoding\s*=[\s"']*([\w:.-]{1,40})""")
 _IN_META = re.compile(rb"""(?i)<meta\s[^<>]{0,200}?charset\s*=[\s"']*([\w:.-]{1,40})""")
@@ -27,8 +28,9 @@ _GUESSABLE = (
     *(f"cp{number}" for number in (866, 874, 932, 949, *range(1250, 1259))),
     *("iso8859-2", "iso8859-5", "iso8859-7", "koi8-r", "koi8-u", "gb18030", "big5hkscs", "euc_jis_2004"),
 )
-_NOT_ASCII = re.compile(rb"[\x80-\xff][^<>]*+")
+_NOT_ASCII = re.compile(rb"[\x80-\xff][^<>]*+")  # This matches from a byte outside ASCII to the next tag.
 _NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}")
+# This matches the first bytes of a UTF-8 character that lacks the rest, as "surrogateescape" leaves them.
 _CUT_CHARACTER = re.compile("[\udcc2-\udcf4][\udc80-\udcbf]{1,2}")
 _STRAY_BYTES = {0xDC00 + byte: character for byte, character in WINDOWS_1252.items()}
 _SAMPLE_BYTES = 1 << 20
@@ -38,8 +40,9 @@ _CONTEXT_BYTES = 100  # The ASCII words before a text hint at its language.
 
 
 class Decoded(NamedTuple):
-    data: bytes  # valid UTF-8, but for a last character cut in half; the very same object if the body already was
-    warning: str | None = None  # if the encoding had to be guessed
+    # It is valid UTF-8, but for a last character cut in half. A body that needed no change is the very same object.
+    data: bytes
+    warning: str | None = None  # There is a warning if the encoding had to be guessed.
 
 
 def decode(body: bytes, content_type: str | None, encoding: str | None = None, *, meta_within: int = 0) -> Decoded:
@@ -123,6 +126,7 @@ def _repair_utf8(body: bytes) -> bytes:
 
 
 def _decodes_as(body: bytes, encoding: str) -> bool:
+    """Whether the body is valid in the encoding. A last character that was cut in half does not count against it."""
     if body.isascii():
         return True
     decoder = codecs.getincrementaldecoder(encoding)()
@@ -135,6 +139,7 @@ def _decodes_as(body: bytes, encoding: str) -> bool:
 
 
 def _is_mostly_utf8(body: bytes) -> bool:
+    """Whether UTF-8's multi-byte characters outnumber the invalid bytes by more than two to one."""
     readable = body.decode(errors="ignore")
     stray_bytes = len(body) - len(readable.encode())
     return len(readable) - len(readable.encode("ascii", "ignore")) > 2 * stray_bytes

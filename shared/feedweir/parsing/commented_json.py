@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-MAX_LENGTH = 1 << 20  # characters; json5 reads about 60,000 a second
+MAX_LENGTH = 1 << 20  # It counts characters, of which json5 reads about 60,000 a second.
 _ESCAPE = re.compile(r"(?s)\\(.)")
 _JSON_ESCAPES = "\"'\\/bfnrtu\n"
 _FORBIDDEN_ESCAPE = "\\1"
@@ -11,8 +11,16 @@ _FORBIDDEN_ESCAPE = "\\1"
 Pairs = Iterable[tuple[str, object]]
 
 
+class JsonSyntaxError(ValueError):
+    """The text has a fault at a known place."""
+
+    def __init__(self, line: int, column: int, what: str) -> None:
+        super().__init__(f"line {line}, column {column}: {what}")
+        self.column, self.what = column, what
+
+
 def loads(text: str, object_from: Callable[[Pairs], object] = dict) -> object:
-    """Parse the text, building each object with `object_from`. Raise a ValueError that says where the fault is."""
+    """Parse the text, building each object with `object_from`. Raise a ValueError that says what is wrong."""
     import json5
 
     if len(text) > MAX_LENGTH:
@@ -24,16 +32,16 @@ def loads(text: str, object_from: Callable[[Pairs], object] = dict) -> object:
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     if error:
-        raise ValueError(_describe_error(text, guarded, error, at))
+        raise _error_for(text, guarded, error, at)
     return value
 
 
-def _describe_error(text: str, guarded: str, error: str, at: int) -> str:
-    if not error.startswith("<string>"):  # `object_from` raised it
-        return error
+def _error_for(text: str, guarded: str, error: str, at: int) -> ValueError:
+    if not error.startswith("<string>"):  # `object_from` raised it, since json5 begins its own errors with that name.
+        return ValueError(error)
     line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
     if guarded.startswith(_FORBIDDEN_ESCAPE, max(at - 1, 0)):
         what = f"unknown escape \\{text[at]}; between quotes, write each backslash twice"
     else:
         what = f"unexpected {text[at]!r}" if at < len(text) else "unexpected end"
-    return f"line {line}, column {column}: {what}"
+    return JsonSyntaxError(line, column, what)

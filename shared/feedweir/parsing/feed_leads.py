@@ -5,7 +5,9 @@ from enum import StrEnum
 
 
 class DiscoveredFrom(StrEnum):
-    ADDRESS = "address"  # the address that the user gave
+    """Where the address of a feed was found."""
+
+    ADDRESS = "address"  # The user gave this address.
     LINK = "link"
     HEADER = "header"
     PLATFORM = "platform"
@@ -20,4 +22,4 @@ class Lead:
 
     url: str
     source: DiscoveredFrom
-    label: str = ""  # what the page calls it
+    label: str = ""  # This is what the page calls it.

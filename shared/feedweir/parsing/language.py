@@ -1,4 +1,4 @@
-"""Tells an article's language. Search and watches both ask here, so they cannot disagree."""
+"""Telling an article's language. Search and watches both ask here, so they cannot disagree."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ from feedweir.parsing.html.text import html_to_text
 
 # Letters are counted as bytes of UTF-8, since fewer are enough in a script that fewer languages share.
 _FEWEST_BYTES = 80
-_SAMPLE = 1000  # Characters of text; more makes it slower and no surer.
+_SAMPLE = 1000  # More characters than this make it slower and no surer.
 _MARKUP_SAMPLE = 8000
 # chardet names one of its own languages for any text, such as Thai for Hindi. These begin its scripts' Unicode names.
 _SCRIPTS = frozenset(

@@ -10,7 +10,7 @@ from feedweir.parsing.plain_text import clip
 # A node costs some hundred bytes of memory, however short it is in the document.
 MAX_NODES_AT_ONCE = 250_000
 MAX_NODES_IN_ALL = 4_000_000
-MAX_VALUES_PER_FIELD = 200  # authors, categories or enclosures
+MAX_VALUES_PER_FIELD = 200  # An item keeps this many authors, categories or enclosures.
 
 # Extensions are the values that feedweir does not read itself, and keeps as the publisher gave them.
 MAX_EXTENSION_ATTRIBUTES = 20

@@ -6,13 +6,13 @@ from urllib.parse import parse_qs, urljoin
 
 from feedweir.parsing.plain_text import strip_cdata, unescape
 
-Resolve = Callable[[str | None, str | None], str | None]  # takes an address and its base
+Resolve = Callable[[str | None, str | None], str | None]  # It takes an address and its base.
 
 MAX_LENGTH = 8192
 MAX_GROWTH = 10  # A GrowthBudget is about this many times the length of the text that it is for.
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 _ORIGIN = re.compile(r"https?://[^/?#]+")
-_ABSOLUTE_PATH = re.compile(r"(?:/[^/.][^/]*)*/?")  # with no dot segments
+_ABSOLUTE_PATH = re.compile(r"(?:/[^/.][^/]*)*/?")  # It matches no path with dot segments.
 SAFE_SCHEMES = frozenset(
     {"http", "https", "ftp", "ftps", "gemini", "gopher", "ipfs", "magnet", "mms", "news", "nntp", "rtsp", "webcal"}
     | {"geo", "irc", "ircs", "mailto", "sms", "tel", "xmpp"}
@@ -21,10 +21,15 @@ _DANGEROUS = re.compile(r"(?i)\s*(?:javascript|vbscript|data|file):")
 # Browsers drop these before they read the scheme, so "java\nscript:" is a script.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f]")
 _ESCAPED_AMPERSAND = re.compile(r"(?i)&(?:amp;|#0*38;|#x0*26;)++")
+# This matches what may be a host at the start of an address with no scheme. It captures the host, its top-level domain,
+# and the slash after it.
 _AUTHORITY = re.compile(r"(?i)((?:[\w-]++\.)++([\w-]++)|localhost)(?::\d++)?(?=(/)|[?#]|$)")
 _CERTAIN_DOMAINS = {"com", "org", "net", "edu", "gov"}
+# These are top-level domains that are not also common endings of files.
 _LIKELY_DOMAINS = re.compile(r"(?!js|py|sh|md|do)[a-z]{2}|info|biz|app|dev|blog|news|site|online|xyz")
+# This matches the click counters of Google News and Bing News, up to their query.
 _REDIRECTOR = re.compile(r"https?://(?:www\.|news\.)?(?:google\.com/(?:news/)?url|bing\.com/news/apiclick\.aspx)\?")
+# These two read a Link header: each target with what follows it, and the parameters in that.
 _HEADER_LINK = re.compile(r'<([^<>]*+)>((?:[^,"<]++|"[^"]*+")*+)')
 _PARAMETER = re.compile(r';\s*+(\w++)\s*+=\s*+(?:"([^"]*+)"|([^;\s]*+))')
 
@@ -95,6 +100,7 @@ class GrowthBudget:
         self._left = characters
 
     def take(self, characters: int) -> bool:
+        """Spend that many characters if they are left, and say whether they were."""
         if characters > self._left:
             return False
         self._left -= characters

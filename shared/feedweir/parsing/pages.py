@@ -16,26 +16,32 @@ from feedweir.parsing.plain_text import one_line
 
 _SCAN_BYTES = 3 << 20
 _MAX_LEADS = 200
+_TEXT = ""  # A tag's text is kept among its attributes under this key, which no attribute can have.
+# This matches the media types of feeds, as publishers spell them.
 _FEED_TYPE = re.compile(
     r"(?i)\s*(?:application|text)/(?:(?:x[.-])?(?:rss|atom|rdf)(?:\+xml)?|feed\+json|xml)\s*(?:;|$)"
 )
+# This matches an address that looks like a feed's, by its path, its query or its host.
 _FEED_PATH = re.compile(
     r"(?i)[/._-](?:feeds?|rss2?|atom)(?:\.(?:xml|json|php|aspx))?/?(?:\?|$)|/index\.(?:xml|rdf)$|/(?:feeds?|rss)/"
     r"|[?&](?:feed|format|type|alt)=(?:rss|atom|feed)|//(?:feeds?\d?|rss)\."
 )
 _FEED_WORDS = re.compile(r"(?i)\b(?:rss|atom|feed)\b")
+# This captures the delay and the target, however it is quoted, of a value such as "0; url=/new".
 _REFRESH = re.compile(r"""(?i)\s*+(\d{1,6})[\d.]*+[\s;,]++(?:url\s*+=\s*+)?+(?:'([^']+)|"([^"]+)|([^'"].*))""")
-_MAX_IMMEDIATE_DELAY = 5  # seconds
+_MAX_IMMEDIATE_DELAY = 5  # A refresh within this many seconds is a redirect.
 
 
 @dataclass(frozen=True, slots=True)
 class PageInfo:
-    declared: tuple[Lead, ...] = ()  # from <link> elements
-    anchors: tuple[Lead, ...] = ()  # from <a> elements that look like links to feeds
+    """What a page says about its site and its feeds."""
+
+    declared: tuple[Lead, ...] = ()  # These come from <link> elements.
+    anchors: tuple[Lead, ...] = ()  # These come from <a> elements that look like links to feeds.
     title: str | None = None
     favicon: str | None = None
-    refresh: str | None = None  # where the page sends browsers at once
-    any_refresh: str | None = None  # where it sends them after any delay
+    refresh: str | None = None  # The page sends browsers here at once.
+    any_refresh: str | None = None  # It sends them here after any delay.
 
 
 def scan_page(body: bytes, url: str, content_type: str | None = None) -> PageInfo:
@@ -49,7 +55,7 @@ def scan_page(body: bytes, url: str, content_type: str | None = None) -> PageInf
     base = next((fetchable_url(url, tag.get("href")) for tag in tags["base"] if tag.get("href")), None) or url
     icons = (fetchable_url(base, tag.get("href")) for tag in tags["link"] if "icon" in _relations(tag))
     names = (tag.get("content") for tag in tags["meta"] if tag.get("property") == "og:site_name")
-    titles = (tag.get("") for tag in tags["title"])
+    titles = (tag.get(_TEXT) for tag in tags["title"])
     refreshes = (tag.get("content", "") for tag in tags["meta"] if tag.get("http-equiv", "").lower() == "refresh")
     delay, target = _parse_refresh(next(refreshes, ""), base)
     return PageInfo(
@@ -69,12 +75,14 @@ def _parse_refresh(content: str, base: str) -> tuple[int, str | None]:
 
 
 def leads_in_header(header: str, url: str) -> tuple[Lead, ...]:
+    """Return the feeds that a response's Link header declares."""
     return _leads(url, DiscoveredFrom.HEADER, [link for link in parse_link_header(header) if _declares_feed(link)])
 
 
 def fetchable_url(base: str, reference: str | None) -> str | None:
     """Resolve a reference against a base. Return None unless the result is an address that can be fetched."""
-    if not (reference := (reference or "").strip()) or reference.startswith("#"):
+    reference = (reference or "").strip()
+    if not reference or reference.startswith("#"):
         return None
     try:
         return urls.feed_address(urljoin(base, reference))
@@ -83,7 +91,7 @@ def fetchable_url(base: str, reference: str | None) -> str | None:
 
 
 class _TagCollector:
-    """A target for lxml's parser. It lists tags' attributes by tag name, with the text's start under the key ""."""
+    """A target for lxml's parser. It lists tags' attributes by tag name, with the start of their text."""
 
     def __init__(self, tags: dict[str, list[dict[str, str]]]) -> None:
         self._tags = tags
@@ -91,14 +99,15 @@ class _TagCollector:
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in ("a", "title", "link", "meta", "base"):
-            self._tags[tag].append(kept := dict(attributes))
+            kept = dict(attributes)
+            self._tags[tag].append(kept)
             self._open = kept if tag in ("a", "title") else self._open
         elif tag == "img":
             self.data(f" {attributes.get('alt', '')} ")
 
     def data(self, data: str) -> None:
         if self._open is not None:
-            self._open[""] = (self._open.get("", "") + data)[:1000]
+            self._open[_TEXT] = (self._open.get(_TEXT, "") + data)[:1000]
 
     def end(self, tag: str) -> None:
         if tag in ("a", "title"):
@@ -113,6 +122,7 @@ def _relations(tag: dict[str, str]) -> list[str]:
 
 
 def _declares_feed(tag: dict[str, str]) -> bool:
+    """Whether a <link> element, or a link in a header, says that it leads to a feed."""
     relations, kind = _relations(tag), tag.get("type", "")
     if "oembed" in tag.get("href", "") or "alternate" not in relations:
         return "feed" in relations
@@ -122,6 +132,7 @@ def _declares_feed(tag: dict[str, str]) -> bool:
 
 
 def _suggests_feed(tag: dict[str, str]) -> bool:
+    """Whether an <a> element looks like a link to a feed, by its type, its address or its words."""
     if _FEED_TYPE.match(tag.get("type", "")) or _FEED_PATH.search(tag.get("href", "")[: urls.MAX_LENGTH]):
         return True
     label = _label(tag)
@@ -134,7 +145,7 @@ def _leads(base: str, source: DiscoveredFrom, tags: list[dict[str, str]]) -> tup
 
 
 def _label(tag: dict[str, str]) -> str:
-    return _short_line(tag.get("title") or tag.get("aria-label") or tag.get("", ""))
+    return _short_line(tag.get("title") or tag.get("aria-label") or tag.get(_TEXT, ""))
 
 
 def _short_line(text: str) -> str:

@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from html.entities import html5
 
+# This has the character for each byte outside ASCII. The five that are undefined stand for themselves.
 WINDOWS_1252 = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(0x80, 0x100)}
-_ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,6}|(\w{2,32}));")  # the semicolon tells it from "R&copy"
+_ENTITY = re.compile(r"&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,6}|(\w{2,32}));")  # The semicolon tells it from "R&copy".
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*+)([^<>]*+)>")
 _SCRIPT = re.compile(r"(?is)<(script|style)\b[^<>]*+>(?:[^<]++|<(?!/?\1))*+</\1>")
 _CDATA = re.compile(r"(?s)<!\[CDATA\[(.*)\]\]>")
@@ -70,14 +71,17 @@ def clip(text: str, length: int) -> str:
 
 
 def unescape(text: str) -> str:
+    """Decode the entities that end in a semicolon. `html.unescape` would also take the "&copy" of "?a=1&copy=2"."""
     return _ENTITY.sub(decode_entity, text) if "&" in text else text
 
 
 def decode_entity(entity: re.Match[str]) -> str:
+    """Return the text for a matched entity, whose name is group 1 if it has one. An unknown name stays as it is."""
     return html5.get(f"{entity[1]};", entity[0]) if entity[1] else html.unescape(entity[0])
 
 
 def _is_markup(text: str) -> bool:
+    """Whether all that looks like a tag in the text is HTML, and every element that is opened is closed."""
     unclosed: Counter[str] = Counter()
     for tag in _TAG.finditer(text):
         name, rest = tag[2].lower(), tag[3]
@@ -87,5 +91,5 @@ def _is_markup(text: str) -> bool:
             opens = 0 if rest.endswith("/") else 1
             unclosed[name] += -1 if tag[1] else opens
         elif not rest and not text[tag.start() - 1 : tag.start()].strip() and text[tag.end() : tag.end() + 1] == " ":
-            return False  # a bare <br> or <img> between spaces is being talked about
+            return False  # A bare <br> or <img> between spaces is being talked about.
     return not any(unclosed.values())

@@ -26,19 +26,27 @@ MAX_ADDRESSES = 50_000
 _MAX_TAGS = 40 * MAX_ADDRESSES
 _HEAD_BYTES, _MAX_VALUE_LENGTH = 1 << 16, 8192
 
+# Comments and CDATA sections are matched so that nothing in them is taken for a tag.
 _SKIPPED = rb"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)"
+# This captures any start tag's prefix and name.
 _START_TAG = re.compile(rb"(?s)%s|<([A-Za-z_][\w.-]*+:|)([A-Za-z_][\w.-]*+)(?=[\s/>])" % _SKIPPED)
 _NAMES = b"url|sitemap|loc|lastmod|news|image|video|publication_date|title|name|language|urlset|sitemapindex"
+# This matches the tags that matter, and captures an end tag's slash, the prefix, the name and the attributes.
 _TAG = re.compile(rb"(?si)%s|<(/?)([\w.-]{1,40}+:|)(%s)(?=[\s/>])([^<>]*+)>" % (_SKIPPED, _NAMES))
+# This captures an element's text, from the end of its start tag.
 _VALUE = re.compile(rb"(?s)((?:[^<]++|<!\[CDATA\[.*?\]\]>|<!--.*?-->)*+)</")
 _ESCAPE = re.compile(r"(?s)<!\[CDATA\[(.*?)\]\]>|<!--.*?-->|&(amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9a-fA-F]{1,6});")
 _CHARACTERS = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
+# An address that still holds an entity depends on a DTD, and cannot be used.
 _ENTITY = re.compile(r"&[A-Za-z_][\w.-]*;")
+# This captures an address on a line of its own, and the "Sitemap:" before it in a robots.txt.
 _LINE = re.compile(rb"(?i)(?:\A(?:\xef\xbb\xbf)?|[\r\n])[ \t]*+(sitemap[ \t]*:[ \t]*+|(?=https?://))([^\r\n]++)")
 _ROOTS = (b"urlset", b"sitemapindex")
 
 
 class SitemapEntry(NamedTuple):
+    """One address in a sitemap. Only Google's news extension, or a feed, gives `published` and `title`."""
+
     url: str
     modified: datetime | None = None
     published: datetime | None = None
@@ -47,10 +55,12 @@ class SitemapEntry(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Sitemap:
+    """A parsed sitemap. `listed` has its pages, or in an index its sitemaps."""
+
     listed: tuple[SitemapEntry, ...]
     is_index: bool = False
-    nested: tuple[SitemapEntry, ...] = ()  # sitemaps that a urlset lists among its pages
-    title: str | None = None  # the name of the publication
+    nested: tuple[SitemapEntry, ...] = ()  # These are the sitemaps that a urlset lists among its pages.
+    title: str | None = None  # This is the name of the publication.
     language: str | None = None
     warning: str | None = None
 
@@ -64,7 +74,8 @@ def parse_sitemap(
     data = decoded.data
     first = next((match for match in _START_TAG.finditer(data, 0, _HEAD_BYTES) if match[2]), None)
     if first and first[2].lower() in _ROOTS:
-        is_index, rows = first[2].lower() == b"sitemapindex", _rows(data, first.start(), first[1])
+        is_index = first[2].lower() == b"sitemapindex"
+        rows = _rows(data, first.start(), first[1])
     elif not first and (line := _LINE.search(data)):
         is_index = bool(line[1])
         lines = _LINE.finditer(data, 0, max(data.rfind(b"\n"), 0) if capped else len(data))
@@ -123,15 +134,23 @@ def is_sitemap(body: bytes, url: str) -> bool:
     )
 
 
+def is_sitemap_response(response: Response) -> bool:
+    return is_sitemap(response.body, response.url)
+
+
 def _first_tag(head: bytes) -> bytes | None:
     return next((match[2] for match in _START_TAG.finditer(head) if match[2]), None)
 
 
 def _rows(data: bytes, start: int, prefix: bytes) -> Iterator[dict[str, str]]:
-    """Yield a row for each address, whether its <url> or <sitemap> holds several, holds it bare, or is missing."""
+    """Yield a row for each address, whether its <url> or <sitemap> holds several, holds it bare, or is missing.
+
+    A row maps the names of elements to their values, and "element" to the name of the one around them. If the document
+    ends early, the last row has only the key "cut".
+    """
     row: dict[str, str] = {}
-    element = ""  # the element that the row came from
-    inside = None  # an extension's element, whose loc or title is not the page's
+    element = ""  # The row came from this element.
+    inside = None  # This is the extension's element that is open, whose loc or title is not the page's.
     for tag in islice(_TAG.finditer(data, start), _MAX_TAGS):
         if not tag[3]:
             continue
@@ -179,11 +198,10 @@ def _unescape(piece: re.Match[str]) -> str:
 
 def _entry_from(row: dict[str, str], base: str) -> SitemapEntry | None:
     given = repair_url(row.get("loc", ""), base)
-    if not re.match(r"(?i)https?://|/", given) or _ENTITY.search(given) or not (url := fetchable_url(base, given)):
+    if not re.match(r"(?i)https?://|/", given) or _ENTITY.search(given):
+        return None
+    url = fetchable_url(base, given)
+    if not url:
         return None
     title = clip(" ".join(row.get("title", "").split()), 300) or None
     return SitemapEntry(url, parse_date(row.get("lastmod")), parse_date(row.get("publication_date")), title)
-
-
-def is_sitemap_response(response: Response) -> bool:
-    return is_sitemap(response.body, response.url)

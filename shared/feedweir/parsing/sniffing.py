@@ -7,20 +7,25 @@ from dataclasses import dataclass
 from feedweir.errors import Cause, ParseError
 
 _SEARCH_BYTES = 1 << 18
-_BLANK = rb"(?:\xef\xbb\xbf|[\s\0])*+"
+_BLANK = rb"(?:\xef\xbb\xbf|[\s\0])*+"  # Byte order marks, white space and zero bytes may come before a document.
 _EMPTY = re.compile(_BLANK + rb"\Z")
 _JSON = re.compile(_BLANK + rb"""(\{\s*+(?:["}]|\Z)|\[\s*+[\[\]{"])""")
+# This finds the start of a JSON Feed below the warnings that a script printed.
 _JSON_AFTER_JUNK = re.compile(rb'(?m)^(\{)\s*+"version"\s*+:\s*+"https?:[\\/]++jsonfeed')
 # Comments, instructions and entity declarations are matched so that nothing in them is taken for an element.
 _MARKUP = re.compile(
     rb"""(?s)<!--.*?(?:-->|\Z)|<\?[^>]*+|<!ENTITY(?:[^>"']++|"[^"]*+"|'[^']*+')*+|<([A-Za-z_][\w.:-]*+)([^<>]*+)"""
 )
 _TYPES = {b"rss": "rss", b"channel": "rss", b"feed": "atom", b"entry": "atom", b"rdf": "rdf"}
+# A real feed's root has a version or one of these namespaces.
 _FEED_ATTRIBUTES = re.compile(rb"(?i)version\s*=|/2005/Atom|purl\.org/(?:atom|rss)|netscape\.com/rdf")
 _PAGE = re.compile(rb"(?i)<(?:!doctype html|html|head|body)\b")
+# Some templates print a feed straight after a page's <body>, or after the whole page.
 _WRAPPING_PAGE = re.compile(rb"(?i)(?:</html>|<body>)\s*+(?:<\?[^>]*+>\s*+)*+\Z")
+# A body that starts with one of these elements is HTML, though it has no <html>.
 _HTML_FRAGMENT = re.compile(rb"(?i)a|b|br|center|div|font|h[1-6]|iframe|link|meta|noscript|p|pre|script|style|title")
-# Ordinary pages carry CAPTCHAs on their forms and Cloudflare's scripts too, so neither is a sign.
+# These are signs of bot checks, in lower case. Ordinary pages carry CAPTCHAs on their forms and Cloudflare's scripts
+# too, so neither of those is a sign.
 _CHALLENGE = re.compile(
     rb"cf-browser-verification|_cf_chl_opt|cf-chl-|captcha-delivery\.com|px-captcha|incapsula incident|sgcaptcha"
     rb"|sucuri_cloudproxy_js|awswafintegration|anubis_challenge|checking your browser|slowaes\.decrypt"
@@ -34,8 +39,9 @@ _OTHER_XML = {
     b"opml": "an OPML list of feeds",
     b"error": "an XML error message",
 }
-_ERROR_CODE = re.compile(rb"<Code>(\w{1,60})</Code>")
+_ERROR_CODE = re.compile(rb"<Code>(\w{1,60})</Code>")  # S3 and its like name an error this way.
 
+# The first is gzip's mark, and the others are zlib's at each level of compression.
 _COMPRESSED_STARTS = (b"\x1f\x8b", b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _MAX_STREAMS = 64
@@ -49,9 +55,9 @@ class GotHtmlPage(ParseError):
 class Root:
     """Where a feed starts in its payload, and in what format."""
 
-    type: str  # rss, rdf, atom or json
+    type: str  # It is "rss", "rdf", "atom" or "json".
     start: int
-    name: bytes = b""  # the root element's name, as the publisher spelled it
+    name: bytes = b""  # This is the root element's name, as the publisher spelled it.
 
 
 def find_root(data: bytes) -> Root:
@@ -90,6 +96,7 @@ def _follows_junk(data: bytes, root: re.Match[bytes]) -> bool:
 
 
 def _explain_non_feed(head: bytes, first: bytes) -> ParseError:
+    """Return the error that says what a payload is instead. `first` is the name of its first element, if any."""
     if _PAGE.search(head, 0, 4096) or _HTML_FRAGMENT.fullmatch(first):
         if is_challenge(head):
             return ParseError(Cause.CHALLENGE, "got an HTML page with a bot challenge, not a feed")

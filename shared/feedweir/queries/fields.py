@@ -21,7 +21,7 @@ FTS5_TOKENIZER = "ascii tokenchars '+#.-_'"
 _BREAK = " ¶ "
 # It marks a feed's id. No word of a title begins with it, so `feed:a*` finds no id by chance.
 _ID_MARK = "#"
-_FEED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]*)?")
+_FEED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f-]*)?")  # This matches a feed's id, or at least its first eight characters.
 _LANGUAGE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{1,8}){0,4}")
 _HOST = re.compile(r"[a-z0-9_.-]{1,253}")
 
@@ -80,20 +80,23 @@ def term_for(field: Field | None, value: str, *, prefix: bool) -> Term:
 
 
 def _spaced(text: str | None) -> str:
+    """Return a text's folded words, with one space between them."""
     return " ".join(split_words(text)) if text else ""
 
 
 def _apart(values: Iterable[str]) -> str:
+    """Join a field's values so that no phrase runs from one into the next."""
     return _BREAK.join(filter(None, values))
 
 
 def _text(article: Article) -> str:
+    """Return the words of the summary and the content, or of the content alone if it repeats the summary."""
     summary, content = _spaced(html_to_text(article.summary)), _spaced(html_to_text(article.content))
     return content if f" {summary} " in f" {content} " else _apart([summary, content])
 
 
 def _tag(tag: str) -> str:
-    """A tag is one word, so that `tag:security` does not find the tag `social security`."""
+    """Join a tag's words into one, so that `tag:security` does not find the tag `social security`."""
     return "_".join(split_words(tag))
 
 
@@ -120,6 +123,7 @@ def _domains(host: str) -> list[str]:
 
 
 def _asked_site(value: str) -> str:
+    """Return the domain that the value of a `site:` term means."""
     scheme, _, address = value.strip().rpartition("://")
     domain, _, path = address.removeprefix("*.").partition("/")
     host = _host(f"//{domain}")

@@ -17,12 +17,16 @@ _LONGEST_PREFIX = 6  # A longer prefix is filed under its first letters.
 
 
 class _Anchor(NamedTuple):
+    """A word, or the start of one, under which queries are filed."""
+
     fields: tuple[Field, ...]
     word: str
     prefix: bool = False
 
 
 class QueryIndex:
+    """Many queries, filed so that an entry is compared only with those that it may match."""
+
     def __init__(self, queries: Sequence[Query]) -> None:
         self._queries = queries
         self._by_field: defaultdict[Field, _FieldIndex] = defaultdict(_FieldIndex)
@@ -103,6 +107,7 @@ def _anchors(query: Query, uses: Counter[_Anchor]) -> list[_Anchor] | None:
 
 
 def _choices(term: Term) -> list[_Anchor]:
+    """Return the anchors that a term could be filed under. Any one of them is enough."""
     whole = term.words[:-1] if term.prefix else term.words
     choices = [_Anchor(term.fields, word) for word in whole]
     if term.prefix:

@@ -35,6 +35,7 @@ class Matcher:
 
 
 def matches(query: Query, words: Words) -> bool:
+    """Whether the words match one query. For several, keep a `Matcher` or use a `QueryIndex`."""
     return Matcher(words).matches(query)
 
 

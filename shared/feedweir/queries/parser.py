@@ -1,8 +1,8 @@
 """Reads a query into a tree. The limits keep the work of reading, matching and searching small.
 
-query = all ("OR" all)*
-all   = one ("AND"? one)*
-one   = ("NOT" | "-") one | FIELD one | "(" query ")" | PHRASE | WORD
+any = all ("OR" all)*
+all = one ("AND"? one)*
+one = ("NOT" | "-") one | FIELD one | "(" any ")" | PHRASE | WORD
 """
 
 from feedweir.errors import InvalidInput
@@ -12,7 +12,7 @@ from feedweir.queries.tree import And, Field, Not, Or, Query, Term
 
 MAX_LENGTH = 2000
 MAX_WORDS = 300
-MAX_DEPTH = 10  # Of parentheses.
+MAX_DEPTH = 10  # Parentheses may be nested this deep.
 
 
 def parse(query: str) -> Query:
@@ -25,6 +25,8 @@ def parse(query: str) -> Query:
 
 
 class _Parser:
+    """A recursive-descent parser for the grammar above. `field` is the one in force, and `depth` counts brackets."""
+
     def __init__(self, query: str) -> None:
         self._query = query
         self._tokens = tokenize(query)

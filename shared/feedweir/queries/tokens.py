@@ -43,6 +43,7 @@ class Token(NamedTuple):
 _QUOTES = '"“”„‟«»＂'
 _SPACES = r"\s\ufeff\u200b"
 _DASHES = r"\-\u2010-\u2014\u2212\uff0d"
+# Each group is named after the `Kind` of token that it matches.
 _TOKEN = re.compile(
     rf"(?P<OPEN>[(（])|(?P<CLOSE>[)）])"
     rf"|(?P<PHRASE>[{_QUOTES}][^{_QUOTES}]*+(?:[{_QUOTES}]\*?)?)"
@@ -61,11 +62,13 @@ _OPERATORS = {
 }
 _ENDS_A_TERM = (Kind.WORD, Kind.PHRASE, Kind.CLOSE)
 _STARTS_A_TERM = (Kind.WORD, Kind.PHRASE, Kind.FIELD, Kind.NOT, Kind.OPEN)
-# A colon before anything else belongs to an address, a time or a name such as std::vector.
+# This matches a word that is written as a field is. A colon before anything else belongs to an address, a time or a
+# name such as std::vector.
 _UNKNOWN_FIELD = re.compile(r"([A-Za-z]{2,}):(?:[^\W\d]|[\"“„«(])|(since|until|before|after|date):\d")
 _COMMAS = ",;，；、､،؛"
-_LAST_COMMA = re.compile(rf"[{_COMMAS}]\W*+$")
-# A comma between digits is part of a number, unless it is the one that only makes lists.
+_LAST_COMMA = re.compile(rf"[{_COMMAS}]\W*+$")  # This matches a comma that ends a term, as in `a, b`.
+# This matches a comma within a word, as in `a,b`. One between digits is part of a number, unless it is the ideographic
+# comma, which only makes lists.
 _INNER_COMMA = re.compile(rf"(?:[、､]|(?<!\d)[{_COMMAS}]|[{_COMMAS}](?!\d))(?=\W*+\w)")
 _JOINED_OPERATOR = re.compile(r"[|｜]|&&")
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
@@ -94,7 +97,7 @@ def hint_for(query: str) -> str | None:
 
 
 def _refuse_list(query: str, token: Token, following: Token) -> None:
-    """Whoever writes `a, b` or `a|b` may mean either term. Read as both, a watch would silently never alert."""
+    """Refuse `a, b` and `a|b`. Their writer may mean either term, and a watch for both would never alert."""
     comma = None
     if token.kind is Kind.WORD and "://" not in token.text:
         span = token.offset, token.offset + len(token.text)
@@ -111,6 +114,7 @@ def _refuse_list(query: str, token: Token, following: Token) -> None:
 
 
 def _scan(query: str) -> Iterator[Token]:
+    """Yield the tokens, without the punctuation that only stands between words."""
     previous = None
     for found in _TOKEN.finditer(query):
         kind, text, offset = Kind[str(found.lastgroup)], found[0], found.start()

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 
 class Field(StrEnum):
+    """A part of an entry that a query can name, as in `title:weir`."""
+
     TITLE = "title"
     TEXT = "text"
     AUTHOR = "author"

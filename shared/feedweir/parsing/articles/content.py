@@ -16,7 +16,7 @@ from feedweir.parsing.html.styles import element_for
 
 _MAX_CAPTION_LENGTH = 600
 _MAX_HIDDEN_LENGTH = 300
-_MIN_PROSE_LENGTH = 400  # characters in a container's own paragraphs
+_MIN_PROSE_LENGTH = 400  # A container holds a story if its own paragraphs have this many characters.
 _INLINE_NAMES = "a abbr b br cite code del em font i ins q s small span strike strong sub sup u"
 _INLINE = set(_INLINE_NAMES.split())
 _MAX_BASE_LENGTH = 300
@@ -92,12 +92,14 @@ def _load_pictures(tree: HtmlElement) -> None:
             is_pixel = address == attributes.get("src") and pictures.is_pixel(attributes)
             for name in (*pictures.LAZY_SOURCES, *pictures.SOURCE_SETS, "src"):
                 element.attrib.pop(name, "")
-            if not is_pixel:  # trafilatura drops a picture without an address, and keeps no size to tell one by
+            # trafilatura drops a picture with no address. It keeps no size, so a pixel could not be told later.
+            if not is_pixel:
                 element.set("src", address)
         sources = []
 
 
 def _styles_to_elements(tree: HtmlElement) -> None:
+    """Turn styles that carry meaning, such as a line through a price, into elements that trafilatura keeps."""
     for element in tree.xpath("//*[contains(@style, 'line-through') or contains(@style, 'vertical-align')]"):
         meaning = element_for(element.get("style"))
         if meaning and element.tag == "span":
@@ -115,7 +117,8 @@ def _fold_captions(tree: HtmlElement) -> None:
         is_caption = element.tag == "figcaption" or "caption" in element.get("class", "").lower()
         if not is_caption or (parent := element.getparent()) is None or element.find(".//img") is not None:
             continue
-        if len(words := " ".join(element.text_content().split())) <= _MAX_CAPTION_LENGTH:
+        words = " ".join(element.text_content().split())
+        if len(words) <= _MAX_CAPTION_LENGTH:
             beside = parent if parent.tag == "figure" else element.getprevious()
             picture = None if beside is None else next(beside.iter("img"), None)
             if words and picture is not None and not picture.get("title"):

@@ -17,16 +17,18 @@ from feedweir.parsing.plain_text import clip
 
 _NO_SELECTORS = Selectors()
 _NOTHING_SELECTED = Selected(None, None, None, (), None, ())
-_ZONE_TOLERANCE = timedelta(days=1)  # a date without a zone is read as UTC, and so may seem to be ahead
+_ZONE_TOLERANCE = timedelta(days=1)  # A date without a zone is read as UTC, and so may seem to be ahead.
 _MAX_TITLE_LENGTH = 2000
 
 
 @dataclass(frozen=True, slots=True)
 class Extracted:
+    """A page's article, with what went wrong in reading it."""
+
     item: Item
     site_title: str | None = None
-    unmatched: tuple[str, ...] = ()  # the selectors that matched nothing, as "article.title (h1.headline)"
-    invalid: str | None = None  # why it is no article
+    unmatched: tuple[str, ...] = ()  # These selectors matched nothing. Each reads like "article.title (h1.headline)".
+    invalid: str | None = None  # It says why the page is no article.
 
 
 def extract(

@@ -12,15 +12,18 @@ from feedweir.parsing.charsets import page_as_utf8
 MAX_BYTES = 10 << 20
 MAX_ELEMENTS = 30_000
 _HEAD_BYTES = 1 << 16
+# A text with none of these tags is not HTML.
 _PAGE = re.compile(r"(?i)<(?:!doctype html|html|head|body|title|meta|article|main|div|h[1-6]|p|a|ul|table)[\s>]")
+# This matches the start of a PDF, JSON, a feed, a sitemap or an SVG, any of which may quote HTML.
 _OTHER_FORMAT = re.compile(
     r"(?is)[\ufeff\s]*+(?:%PDF-|\{\s*\"|\[\s*[{\"]|(?:<[?!][^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF|urlset|sitemapindex|svg)[\s>])"
 )
 _START_TAG = re.compile(r"<[A-Za-z]")
-# The parser compares each attribute with all before it.
+# This matches a tag with 1,000 attributes. The parser would compare each with all before it.
 _CROWDED_TAG = re.compile(r"""<[A-Za-z][^\s<>]*+(?:\s++[^\s<>=]++(?:=(?:"[^"]*+"|'[^']*+'|[^\s<>]*+))?+){1000}""")
-# Browsers read on past these, and lxml takes no text with such characters.
+# lxml stops at these end tags, where a browser reads on.
 _EARLY_END = re.compile(r"(?i)</(?:html|body)\s*>")
+# lxml refuses a text with control characters, whether they are written plainly or as references.
 _CONTROLS = bytes(set(range(32)) - {9, 10, 13})
 _CONTROL_REFERENCE = re.compile(
     r"(?i)&#(?:0*+(?:[1-8]|1[124-9]|2\d|3[01]|6553[45])(?!\d)"
@@ -44,6 +47,7 @@ def decode_page(body: bytes, content_type: str | None, max_elements: int = MAX_E
 
 
 def parse_html(markup: str) -> HtmlElement:
+    """Parse what `decode_page` returned. Raise ParseError if it is empty or nested too deep."""
     # Each call has its own parser, since threads cannot share one.
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False)
     try:

@@ -16,6 +16,7 @@ from feedweir.parsing.dates.parse import first_date
 from feedweir.parsing.links import resolve
 from feedweir.parsing.plain_text import one_line, strip_markup
 
+# These four list the names of <meta> tags, in order of preference.
 _PUBLISHED = (
     "article:published_time",
     "datepublished",
@@ -28,6 +29,7 @@ _PUBLISHED = (
 _UPDATED = ("article:modified_time", "datemodified", "og:updated_time")
 _AUTHOR = ("author", "article:author", "parsely-author", "dc.creator", "byl")
 _IMAGE = ("og:image", "og:image:secure_url", "og:image:url", "twitter:image", "twitter:image:src")
+# It stands between a headline and the site's name, as in "The weir opens | The Gazette".
 _SEPARATOR = re.compile(r" (?:[-|–—·•»/]|::) ")
 _BY = re.compile(r"(?i)^by:? ")
 _MAX_LENGTH = 2000
@@ -37,6 +39,8 @@ _ARTICLE_TYPES = ("Article", "Posting", "Report", "Recipe", "Review")
 
 
 class Metadata:
+    """What a page says about its article. Each method tries the most reliable source first."""
+
     def __init__(self, tree: HtmlElement, url: str | None) -> None:
         self._tree, self._url, self._json_ld = tree, url, _JsonLd(tree)
         self._meta: dict[str, str] = {}
@@ -50,9 +54,10 @@ class Metadata:
         self.base = _first_address((tag.get("href") for tag in tree.iter("base")), own) or own
 
     def address(self) -> str | None:
+        """Return the article's canonical address, or else the one that it was fetched from."""
         canonical = _first_address(self._canonical, self.base)
         # Some templates name the home page as every article's canonical address.
-        if canonical and self._url and urlsplit(canonical)[2:4] in (("", ""), ("/", "")):
+        if canonical and self._url and _is_home_page(canonical):
             return self._url
         return canonical or self._url
 
@@ -60,6 +65,7 @@ class Metadata:
         return _clean_line(self._meta.get("og:site_name") or self._json_ld.first("publisher"))
 
     def title(self) -> str | None:
+        """Return the headline, without the site's name that is often put before or after it."""
         site = self.site_title()
         headings = [text for tag in self._tree.findall(".//h1")[:10] if (text := _clean_line(tag.text_content()))]
         stated = (
@@ -88,7 +94,7 @@ class Metadata:
         day = find_date(
             self._tree, extensive_search=False, original_date=True, url=self.address(), max_date=f"{now:%F}"
         )
-        times = (tag.get("datetime", "") for tag in self._tree.iter("time"))  # htmldate gives only the day
+        times = (tag.get("datetime", "") for tag in self._tree.iter("time"))  # htmldate gives only the day.
         return first_date((*(time for time in times if time.startswith(day)), day)) if day else None
 
     def updated(self) -> datetime | None:
@@ -121,6 +127,11 @@ def _author_names(texts: Iterable[str]) -> list[str]:
 
 def _first_address(addresses: Iterable[str | None], base: str | None) -> str | None:
     return next((address for each in addresses if (address := resolve(each, base)) and is_web_address(address)), None)
+
+
+def _is_home_page(address: str) -> bool:
+    parts = urlsplit(address)
+    return parts.path in ("", "/") and not parts.query
 
 
 def is_web_address(address: str) -> bool:
@@ -159,7 +170,7 @@ def _json_ld_nodes(tree: HtmlElement) -> Iterator[dict[str, Any]]:
             continue
         try:
             text = (script.text or "").strip().removeprefix("<![CDATA[").removesuffix("]]>").rstrip("; \n")
-            data = json.loads(text, strict=False)  # line breaks in strings are common
+            data = json.loads(text, strict=False)  # Line breaks in strings are common.
         except (ValueError, RecursionError):
             continue
         for top in _as_list(data):

@@ -12,14 +12,16 @@ from lxml.html import HtmlElement
 from feedweir.parsing.html import code, pictures, players
 
 _WORD = "feedweirstandin"
+# A placeholder is the word, the element's number, some "x"s to give it length, and a "z".
 _PLACEHOLDER = re.compile(rf"<p>\s*{_WORD}(\d{{1,6}})x+z\s*</p>|{_WORD}(\d{{1,6}})x+z")
 _WRAPPERS = ("div", "figure", "span", "p", "center", "td", "tr", "tbody", "table")
 _MAX_WRAPPERS = 6
 _LINE_NUMBERS = re.compile(rf"(?<!\S)(?:{code.LINE_NUMBERS})(?!\S)")
 _PLAYER_ADDRESS = re.compile(r"(?i)embed|player|video")
 
-Numbering = list[tuple[dict[str, str], dict[str, str]]]  # for each marked item, its list's attributes and its own
+Numbering = list[tuple[dict[str, str], dict[str, str]]]  # Each marked item has its list's attributes and its own here.
 
+# The number in a list item's mark is its index in the `Numbering`.
 _ITEM_MARK = re.compile(r"feedweiritem(\d{1,6})z ?")
 _NUMBERING_NAMES = ("start", "reversed", "type", "value")
 
@@ -72,6 +74,7 @@ def _empty_embeds(tree: HtmlElement) -> None:
 
 
 def _is_content(element: HtmlElement) -> bool:
+    """Whether to set an element aside. Ordinary pictures, scripts and hidden frames are left to trafilatura."""
     if element.tag == "img":
         return pictures.is_glyph(dict(element.attrib))
     if element.tag == "script":
@@ -90,6 +93,7 @@ def _is_surely_content(element: HtmlElement) -> bool:
 
 
 def _markup_of(element: HtmlElement) -> str:
+    """Return an element's HTML. A block of code is first given the language that its wrappers name."""
     if element.tag == "pre":
         around = islice(element.iterancestors("div", "figure"), 3)
         elements = (*element.findall("code")[:1], element, *around)
@@ -120,6 +124,7 @@ def mark_list_items(tree: HtmlElement) -> Numbering:
 
 
 def restore_list_items(body: etree._Element, numbering: Numbering) -> None:
+    """Give the items that `mark_list_items` marked, and their lists, their attributes back."""
     for item in body.iter("li"):
         word, parent = _ITEM_MARK.search(item.text or ""), item.getparent()
         if word and parent is not None and int(word[1]) < len(numbering):

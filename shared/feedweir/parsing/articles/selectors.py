@@ -13,7 +13,9 @@ from feedweir.parsing.plain_text import one_line
 
 @dataclass(frozen=True, slots=True)
 class Selected:
-    rest: str | None  # the page without what `remove` names, if that changed it
+    """What the selectors found in a page."""
+
+    rest: str | None  # This is the page without what `remove` names, if that changed it.
     title: str | None
     content: str | None
     authors: tuple[str, ...]
@@ -39,6 +41,7 @@ def select(markup: str, selectors: Selectors) -> Selected:
 
 
 def _outermost(tags: list[Tag], removed: list[Tag]) -> list[Tag]:
+    """Drop the tags that were removed, and those inside another, whose text would come twice."""
     gone = set(map(id, removed))
     covered = gone | set(map(id, tags))
     return [tag for tag in tags if id(tag) not in gone and covered.isdisjoint(map(id, tag.parents))]

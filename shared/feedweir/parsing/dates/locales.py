@@ -13,9 +13,11 @@ _COUNTRY = {"zh": "cn", "he": "il", "iw": "il", "ga": "ie", "bn": "bd", "ar": "s
 _COUNTRY_DOMAINS = re.compile("uk|ie|au|nz|za|in|pk|bd|sg|my|ph|cn|tw|hk|il|sa|cu")
 _MONTH_FIRST_COUNTRIES = {"us", "ph"}
 _YEAR_FIRST_LANGUAGES = {"ja", "ko", "hu", "lt", "mn"}
+# This captures the language and the region of a tag such as "zh-hant-tw".
 _LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}))?(?![a-z])")
 _HAN, _KANA_OR_HANGUL = re.compile("[\u4e00-\u9fff]"), re.compile("[\u3041-\u30ff\uac00-\ud7a3]")
 
+# Each line has one language's months in order, English first. A line with dashes only adds other spellings.
 _MONTHS = (
     "january february march april may june july august september october november december",
     "januar februar märz april mai juni juli august september oktober november dezember",
@@ -65,15 +67,17 @@ _WEEKDAYS = (
 
 
 class Locale(NamedTuple):
+    """Where a feed is from, as far as its dates depend on it."""
+
     country: str | None = None
-    day_first: bool | None = None  # None where the language leaves it open
+    day_first: bool | None = None  # It is None where the language leaves it open.
 
 
 def infer_locale(language: str | None, site: str | None, titles: str) -> Locale:
     """Infer a feed's locale from its language tag, or failing that from its domain and the script of its titles."""
     tag = _LANGUAGE_TAG.match((language or "").strip().lower())
     spoken, region = tag.groups() if tag and tag[1] not in ("und", "mul") else ("en", None)
-    if spoken == "en" and _is_chinese(titles):  # many a blog keeps its software's default tag
+    if spoken == "en" and _is_chinese(titles):  # Many a blog keeps its software's default tag.
         spoken, region = "zh", None
     domain = urls.hostname(site or "").rpartition(".")[2]
     country = region or (domain if _COUNTRY_DOMAINS.fullmatch(domain) else _COUNTRY.get(spoken))
@@ -103,7 +107,8 @@ def weekday_number(word: str) -> int | None:
 
 def _look_up(word: str, numbers: dict[str, int]) -> int | None:
     """Match a whole name, or three or more of its first letters if they fit only one number."""
-    if len(word := _strip_accents(word)) < 3:
+    word = _strip_accents(word)
+    if len(word) < 3:
         return None
     if word in numbers:
         return numbers[word]

@@ -10,21 +10,27 @@ from feedweir.parsing.dates.locales import Locale, month_number, weekday_number
 from feedweir.parsing.dates.zones import find_zone
 
 _MAX_LENGTH = 100
+# This matches a flawless date such as "Tue, 03 Mar 2026 14:05:00 +0100", with a zone that has one meaning.
 _RFC_822 = re.compile(
     r"(?:[A-Za-z]{3},? )?(\d\d?) ([A-Za-z]{3}) (\d{4}) (\d\d:\d\d:\d\d) (?:GMT|UTC?|Z|([+-](?:0\d|1[0-3])\d\d))"
 )
+# This matches an RFC 822 or ISO 8601 date as far as its hour.
 _STANDARD_START = re.compile(r"(?:[A-Za-z]{3}, \d\d? [A-Za-z]{3} \d{4} |\d{4}-\d\d-\d\dT)\d")
 _EARLIEST = datetime(1000, 1, 1, tzinfo=UTC)
-_EPOCH = datetime(1969, 12, 31, tzinfo=UTC), datetime(1970, 1, 2, tzinfo=UTC)
+_BEFORE_EPOCH, _AFTER_EPOCH = datetime(1969, 12, 31, tzinfo=UTC), datetime(1970, 1, 2, tzinfo=UTC)
+# These three match "14:05" or "14h05", "14.05", and "2 pm". Each captures the hour, the minute, the second, and the "a"
+# or "p".
 _TIME = re.compile(r"(?<![\d+])(\d\d?)[:h](\d\d?)(?::(\d\d?)(?:[.,:]\d+)?)?\s*(?:([ap])\.?m\b\.?)?")
 _DOTTED_TIME = re.compile(r"(?<=\s)(\d\d?)\.(\d\d)(?:\.(\d\d))?(?![\d.])\s*(?:([ap])\.?m\b\.?)?")
 _BARE_HOUR = re.compile(r"(?<=\s)(\d\d?)()()\s*([ap])\.?m\b\.?")
+# This matches "+0530", "-05:00" or "gmt+2", and captures the sign, the hours and the minutes.
 _OFFSET = re.compile(r"\s*(?:z|gmt|utc?|[a-z]{3,4})?\s*([+-])\s?(\d\d?):?(\d\d)?(?::?00)?(?!\d)")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _CJK_SEPARATORS = str.maketrans(
     {"年": "-", "月": "-", "日": " ", "년": "-", "월": "-", "일": " ", "時": ":", "时": ":", "−": "-"}
 )
 _AFTERNOON = re.compile("下午|午後|오후")
+# This matches a day such as "04/05/2026" or "4.5.26", with the year last.
 _NUMERIC = re.compile(r"(?<![\d/.-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 
 
@@ -32,8 +38,8 @@ class Conventions(NamedTuple):
     """How one feed writes its dates. An order is True if the day comes first, and None if it is unknown."""
 
     locale: Locale = Locale()
-    proven_order: bool | None = None  # shown by a number over 12
-    likely_order: bool | None = None  # shown by weekdays, or by the same day in another spelling
+    proven_order: bool | None = None  # A number over 12 shows it.
+    likely_order: bool | None = None  # Weekdays show it, or the same day in another spelling.
 
 
 class _NumericDay(NamedTuple):
@@ -59,17 +65,21 @@ _NO_CONVENTIONS = Conventions()
 
 def parse_date(text: str | None, conventions: Conventions = _NO_CONVENTIONS) -> datetime | None:
     """Return the time in UTC, to the second, or None if it cannot be read. A time with no zone is taken as UTC."""
-    if not text or len(text := text.strip()) > _MAX_LENGTH:
+    if not text:
+        return None
+    text = text.strip()
+    if len(text) > _MAX_LENGTH:
         return None
     try:
         moment = _parse_standard(text) or _parse_loose(text, conventions)
     except (ValueError, OverflowError):
         return None
     # The year 1, and the first day of 1970, are how some software spells "no date".
-    return moment if moment and (moment >= _EPOCH[1] or _EARLIEST <= moment <= _EPOCH[0]) else None
+    return moment if moment and (moment >= _AFTER_EPOCH or _EARLIEST <= moment <= _BEFORE_EPOCH) else None
 
 
 def first_date(texts: Iterable[str | None]) -> datetime | None:
+    """Return the first of the texts that can be read as a date."""
     return next(filter(None, map(parse_date, texts)), None)
 
 
@@ -93,10 +103,12 @@ def infer_conventions(texts: Iterable[str | None], locale: Locale) -> Convention
 
 
 def _only_order(day_first: bool, month_first: bool) -> bool | None:
+    """Return True if only day-first fits, False if only month-first does, and None if both or neither do."""
     return None if day_first == month_first else day_first
 
 
 def _agreed_order(orders: Iterable[bool | None]) -> bool | None:
+    """Return the order that the dates show, or None if none shows one or they disagree."""
     found = set(orders)
     return _only_order(True in found, False in found)
 
@@ -105,21 +117,21 @@ def _parse_standard(text: str) -> datetime | None:
     """Parse RFC 822 or ISO 8601 quickly, since nearly all feeds use one of the two."""
     if (match := _RFC_822.fullmatch(text)) and (month := month_number(match[2].lower())):
         text = f"{match[3]}-{month:02}-{match[1].zfill(2)}T{match[4]}{match[5] or 'Z'}"
-    elif text.isdecimal() and len(text) in (10, 13):  # Unix time, in seconds or milliseconds
+    elif text.isdecimal() and len(text) in (10, 13):  # It is a Unix time, in seconds or milliseconds.
         return datetime.fromtimestamp(int(text[:10]), UTC)
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         return None
     moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return moment.replace(microsecond=0) if moment.microsecond else moment  # an offset may have added a fraction
+    return moment.replace(microsecond=0) if moment.microsecond else moment  # An offset may have added a fraction.
 
 
 def _parse_loose(text: str, conventions: Conventions) -> datetime | None:
     day_text, (hour, minute, second), zone = _split_time(text, conventions.locale.country)
     readings = _parse_numeric_day(day_text)
     day = _choose_day(readings, conventions) if readings else _parse_day(day_text)
-    if not day or hour > 24 or minute > 59 or second > 60:  # 24:00 and a leap second are real
+    if not day or hour > 24 or minute > 59 or second > 60:  # 24:00 and a leap second are real.
         return None
     midnight = datetime(day.year, day.month, day.day, tzinfo=zone)
     return (midnight + timedelta(hours=hour, minutes=minute, seconds=min(second, 59))).astimezone(UTC)
@@ -128,10 +140,12 @@ def _parse_loose(text: str, conventions: Conventions) -> datetime | None:
 def _split_time(text: str, country: str | None) -> tuple[str, tuple[int, int, int], tzinfo]:
     """Split a date into the text that holds the day, the time as (hour, minute, second), and the zone."""
     text = text.lower().translate(_CJK_SEPARATORS)
-    if not (match := _TIME.search(text) or _BARE_HOUR.search(text) or _find_dotted_time(text)):
+    match = _TIME.search(text) or _BARE_HOUR.search(text) or _find_dotted_time(text)
+    if not match:
         return text, (0, 0, 0), UTC
     hour, minute, second = (int(part or 0) for part in match.group(1, 2, 3))
-    if (half := "p" if _AFTERNOON.search(text) else match[4]) and hour <= 12:
+    half = "p" if _AFTERNOON.search(text) else match[4]
+    if half and hour <= 12:
         hour = hour % 12 + (12 if half == "p" else 0)
     zone, rest = _split_zone(text[match.end() :], country)
     return f"{text[: match.start()]} {rest}", (hour, minute, second), zone
@@ -181,6 +195,7 @@ def _valid_date(year: int, month: int, day: int) -> date | None:
 
 
 def _parse_day(text: str) -> date | None:
+    """Parse a day that has a month's name, or three numbers in a form that `_NUMERIC` does not cover."""
     tokens = _TOKEN.findall(text)
     numbers = [token for token in tokens if token.isdecimal()]
     # Take the last month name, since "mar." in front is Tuesday in French, Spanish and Italian.

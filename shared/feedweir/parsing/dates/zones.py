@@ -109,6 +109,7 @@ _ALL_YEAR = {
     "romance standard time": "Europe/Paris",
     "aus eastern standard time": "Australia/Sydney",
 }
+# This matches what may be a name in the tz database, such as "america/denver" or "etc/gmt+2".
 _DATABASE_KEY = re.compile(r"\b[a-z]+(?:/[a-z][a-z_-]*(?:(?<=gmt)\+\d+|(?<=gmt-)\d+)?){1,2}")
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -146,7 +147,7 @@ def _full_name_pattern() -> re.Pattern[str]:
 
 @cache
 def _database_keys() -> dict[str, str]:
-    from zoneinfo import available_timezones  # few feeds need the database
+    from zoneinfo import available_timezones  # Few feeds need the database.
 
     return {key.lower(): key for key in available_timezones()}
 

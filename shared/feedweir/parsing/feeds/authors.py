@@ -14,17 +14,19 @@ from feedweir.parsing.plain_text import one_line, strip_markup
 
 _MAX_LENGTH = 2000
 _EMAIL = re.compile(r"(?<![\w.+%'-])(?:mailto:)?([\w.+%'-]++@[\w-]++(?:\.[\w-]++)*+)")
-_EMPTY_BRACKETS = re.compile(r"[(<\[] ?[)>\]]")
+_EMPTY_BRACKETS = re.compile(r"[(<\[] ?[)>\]]")  # These are left behind when an e-mail address is taken out of a name.
 _WRAPPED = re.compile(r'\((.*)\)|"(.*)"')
 
 
 def normalise_authors(
     people: Sequence[Person], base: str | None, redact: bool, resolve: Resolve = links.resolve
 ) -> tuple[Author, ...]:
+    """Return the distinct authors, each with its parts in their own fields. `redact` removes e-mail addresses."""
     found = {}
     for name, email, uri in people[:MAX_VALUES_PER_FIELD]:
         name, email = name and name[:_MAX_LENGTH], email and email[:_MAX_LENGTH]
-        if author := _normalise_author(name, email, uri and resolve(uri, base), redact):
+        author = _normalise_author(name, email, uri and resolve(uri, base), redact)
+        if author:
             found[author.name, author.email, author.uri] = author
     return tuple(found.values())
 

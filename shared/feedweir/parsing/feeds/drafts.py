@@ -7,11 +7,11 @@ from typing import NamedTuple
 from feedweir.model.documents import Hints
 from feedweir.model.entries import Extension
 
-Span = tuple[int, int]  # an item's start and end, in bytes
+Span = tuple[int, int]  # These are an item's start and end, in bytes.
 
 
 class Person(NamedTuple):
-    name: str | None = None  # or all three in one, as in "jo@example.org (Jo)"
+    name: str | None = None  # It may hold the e-mail address too, as in "jo@example.org (Jo)".
     email: str | None = None
     uri: str | None = None
 
@@ -28,7 +28,7 @@ class Episode:
     number: str | None = None
     season: str | None = None
     explicit: str | None = None
-    transcripts: Sequence[tuple[str | None, str | None, str | None]] = ()  # address, type, language
+    transcripts: Sequence[tuple[str | None, str | None, str | None]] = ()  # Each has an address, a type and a language.
     chapters: str | None = None
 
 
@@ -44,7 +44,7 @@ class ItemDraft:
     authors: Sequence[Person] = ()
     categories: Sequence[str | None] = ()
     attachments: Sequence[Attachment] = ()
-    images: Sequence[str | None] = ()  # all are kept
+    images: Sequence[str | None] = ()  # All of these are kept, and not only the first.
     embeds: Sequence[str | None] = ()
     comments: Sequence[str | None] = ()
     language: str | None = None
@@ -52,13 +52,15 @@ class ItemDraft:
     published: Sequence[str | None] = ()
     updated: Sequence[str | None] = ()
     extensions: Sequence[Extension] = ()
-    content_source: Attachment | None = None  # content that is given by its address
-    base: str | None = None  # from xml:base
+    content_source: Attachment | None = None  # This is content that is given by its address.
+    base: str | None = None  # It comes from xml:base.
     content_base: str | None = None
 
 
 @dataclass(slots=True)
 class ChannelDraft:
+    """What a feed says about itself."""
+
     type: str
     title: str | None = None
     description: str | None = None
@@ -69,17 +71,19 @@ class ChannelDraft:
     categories: Sequence[str | None] = ()
     hints: Hints = Hints()
     dates: Sequence[str] = ()  # They show how the items' dates are to be read.
-    links: dict[str, str | None] = field(default_factory=dict)  # keyed by the names of the fields of `Links`
+    links: dict[str, str | None] = field(default_factory=dict)  # The keys are the names of the fields of `Links`.
     base: str | None = None
-    tombstones: Sequence[tuple[str, str | None]] = ()  # an id, and when it was deleted
-    complete: bool = False  # it has fh:complete
+    tombstones: Sequence[tuple[str, str | None]] = ()  # Each has an id, and when it was deleted.
+    complete: bool = False  # The feed is marked fh:complete (RFC 5005 §2).
 
 
 @dataclass(slots=True)
 class Draft:
+    """A whole document: its channel, its items with their places in the payload, and how far it could be read."""
+
     channel: ChannelDraft
     items: list[tuple[ItemDraft, Span]]
-    ended: bool  # the document's own end was reached
-    capped: bool  # more than max_items were there
+    ended: bool  # The document's own end was reached.
+    capped: bool  # It had more than `max_items` items.
     warnings: Sequence[str] = ()
-    damaged: bool = False  # broken markup may have hidden an item
+    damaged: bool = False  # Broken markup may have hidden an item.

@@ -15,11 +15,15 @@ from feedweir.settings import Settings
 
 Object = dict[str, Any]
 
+# An item with one of these shows that the document is a JSON Feed, even if it has no version.
 _ITEM_KEYS = {"content_html", "content_text", "date_published"}
 
+# This matches a string, even one that the end of the document cuts off.
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+(?:"|\\?\Z)'
 _TOKEN = re.compile(rb'(?s)%s|[\[\]{}]|[^\s,:"\[\]{}]++' % _STRING)  # It skips commas, which templates misplace.
+# Strings are matched too, so that a comma inside one is left alone.
 _TRAILING_COMMA = re.compile(rb"(?s)(%s)|,(?=\s*+[\]}])" % _STRING)
+# This matches a backslash. Group 1 is a valid escape, and group 2 an apostrophe that needed none.
 _ESCAPE = re.compile(rb"""(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\(')?""")
 # Numbers stay text, since an id of 1.10 is not 1.1. Only an exponent is worked out.
 _DECODER = json.JSONDecoder(
@@ -28,11 +32,13 @@ _DECODER = json.JSONDecoder(
 
 
 def read(data: bytes, start: int, settings: Settings) -> Draft:
+    """Read the JSON Feed that begins at `start`. Raise ParseError if it is other JSON, or beyond repair."""
     scan = _Scanner(data, start, settings)
     scan.run()
     feed = scan.members
     # Some encoders sort their keys, so the version may be beyond a cut.
-    if "jsonfeed.org" not in (_text(feed, "version") or "") and not any(_ITEM_KEYS & set(i) for i, _ in scan.items):
+    has_version = "jsonfeed.org" in (_text(feed, "version") or "")
+    if not has_version and not any(_ITEM_KEYS & set(item) for item, _ in scan.items):
         advice = "a scraper with a [json] section can follow it (--scraper FILE)"
         raise ParseError(Cause.NOT_A_FEED, f"got JSON that is no JSON Feed; {advice}")
     warnings = [f"{scan.unreadable} of the items could not be read"] if scan.unreadable else []
@@ -111,7 +117,9 @@ def _authors(owner: Object) -> list[Person]:
 
 
 def _as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
 
 
 def _objects(value: object) -> list[Object]:
@@ -126,7 +134,8 @@ def _string(value: object) -> str | None:
     """Return a string that can be stored. Numbers arrive here as strings too, spelled as in the document."""
     if not isinstance(value, str):
         return None
-    return value.encode(errors="ignore").replace(b"\0", b"").decode().strip() or None  # drops surrogates and NULs
+    # Surrogates and NULs are dropped.
+    return value.encode(errors="ignore").replace(b"\0", b"").decode().strip() or None
 
 
 class _Scanner:
@@ -178,6 +187,7 @@ class _Scanner:
         return _decode_value(self._data[start:end]), (start, end)
 
     def _skip_value(self, token: re.Match[bytes], outer: int) -> int:
+        """Move past the value that begins with `token`, at depth `outer`, and return where it ends."""
         depth = outer
         for _ in range(limits.MAX_NODES_AT_ONCE):
             byte = self._data[token.start()]

@@ -22,7 +22,9 @@ _AUDIO = re.compile(r"(?i)\.(?:mp3|m4a|aac|oga|ogg|opus|flac|wav)(?:[?#]|$)")
 _EXPLICIT = {"yes": True, "true": True, "explicit": True, "no": False, "false": False, "clean": False}
 _NO_PODCAST = Podcast()
 
+# This matches "1234", "1,234" or "1234.0".
 _COUNT = re.compile(r"\s*([0-9]{1,15}|[0-9]{1,3}(?:,[0-9]{3}){1,4})(?:\.[0-9]*)?\s*")
+# These two match "1:02:03", and "1h 2m 3s" or "PT1H2M3S". Each captures the hours, minutes and seconds.
 _CLOCK_DURATION = re.compile(r"(?:([0-9]{1,4}):)??(?:([0-9]{1,6}):)?([0-9]{1,9})(?:\.[0-9]*)?")
 _SPELLED_DURATION = re.compile(
     r"(?i)(?:pt)?(?:([0-9]{1,4}) ?h[a-z]* ?)?(?:([0-9]{1,6}) ?m[a-z]* ?)?(?:([0-9]{1,9}) ?s[a-z]*)?",
@@ -97,6 +99,7 @@ class Normaliser:
         return tuple(Tombstone(_native_id(ref) or ref, self._first_date([when], None)) for ref, when in given)
 
     def built(self) -> datetime | None:
+        """Return when the publisher says that the document was made."""
         return self._first_date(self._document.channel.dates, None)
 
     def _resolve(self, address: str | None, base: str | None) -> str | None:
@@ -138,6 +141,7 @@ class Normaliser:
         return self._inherited_authors if self._budget.take(self._authors_size) else ()
 
     def _content_base(self, draft: ItemDraft, link: str | None) -> str | None:
+        """Return the base for the addresses in an item's HTML: its xml:base, or else its link, or else the feed's."""
         if not draft.content_base and link and link.startswith(("http://", "https://")):
             return link
         base = draft.content_base or draft.base or self._base
@@ -238,5 +242,5 @@ def parse_duration(text: str | None) -> int | None:
     match = _CLOCK_DURATION.fullmatch(text) or _SPELLED_DURATION.fullmatch(text)
     if not match:
         return None
-    hours, minutes, rest = (int(part or 0) for part in match.groups())
-    return hours * 3600 + minutes * 60 + rest or None
+    hours, minutes, seconds = (int(part or 0) for part in match.groups())
+    return (hours * 3600 + minutes * 60 + seconds) or None

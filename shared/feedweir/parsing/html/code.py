@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 
-NAME = r"[a-z0-9][a-z0-9+#._-]{0,29}"
-LINE_NUMBERS = r"gutter|rouge-gutter|linenos|lineno|line_numbers|line-numbers-rows|lnt|ln"  # their CSS classes
+NAME = r"[a-z0-9][a-z0-9+#._-]{0,29}"  # This matches the name of a language, such as "c++".
+# These are the CSS classes of line numbers.
+LINE_NUMBERS = r"gutter|rouge-gutter|linenos|lineno|line_numbers|line-numbers-rows|lnt|ln"
 _NAME = re.compile(NAME)
 _ATTRIBUTES = ("data-language", "data-lang", "data-syntax", "data-code-language", "data-enlighter-language")
 # These are the forms of Prism and CommonMark, Prettify and Crayon, SyntaxHighlighter, GitHub and Sphinx, Org, Pandoc.
@@ -18,6 +19,7 @@ _WELL_KNOWN_NAMES = """
     powershell py python r ruby rust scala scheme scss sh shell sql swift toml ts tsx typescript xml yaml yml zig zsh
 """
 _WELL_KNOWN = frozenset(_WELL_KNOWN_NAMES.split())
+# These turn up where a language would, as in "language-none" or "highlight-wrapper".
 _NO_LANGUAGE = ("none", "default", "undefined", "auto", "wrap", "wrapper", "container", "block", "code", "sourcecode")
 
 

@@ -12,28 +12,34 @@ from feedweir.parsing.html.tags import TAG_REST, parse_attributes
 _MAX_HIDDEN_LETTERS = 300  # More than this is content that is waiting to be shown.
 _MAX_TEASER_LETTERS = 80  # A teaser for mail programs may outweigh a short body.
 _MAX_MARKUP_LENGTH = 10_000
-_CONTROL_DISTANCE = 250  # characters between hidden text and the control that shows it
+_CONTROL_DISTANCE = 250  # A control within this many characters of hidden text may show it.
 _MAX_DEPTH = 100
 _OPENING_TAGS = 40
 _LONGEST_ENTITY = 32
 _VOID = frozenset(("img", "br", "hr", "input", "wbr", "source", "col", "embed", "param", "meta", "link", "track"))
 _NO_TEXT = _VOID | {"iframe", "script", "style", "svg"}
 
-# Each pattern begins with a plain word, which is found quickly. KaTeX's drawing is left to `repair`.
+# These two find "display:none", and "hidden" in a style or an attribute. Each begins with a plain word, which is found
+# quickly. KaTeX's drawing is left to `repair`.
 _NONE = re.compile(r"none(?:(?<=[yY]:none)|(?<=[yY]: none)|(?<=[yY] : none))")
 _HIDDEN = re.compile(r'hidden(?<!flow:hidden)(?<!flow: hidden)(?<!katex-html" aria-hidden)')
 _TAG = re.compile(rf"(?s)<!--.*?(?:-->|\Z)|<(/?)([A-Za-z][^\s/<>]*+)({TAG_REST})>?")
 _HIDING_STYLE = re.compile(r"(?i)(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
+# These are parts of the classes that mark text for screen readers.
 _OFFSCREEN = ("offscreen", "off-screen", "sr-only", "sronly", "screen-reader", "screenreader", "visually", "a11y")
+# A class, id or role like these marks what a click or an animation will show.
 _SHOWN_LATER = re.compile(
     r"(?i)more|spoil|collaps|expand|toggle|accordion|answer|solution|transcript|reveal|remain|full|detail|slide|lazy"
     r"|fade|animat|panel|footnote|(?<![a-z])(?:tabs?|rest|wow|faq)(?![a-z])"
 )
+# This matches a button, or anything else that a reader may click to show hidden text.
 _CONTROL = re.compile(
     r"""(?i)<button|onclick|aria-(?:controls|expanded)|href=["']?(?:javascript:|#["' >])|spoiler|toggle"""
     r"|>[^<\w]{0,9}(?:read|show|see) (?:more|the rest|all)"
 )
+# This captures an id that a link, a script or a control names.
 _REFERENCE = re.compile(r"""(?:#|\(['"]|aria-controls=["'])([\w-]++)""")
+# A hidden element stays if it holds a formula, a player, code, or a part that is visible again.
 _MEDIA = re.compile(r"(?i)<(?:math|video|audio|iframe|embed|object|pre)\b|visibility\s*:\s*visible")
 _PICTURE = re.compile(rf"(?i)<(?:img|source)\b{TAG_REST}>")
 _NOT_LETTERS = re.compile(r"[\W_]+")
@@ -41,11 +47,13 @@ _NOT_LETTERS = re.compile(r"[\W_]+")
 
 @dataclass(slots=True)
 class _Element:
+    """An element's place in the markup. `rest` is what follows the name in its start tag."""
+
     name: str
     rest: str
     start: int
     inner_start: int
-    previous: "_Element | None"  # the sibling that ends where it starts
+    previous: "_Element | None"  # This is the sibling that ends where it starts.
     inner_end: int = 0
     end: int = 0
 
@@ -61,17 +69,18 @@ def is_hidden(attributes: Mapping[str, str]) -> bool:
 
 
 def remove_hidden_text(markup: str) -> str:
+    """Remove hidden elements and second copies of text, unless what is hidden turns out to be the body itself."""
     suspects = _find_suspects(markup) if _NONE.search(markup) or _HIDDEN.search(markup) else None
     if not suspects:
         return markup
-    parts, position, removed = [], 0, 0  # a second copy does not count as removed
+    parts, position, removed = [], 0, 0  # A second copy does not count as removed.
     for element in sorted(_hidden_elements(markup, suspects), key=lambda each: each.start):
         if element.start < position:
             continue
         inner = markup[element.inner_start : element.inner_end]
         removed += len(_letters(inner)) if is_hidden(parse_attributes(element.rest)) else 0
-        kept = "".join(_PICTURE.findall(inner))  # they may be waiting to be loaded
-        if element.name in ("td", "th"):  # it holds a column's place
+        kept = "".join(_PICTURE.findall(inner))  # Pictures may be waiting to be loaded.
+        if element.name in ("td", "th"):  # A cell holds its column's place.
             kept = f"<{element.name}>{kept}</{element.name}>"
         parts += [markup[position : element.start], kept]
         position = element.end
@@ -95,7 +104,7 @@ def _find_suspects(markup: str) -> list[int]:
         else:
             starts.append(start)
     if may_repeat and ("<math" in markup or _has_offscreen_name(markup)):
-        return [0, len(markup)]  # the other copy may stand on either side
+        return [0, len(markup)]  # The other copy may stand on either side.
     return sorted(starts)
 
 
@@ -146,6 +155,7 @@ def _closed_elements(markup: str, first: int, final: int) -> Iterator[_Element]:
 
 
 def _is_content(markup: str, element: _Element) -> bool:
+    """Whether a hidden element is meant to be read after all, to judge by what it holds and what is near it."""
     inner = markup[element.inner_start : element.inner_end]
     before = markup[max(element.start - _CONTROL_DISTANCE, 0) : element.start]
     after = markup[element.end : element.end + _CONTROL_DISTANCE]
@@ -168,7 +178,7 @@ def _is_drawn_copy(markup: str, drawn: _Element, spoken: _Element) -> bool:
 def _has_letters(markup: str, count: int) -> bool:
     """Whether the text has that many letters. A long body's opening usually settles it."""
     cut = next(islice(_TAG.finditer(markup), _OPENING_TAGS, None), None)
-    if cut and len(_letters(markup[: cut.start()])) >= count + _LONGEST_ENTITY:  # half an entity reads as letters
+    if cut and len(_letters(markup[: cut.start()])) >= count + _LONGEST_ENTITY:  # Half an entity reads as letters.
         return True
     return len(_letters(markup)) >= count
 

@@ -9,13 +9,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-_FEW_TAGS = 2500
+_FEW_TAGS = 2500  # Fewer tags than this are quick to clean, however they are nested.
 _TAGS_PER_PIECE = 50_000
 _MAX_DEPTH = 200
 _WINDOW_LENGTH = 20_000
-_LONG_STRETCH = 50_000  # characters without the end of a tag
-_MAX_TAG_LENGTH = 5000  # without its quoted values
+_LONG_STRETCH = 50_000  # A body with no ">" in this many characters may have a tag that is too long.
+_MAX_TAG_LENGTH = 5000  # Quoted values do not count.
 
+# This matches a comment or a tag, and captures an end tag's slash, the name and the attributes.
 _TOKEN = re.compile(r"""(?s)<!--.*?(?:-->|\Z)|<(/?)([A-Za-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)>?""")
 _QUOTED = re.compile(r"""=\s*+(?:"[^"]*+"|'[^']*+')""")
 _NAME = re.compile(r"<(/?[A-Za-z][^\s/>]{0,20}+)")
@@ -23,11 +24,12 @@ _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "me
 _END_IS_OPTIONAL = {"p", "li", "dd", "dt", "td", "th", "tr", "option"}
 _NEVER_SHOWN = {"script", "style"}
 
-_GROWTH_FACTOR = 16  # times the markup's own length
+_GROWTH_FACTOR = 16  # The copies may come to this many times the markup's own length.
 _MAX_GROWTH = 16 << 20
-_ELEMENT_COST = 20  # what a copy costs beyond its start tag, in characters
-_MAX_ALIKE = 3  # a parser keeps no more copies of one tag open
+_ELEMENT_COST = 20  # A copy costs this many characters beyond its start tag.
+_MAX_ALIKE = 3  # A parser keeps no more copies of one tag open.
 
+# These are the elements that a parser opens again if they are left open.
 _FORMATTING = "a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _INLINE = f"{_FORMATTING}|abbr|cite|del|ins|kbd|mark|picture|q|span|sub|sup|time|var"
 _SPACE = r"\t\n\f\r "
@@ -105,11 +107,12 @@ def _closed_element_pattern(names: str, depth: int) -> str:
 _QUOTED_ATTRIBUTES = r'(?: [a-z-]++="[^"]*+")++'  # `re` skips to one character far faster than to one of several.
 _PLAINLY_HARMLESS = "|".join(
     [
-        "/|[pldhm]|t[abdhr]|br|bl|ul|im|fi|an|s[epu]",  # the starts of other elements' names
+        "/|[pldhm]|t[abdhr]|br|bl|ul|im|fi|an|s[epu]",  # Other elements' names start like this.
         rf"a{_QUOTED_ATTRIBUTES}>(?:<img{_QUOTED_ATTRIBUTES} ?/?>)?+[^<]*+</a>",
         *(f"{name}>[^<]*+</{name}>" for name in ("code", "strong", "em", "i", "b")),
     ]
 )
+# This matches the "<" and the name of a formatting element that is not plainly closed.
 _MAYBE_LEFT_OPEN = re.compile(
     rf"<(?!{_PLAINLY_HARMLESS})(?i:(?=(?:{_FORMATTING})[{_SPACE}/>])"
     rf"(?!{_closed_element_pattern(_FORMATTING, 3)})(?P<name>[a-z]++))",
@@ -136,7 +139,7 @@ def limit_unclosed_tags(markup: str) -> str:
         rest = _REST_OF_TAG.match(markup, start.end(), start.end() + budget)
         tag = start[0] + (rest[0] if rest else "")
         cost = len(tag) + _ELEMENT_COST
-        if start["name"].lower() == "a":  # a link ends the one before it, so they do not add up
+        if start["name"].lower() == "a":  # A link ends the one before it, so they do not add up.
             fits = cost <= budget
         elif kept[tag] == _MAX_ALIKE:
             fits = True

@@ -19,7 +19,7 @@ from feedweir.parsing.html import pictures, players
 from feedweir.parsing.html.notation import notation_to_text
 from feedweir.parsing.html.tags import SANITISED_TAG
 
-_MAX_DEPTH = 40  # markdownify recurses, and copies the text at each level
+_MAX_DEPTH = 40  # markdownify recurses, and copies the text at each level.
 _MAX_SPAN = 20
 _BLOCKS = ("p", "div", "pre", "blockquote", "ul", "ol", "li", "table", "hr", "h1", "h2", "h3", "h4", "h5", "h6")
 _KEPT = (*_BLOCKS, "a", "b", "i", "del", "code", "q", "br", "img", "video", "source", "tr", "td", "caption")
@@ -32,10 +32,13 @@ _CONVERTED_AS = (
     | {"strong": "b", "em": "i", "s": "del", "strike": "del", "audio": "video", "th": "td"}
 )
 _VOID = ("br", "hr", "img", "source")
+# This matches the characters of a publisher's text that Markdown would read as syntax.
 _SYNTAX = re.compile(
-    r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{0,32}(?:;|$))|!$"  # anywhere; a "!" would make a link a picture
-    r"|(?<!\S)#(?=#{0,6} ?$)"  # it would end a heading
+    # These count anywhere. A "!" would make a link a picture.
+    r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w{0,32}(?:;|$))|!$"
+    r"|(?<!\S)#(?=#{0,6} ?$)"  # This would end a heading.
 )
+# This ends where a backslash keeps a line from becoming a heading, a quotation, a list or a rule.
 _LINE_START = re.compile(r"^( ?)(?:(?=[#>+=:-])|(\d{1,9})(?=[.)](?: |$)))")
 _END_OF_NUMBER = re.compile(r"[.)](?: |$)")
 _BACKTICKS = re.compile("`+")
@@ -43,7 +46,9 @@ _UNSAFE_IN_ADDRESS = re.compile(r"[\x00-\x20()<>\\|`\"]|\s")
 _ENTITY = re.compile(r"&(?=#?\w{1,32};)")
 # Two code spans side by side would run their backticks together. Sanitised HTML never has this character.
 _EDGE_OF_CODE = "\0"
+# WordPress names a picture's smaller copies like "weir-300x200.jpg".
 _SIZE_IN_ADDRESS = re.compile(r"-\d{2,4}x\d{2,4}(?=\.\w+$)")
+# These two match a character at either end of emphasised text that can be moved outside the marks.
 _FIRST_PUNCTUATION = re.compile(r"\\.|(?!!\[)[^\[`*~\0]")
 _LAST_PUNCTUATION = re.compile(r"(?<!\\)(?:\\\\)*(\\.|[^\\`*~\0])$")
 
@@ -105,7 +110,7 @@ def _simplify_tags(markup: str) -> str:
 def _prepare(soup: BeautifulSoup) -> None:
     """Rename what Markdown cannot nest, and number the items of lists."""
     for table in soup.find_all("table"):
-        if table.find(["pre", "table"]):  # it is there for the layout
+        if table.find(["pre", "table"]):  # It is there for the layout.
             for row in table.find_all(["tr", "caption"], recursive=False):
                 for part in (row, *row.find_all("td", recursive=False)):
                     part.name = "div"
@@ -113,7 +118,7 @@ def _prepare(soup: BeautifulSoup) -> None:
         else:
             _fill_spanned_rows(soup, table)
     for line in soup.find_all(["div", "p"]):
-        if line.find_parent("pre"):  # as a block, it would lose its indentation
+        if line.find_parent("pre"):  # As a block, it would lose its indentation.
             line.name = "line_of_code"
     for element in soup.find_all(["b", "i", "del", "a", "video"]):
         if element.find(_BLOCKS):
@@ -138,7 +143,7 @@ def _number_items(numbered: Tag) -> None:
 
 def _fill_spanned_rows(soup: BeautifulSoup, table: Tag) -> None:
     """Add empty cells under a cell that spans rows, which Markdown lacks, to keep the others in their columns."""
-    covered_until: dict[int, int] = {}  # by column, the first row that is free again
+    covered_until: dict[int, int] = {}  # For each column, it has the first row that is free again.
     for number, row in enumerate(table.find_all("tr")):
         column = 0
         for cell in row.find_all("td", recursive=False):
@@ -169,6 +174,7 @@ def _link_target(address: Any) -> str:
 
 
 def _fence(code: str, shortest: int) -> str:
+    """Return a run of backticks that is longer than any in the code."""
     return "`" * max(shortest, max(map(len, _BACKTICKS.findall(code)), default=0) + 1)
 
 
@@ -199,6 +205,7 @@ def _is_punctuation(character: str) -> bool:
 
 
 def _touches_letter(element: Tag, side: str, edge: int) -> bool:
+    """Whether the text on that side of the element has a letter next to it. `edge` is that letter's index."""
     while getattr(element, side) is None and element.parent and element.parent.name in ("b", "i", "del"):
         element = element.parent
     neighbour = getattr(element, side)

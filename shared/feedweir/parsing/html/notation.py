@@ -11,13 +11,14 @@ _MATHML_NAMES = """
     menclose msub msup msubsup munder mover munderover mmultiscripts mprescripts none mtable mtr mtd
 """
 MATHML = frozenset(_MATHML_NAMES.split())
-_MAX_DEPTH = 20  # each level copies the text inside it
+_MAX_DEPTH = 20  # Each level copies the text inside it.
 _MAX_FOOTNOTE_MARK_LENGTH = 4  # A footnote's mark is a raised link.
 _MAX_SCRIPT_LENGTH = 24
 _HAS_SMALL_FORM = "0123456789+-−=()"
 _RAISED = str.maketrans(_HAS_SMALL_FORM, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans(_HAS_SMALL_FORM, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")
 _ORDINALS = ("st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "o", "º", "ª")
+# This matches what needs no brackets: a word, a number, something in brackets, or one character.
 _ONE_TERM = re.compile(r"[^\W\d_]++|\d++(?:[.,]\d++)?|\([^()]*+\)|.")
 _SCRIPT = re.compile(r"<(/?)(su[pb])(?: [^>]*+)?>")
 _BLOCK = re.compile(r"<(?:br|p|div|li|img)\b")
@@ -28,9 +29,12 @@ _ONE_SYMBOL = re.compile(
     r"<annotation[^>]*+>[^<]*+</annotation></semantics></math>"
 )
 _ANNOTATION = re.compile(r"<annotation[^>]*+>([^<]*+)</annotation>")
+# A formula with none of these elements reads correctly with its tags removed.
 _LAYOUT = re.compile(r"<m(?:su|frac|sqrt|root|under|over|table|fenced|multi|phantom)")
+# A fraction with no bar is a binomial coefficient or a stack.
 _NO_BAR = re.compile(r' linethickness="\s*+[0.]++[a-z%]*+\s*+"')
 _ALTERNATIVE = re.compile(r' alttext="([^"]*+)"')
+# This matches a ruby's reading, or the brackets around it that are meant for old browsers.
 _READING = re.compile(r"<(r[tp])(?: [^>]*+)?>([^<]*+)</\1>")
 _RUBIES = re.compile(r"(?:<ruby\b(?:[^<]++|<(?!/?ruby\b))*+</ruby>)++")
 _INVISIBLE_OPERATORS = re.compile("[\u2061-\u2064]")
@@ -56,6 +60,7 @@ def formulas_to_text(markup: str) -> str:
 
 
 def scripts_to_text(markup: str) -> str:
+    """Replace <sup> and <sub> with text such as "10⁶" or "x_i", innermost first."""
     first, *rest = _SCRIPT.split(markup)
     levels, ignored = [[first]], 0
     for closes, name, following in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
@@ -80,9 +85,10 @@ def _flatten_script(name: str, inner: str, *, before: str) -> str:
         return inner
     if "<a " in inner and len(words) <= _MAX_FOOTNOTE_MARK_LENGTH:
         return f"[{inner}]"
-    if "<a " in inner or len(words) > _MAX_SCRIPT_LENGTH or _BLOCK.search(inner):  # it is small print
+    if "<a " in inner or len(words) > _MAX_SCRIPT_LENGTH or _BLOCK.search(inner):  # It is small print.
         return f" {inner} "
-    if words.strip(_HAS_SMALL_FORM) and not any(map(str.isalnum, html.unescape(words))):  # a sign, such as ® or $
+    # It is a sign, such as ® or $.
+    if words.strip(_HAS_SMALL_FORM) and not any(map(str.isalnum, html.unescape(words))):
         return inner
     return text.replace(words, _superscript(words) if name == "sup" else _subscript(words))
 
@@ -117,6 +123,7 @@ class _Element:
 
 
 def _lay_out(markup: str) -> str:
+    """Write a formula's MathML on one line, innermost elements first."""
     opened, ignored = [_Element("math")], 0
     pieces = SANITISED_TAG.split(markup)
     for closes, name, rest, following in zip(pieces[1::4], pieces[2::4], pieces[3::4], pieces[4::4], strict=True):
@@ -148,6 +155,7 @@ def _is_after_bracket(opened: list[_Element]) -> bool:
 
 
 def _join_parts(name: str, parts: list[str]) -> str:
+    """Write one MathML element, given the texts of its children."""
     match name, [part.strip() for part in parts]:
         case "binomial", [above, below]:
             return f"{_bracket(above)} choose {_bracket(below)}"

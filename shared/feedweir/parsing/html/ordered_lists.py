@@ -8,6 +8,7 @@ from feedweir.parsing.html.tags import parse_attributes
 _TAG = re.compile(r"<(/?)(ol|ul|li|pre)((?: [^>]*+)?)>")
 _NUMBERING = re.compile(r' (?:value|type)="[^"]*+"')
 _INTEGER = re.compile(r"[+-]?[0-9]{1,8}(?![0-9])")
+# This captures a numbered item's value and type, and the blocks that open before its first word.
 _NUMBERED = re.compile(
     r'<li value="(-?[0-9]{1,9})"(?: type="([aAiI])")?[^>]*+>((?:\s|<(?:p|div|br|h[1-6])\b[^>]*+>)*+)(?!</li>)'
 )
@@ -17,16 +18,17 @@ _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 
 @dataclass(slots=True)
 class _List:
-    attributes: dict[str, str] | None  # None if it shows no numbers
-    items: list[int] = field(default_factory=list)  # the indexes of their attributes among the body's pieces
+    attributes: dict[str, str] | None  # It is None if the list shows no numbers.
+    items: list[int] = field(default_factory=list)  # These are the indexes of their attributes among the body's pieces.
 
 
 def number_list_items(clean: str) -> str:
+    """Give each item of an ordered list its `value`, and take it from the items of other lists."""
     pieces = _TAG.split(clean)
     opened, blocks_of_code = [_List(None)], 0
     for index in range(3, len(pieces), 4):
         closes, name, rest = pieces[index - 2 : index + 1]
-        if name == "pre":  # a list in there numbers the lines
+        if name == "pre":  # A list in there numbers the lines.
             blocks_of_code += -1 if closes else 1
         elif name == "li" and not closes and opened[-1].attributes is None:
             pieces[index] = _NUMBERING.sub("", rest)
@@ -60,6 +62,7 @@ def _parse_integer(text: str, default: int) -> int:
 
 
 def list_numbers_to_text(sanitised: str) -> str:
+    """Write each item's number before its text, as "3.", "c." or "iii."."""
     return _NUMBERED.sub(lambda item: f"<li>{item[3]}{_format_number(int(item[1]), item[2])}. ", sanitised)
 
 

@@ -11,26 +11,32 @@ LAZY_SOURCES = (
     *("data-orig-src", "data-actualsrc", "data-echo", "data-cfsrc", "data-img-src", "data-hi-res-src"),
 )
 SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "data-original-set", "srcset")
-# An address may hold commas, so only white space ends it (HTML §4.8.4.3.10).
+# This captures an address in a srcset, and its size. An address may hold commas, so only white space ends it (HTML
+# §4.8.4.3.10).
 _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|\s*+(\d{1,6}(?:\.\d{1,6})?)?[^,]*+)")
+# These are the file names of spacers and tracking pixels.
 _BLANK = re.compile(
     r"(?i)(?:blank|spacer|pixel|clear|empty|trans(?:parent)?|1x1|1px|beacon|track(?:er|ing)?(?:[_-]pixel)?)"
     r"(?:\.(?:gif|png|svg|php))?"
 )
+# An address with one of these is shown only until a script loads the real picture.
 _PLACEHOLDER = re.compile(r"(?i)placeholder|lazy|loading|/gr[ae]y\.gif")
 _NOT_TINY = r' (?!(?:width|height)="[01](?:px)?")'
+# This captures the address of a sanitised picture that is more than one pixel wide and high.
 _IMAGE = re.compile(
     rf'<img(?:{_NOT_TINY}(?!src=)[a-z]++="[^"]*+")*+ src="(https?://[^"]++)"(?:{_NOT_TINY}[a-z]++="[^"]*+")*+>'
 )
 
 # A glyph is a picture of an emoji or a formula. It is part of a sentence, so its `alt` belongs in the text.
 GLYPH_CLASS = "text-picture"
+# Only a body whose pictures have one of these is searched for glyphs.
 _GLYPH_HINTS = ("moji", "smil", "emoticon", "tex", "math", "equation", "codecogs", "cht=tx")
 _ANY_IMAGE = re.compile(rf"<img\b({TAG_REST})>")
 _GLYPH_CLASSES = re.compile(
     r"(?i)(?<!\S)(?:wp-smiley|smil(?:ey|ie)s?|\w*emoji(?:one)?|emoticon|(?:la)?tex|math|equation(?:_image)?"
     rf"|ql-img-\S+|mwe-math-fallback-\S+|{GLYPH_CLASS})(?!\S)"
 )
+# These are the folders of emoji, and the services that draw formulas.
 _GLYPH_ADDRESSES = re.compile(
     r"/(?:tw)?emoji(?:\.php)?[/@]|//twemoji\.|/smilies/|/latex\.php\?|\bcodecogs\.com/|/math/render/|/render/math\?"
     r"|/(?:mimetex|mathtex)\.cgi\?|/equation\?tex=|/quicklatex\.com-|[?&]cht=tx"
@@ -93,13 +99,14 @@ def mark_glyphs(markup: str) -> str:
             return tag[0]
         alt = attributes["alt"]
         if "mwe-math" in tag[1] and _AFTER_MATHML.search(markup, max(tag.start() - 80, 0), tag.start()):
-            return ""  # Wikipedia gives each formula both ways
+            return ""  # Wikipedia gives each formula both ways.
         if all(letter >= "\u2000" and not letter.isalnum() for letter in alt):
             return html.escape(alt)
-        return f'<img class="{GLYPH_CLASS}"{tag[1]}>'  # of two classes, the first counts
+        return f'<img class="{GLYPH_CLASS}"{tag[1]}>'  # Of two class attributes, the first counts.
 
     return _ANY_IMAGE.sub(mark, markup)
 
 
 def glyphs_to_text(sanitised: str) -> str:
+    """Replace each picture that `mark_glyphs` marked with its `alt`."""
     return _MARKED_GLYPH.sub(lambda image: image[1].replace("&quot;", '"'), sanitised)

@@ -19,9 +19,11 @@ _SERVICES = {
 _ADDRESS_ATTRIBUTES = {"object": ("data",), "param": ("value",)}
 ELEMENTS = frozenset({*_FRAMES, *_SERVICES, *_ADDRESS_ATTRIBUTES})
 _PLAYER = re.compile(rf'<(?:a class="{LINK_CLASS}"|video|audio|source)[^>]*? (?:href|src)="(https?://[^"]++)"')
-_MAX_FALLBACK_LENGTH = 400  # characters; more is a transcript, or text that a misplaced end tag took in
+_MAX_FALLBACK_LENGTH = 400  # More characters than this are a transcript, or text that a misplaced end tag took in.
+# This captures the start tag of a <video> or an <audio>, its name, and all that it holds.
 _MEDIA = re.compile(r"(<(video|audio)\b[^>]*+>)((?:[^<]++|<(?!/?(?:video|audio)\b))*+)(?=</\2>)")
 _SOURCE = re.compile(r"<source\b[^>]*+>")
+# These are the parts of a fallback that may stay: sources, pictures and links.
 _PART = re.compile(r"<(?:source|img)\b[^>]*+>|<a\b[^>]*+>(?:[^<]++|<(?!/?a\b))*+</a>")
 
 
@@ -39,6 +41,7 @@ def address_of(element: str, attributes: dict[str, str]) -> str | None:
 
 
 def link_to(address: str, title: str | None) -> str:
+    """Return the link that stands for a player."""
     return f' <a class="{LINK_CLASS}" href="{html.escape(address)}">{html.escape(title or address)}</a> '
 
 

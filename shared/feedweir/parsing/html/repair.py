@@ -9,11 +9,13 @@ import nh3
 from feedweir.parsing.html import code, pictures, players
 from feedweir.parsing.html.tags import HIDING_STYLE, TAG_REST, is_invisible, parse_attributes
 
+# These elements need no repair, unless they hold line numbers or KaTeX's drawing.
 _COMMON = (
     f"a|p|li|br|td(?! class=.(?:{code.LINE_NUMBERS}))|strong|span(?! class=.katex-html)"
     "|ul|div|tr|em|th|h[1-6]|i|b|figure|blockquote|table|hr|sup|sub|small|figcaption|tt|tbody"
     "|ol|center|font|u|thead|cite|m(?:[nio]|ath|row|space|su[pb]|frac)|semantics|annotation"
 )
+# This matches a picture's attributes other than `src`, if none hides it or holds another address.
 _OTHER_ATTRIBUTES = (
     rf'(?: (?:alt|width|height|class|title|border|style(?!="[^"<]*?{HIDING_STYLE})'
     rf'|(?!src|style|(?:{"|".join(pictures.LAZY_SOURCES + pictures.SOURCE_SETS)})=)[a-z-]++)="[^"<]*+")*+'
@@ -30,28 +32,35 @@ _NEXT_UNUSUAL = re.compile(
     rf"(?s)(?:[^<]*+<(?:(?![A-Za-z!])|(?={_ORDINARY}){TAG_REST}|!(?:--.*?(?:-->|\Z))?))*+"
     rf"[^<]*+(?P<tag><(?P<name>[^\s/<>]++)(?P<rest>{TAG_REST})(?P<end>>?))"
 )
-_WORD_AFTER = re.compile(r"[,.]? [^\W\d]++[ ,.]")
+_WORD_AFTER = re.compile(r"[,.]? [^\W\d]++[ ,.]")  # A tag is part of a sentence if a plain word follows it like this.
 _END_TAG = re.compile(r"</([A-Za-z][^\s/<>]*+)")
 # An HTML parser takes all that follows one of these for its content, even if an XML serialiser wrote it as "<x/>".
 _CONTAINERS = "iframe script style textarea title xmp noembed noframes noscript template select video audio"
+# For each name, this captures what an element holds, from the end of its start tag.
 _CONTENT = {
     name: re.compile(rf"(?i)((?:[^<]++|<(?!/?{name}[\s/>]))*+)</{name}\s*+>") for name in (*_CONTAINERS.split(), "code")
 }
+# This matches what follows a <picture>'s first <source>: its other sources and its <img>.
 _REST_OF_PICTURE = re.compile(
     rf"(?i)(?P<sources>(?:\s*+</?source\b{TAG_REST}>)*+)(?:\s*+<img\b(?P<image>{TAG_REST})>)?"
 )
 _SOURCE = re.compile(rf"(?i)<source\b({TAG_REST})>")
+# Lazy-loading plug-ins repeat each picture in a <noscript>.
 _FALLBACK_IMAGE = re.compile(r"(?i)<img\b([^<>]*+)>\s*+</noscript>")
 _CODE_START = re.compile(r"(?i)\s*+(?:<span></span>)?<code\b([^<>]*+)>")
 _PRE_CONTENT = re.compile(r"(?i)((?:[^<]++|<(?!/?pre\b))*+)</pre\s*+>")
 _BREAK_AND_NEWLINE = re.compile(r"(?i)<br ?/?>\r?\n")
+# Highlighters may name the language on one of these, around the <pre>.
 _WRAPPER = re.compile(r"(?i)<(?:div|figure|table|tbody|tr|td)\b([^<>]*+)>\s*+")
 _MAX_WRAPPERS = 6
 _MAX_TAG_LENGTH = 500
 _AFTER_BLOCK = re.compile(r"(?i)(?:^|</?(?:p|div|br|h[1-6]|blockquote|ul|ol) ?/?>)\s*$")
+# These two match the start tag of a cell of line numbers, and the rest of that cell.
 _GUTTER = re.compile(rf'<td class="(?:{code.LINE_NUMBERS})[ "]')
 _LINE_NUMBERS = re.compile(r"(?=\s*+(?:<div[^<>]*+>)?<pre)(?:[\d\s]++|<(?!/?td)[^<>]*+>)*+</td>")
+# This matches up to the next <span> or </span> of KaTeX's drawing, passing over its SVG.
 _SPAN = re.compile(r"[^<]*+(?:<svg\b(?:[^<]*+</?(?:path|line)\b)*+[^<]*+</svg>)?<(/?)span\b[^<>]*+>")
+# The sanitiser knows MathML's elements only without a prefix, such as the one in <mml:mi>.
 _MATH_PREFIX = re.compile(r"<(/?)\w{1,10}:(?=m[a-z]{1,12}[\s/>]|semantics|annotation)")
 
 _OTHER_ELEMENTS = """
@@ -62,11 +71,13 @@ _OTHER_ELEMENTS = """
 _KNOWN_ELEMENTS = nh3.ALLOWED_TAGS | set(_OTHER_ELEMENTS.split())
 _MAX_SENTENCE_WORDS = 500
 _ELEMENT_NAME = re.compile(r"[a-z][a-z0-9_-]*+(?::[a-z][\w-]*+)?")
+# These two find signs of real attributes, which tell a tag from prose.
 _ATTRIBUTE_FIRST = re.compile(r"[\s/]++[\w:-]++\s*+=")
 _QUOTED_VALUE = re.compile(r"""\w=["']""")
 
 
 def repair_html(markup: str) -> str:
+    """Rewrite players, lazy pictures, code and stray "<"s into forms that survive the sanitiser."""
     first = _UNUSUAL.search(markup)
     return _Repairer(markup).run(first) if first else markup
 
@@ -78,7 +89,7 @@ class _Repairer:
         self._markup = markup
         self._position = 0
         self._linked: set[str] = set()
-        self._gutters: dict[int, int] = {}  # where each cell of line numbers starts, by where it ends
+        self._gutters: dict[int, int] = {}  # It maps the end of each cell of line numbers to its start.
         self._has_prefixed_math = False
 
     def run(self, unusual: re.Match[str] | None) -> str:
@@ -164,23 +175,24 @@ class _Repairer:
 
     def _player(self, name: str, attributes: dict[str, str]) -> str:
         if name == "iframe":
-            self._consume(_CONTENT[name])  # no browser shows it
+            self._consume(_CONTENT[name])  # No browser shows what is inside.
         address = players.address_of(name, attributes)
-        if not address or address in self._linked:  # an <object> names its film up to three times
+        if not address or address in self._linked:  # An <object> names its film up to three times.
             return ""
         self._linked.add(address)
         return players.link_to(address, attributes.get("title"))
 
     def _container(self, tag: str, name: str, rest: str) -> str:
+        """Deal with one of the `_CONTAINERS`: close it if it is left open, and drop a script or a style whole."""
         content = _CONTENT[name].match(self._markup, self._position)
         if not content and not rest and _WORD_AFTER.match(self._markup, self._position):
-            return html.escape(tag)  # it is being talked about, as in "the <script> tag"
+            return html.escape(tag)  # It is being talked about, as in "the <script> tag".
         if not content:
             return f"{tag}</{name}>" if rest.endswith("/") or name not in ("script", "style") else tag
         if name not in ("script", "style"):
             return tag
         self._position = content.end()
-        is_formula = parse_attributes(rest).get("type", "").startswith("math/tex")  # MathJax
+        is_formula = parse_attributes(rest).get("type", "").startswith("math/tex")  # This is how MathJax marks one.
         return rf"\({html.escape(content[1].strip())}\)" if is_formula else ""
 
     def _drop_katex_drawing(self) -> str:
@@ -194,18 +206,19 @@ class _Repairer:
 
     def _picture_from_sources(self, first: str) -> str:
         found = self._consume(_REST_OF_PICTURE)
-        assert found  # every part of the pattern is optional
+        assert found  # Every part of the pattern is optional.
         sources = [parse_attributes(rest) for rest in (first, *_SOURCE.findall(found["sources"]))]
         return self._picture("", parse_attributes(found["image"] or ""), sources)
 
     def _picture(self, tag: str, attributes: dict[str, str], sources: list[dict[str, str]]) -> str:
+        """Give a picture its real address, and a hidden one the size of a pixel. Drop one that a <noscript> repeats."""
         address = pictures.address_of(attributes, sources)
         if address and address != attributes.get("src"):
             if address in self._fallback_pictures:
                 return ""
-            if is_invisible(attributes):  # the size was the placeholder's
+            if is_invisible(attributes):  # The size was the placeholder's.
                 attributes |= {"width": "", "height": ""}
-        elif pictures.is_pixel(attributes):  # the style will be gone when the pictures are listed
+        elif pictures.is_pixel(attributes):  # The style will be gone when the pictures are listed.
             attributes |= {"width": "1", "height": "1"}
         elif tag[:4].lower() == "<img":
             return tag
@@ -214,6 +227,7 @@ class _Repairer:
         return "<img" + "".join(f' {name}="{html.escape(attributes[name])}"' for name in names) + ">"
 
     def _code_block(self, tag: str, rest: str, start: int) -> str:
+        """Rewrite the start of a <pre>, so that its <code> names the language."""
         inner = self._consume(_CODE_START)
         language = _language((inner[1] if inner else "", rest, *self._wrappers(start)))
         if language:

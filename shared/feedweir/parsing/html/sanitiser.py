@@ -24,7 +24,7 @@ from feedweir.parsing.limits import MAX_VALUES_PER_FIELD
 from feedweir.parsing.links import MAX_GROWTH, MAX_LENGTH, SAFE_SCHEMES, GrowthBudget
 
 Addresses = tuple[str, ...]
-Bodies = tuple[str | None, str | None]  # a summary and a content
+Bodies = tuple[str | None, str | None]  # These are a summary and a content.
 
 _MIN_RESOLVED_LINKS = 3  # This many relative addresses are resolved however long the base is.
 _FIELDS = [each.name for each in fields(Article) if each.name not in ("summary", "content", "images", "embeds")]
@@ -49,19 +49,21 @@ _CLEANER = nh3.Cleaner(
     },
     tag_attribute_values={"a": {"class": {players.LINK_CLASS}}, "img": {"class": {pictures.GLYPH_CLASS}}},
     url_schemes=set(SAFE_SCHEMES),
-    link_rel=None,  # noopener matters only beside a target, which is not kept
+    link_rel=None,  # "noopener" matters only beside a target, which is not kept.
 )
 # Highlighted code and pasted text are mostly spans that would be left bare, and each tag costs the cleaner ten times
 # what it costs here. Lazy-loading plug-ins keep the real image in <noscript>, which the cleaner would show as text.
 _MEANINGLESS = re.compile(r'<(?:span(?: (?:class|style|id)="[^"<>]*+")*+>([^<]*+)</span|noscript)>')
 # This finds addresses that are relative, or that the cleaner has not checked: it does not take `cite` for one.
 _UNRESOLVED = re.compile(r'="(?!https?://)(?:(?<= href=")|(?<= src=")|(?<= cite=")|(?<= poster="))')
+# This matches a tag that can have an address, unless it is a link with only an absolute one.
 _TAG = re.compile(
     r'<(?!a href="https?://[^"]*+">)(?:a|area|img|audio|video|source|blockquote|q|del|ins)(?: [\w-]++="[^"]*+")++>'
 )
 _ATTRIBUTE = re.compile(r' ([\w-]++)="([^"]*+)"')
 # The cleaner can keep all of an element's classes or a fixed few, so a language passes through it in another attribute.
 _LANGUAGE = re.compile(rf'<code data-language="({code.NAME})">')
+# One search for these tells which steps a cleaned body still needs.
 _UNFINISHED = re.compile("<(code data-language|ol|li |video|audio)")
 # C1 controls are Windows' quotes and dashes that were once read as ISO-8859-1.
 _C1_REPLACEMENTS = {chr(byte): bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0xA0)}
@@ -124,6 +126,7 @@ def sanitise_all_bodies(items: Sequence[Item]) -> list[Bodies]:
 
 
 def sanitise(markup: str | None, base: str | None) -> str | None:
+    """Return safe HTML, with its addresses resolved against `base`, or None if nothing is left."""
     return _sanitise_all([(markup, base)])[0] if markup else None
 
 
@@ -151,6 +154,7 @@ def _repair_characters(text: str) -> str:
 
 
 def _is_plain(text: str) -> bool:
+    """Whether the text has nothing that the cleaner would change."""
     return "<" not in text and ">" not in text and "&" not in text and text.replace("\n", "").isprintable()
 
 

@@ -10,10 +10,10 @@ _MEANINGS = {
     "sup": re.compile(r"(?i)vertical-align\s*:\s*super"),
     "sub": re.compile(r"(?i)vertical-align\s*:\s*sub"),
 }
-_ANY_MEANING = re.compile(r"-(?:through(?<=line-through)|align ?: ?su)")  # one quick search for all three
+_ANY_MEANING = re.compile(r"-(?:through(?<=line-through)|align ?: ?su)")  # This is one quick search for all three.
 _TAG = re.compile(rf"<(/?)([A-Za-z][^\s/<>]*+)({TAG_REST})>?")
 _VOID = ("img", "br", "hr", "input", "wbr", "source", "col")
-_GROUPS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol")  # they can hold only their own parts
+_GROUPS = ("table", "thead", "tbody", "tfoot", "tr", "ul", "ol")  # These can hold only their own parts.
 _PARTS = ("td", "th", "li")
 _END_IS_OPTIONAL = ("p", "li", "td", "th", "tr")
 
@@ -24,9 +24,10 @@ def element_for(style: str) -> str | None:
 
 
 def styles_to_elements(markup: str) -> str:
+    """Wrap what a styled element holds in <s>, <sup> or <sub>. In a table or a list, each part is wrapped."""
     if not _ANY_MEANING.search(markup):
         return markup
-    styled = meaning = ""  # the name of the styled element that is open, and of the one that stands for its style
+    styled = meaning = ""  # These name the styled element that is open, and the one that stands for its style.
     inside: Counter[str] = Counter()
 
     def rewrite(tag: re.Match[str]) -> str:

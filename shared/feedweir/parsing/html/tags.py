@@ -9,8 +9,9 @@ TAG_REST = r"""(?:[^<>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+"""
 ANY_TAG = re.compile(r"<[^>]*+>")
 SANITISED_TAG = re.compile(r"<(/?)([a-z0-9]++)([^>]*+)>")
 _ATTRIBUTE = re.compile(r"""([^\s/=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?""")
-_REFERENCE = re.compile(r"&#?\w{1,32};")  # the semicolon tells it from the "&copy=1" of an address
+_REFERENCE = re.compile(r"&#?\w{1,32};")  # The semicolon tells it from the "&copy=1" of an address.
 _TINY = re.compile(r"\s*[01](?:px)?\s*")
+# This matches a style that hides an element, or makes it no more than a pixel wide or high.
 HIDING_STYLE = r"(?<![\w-])(?:(?:width|height) ?: ?[01](?:px)?(?![\w.%])|display ?: ?none)"
 _HIDING_STYLE = re.compile(HIDING_STYLE, re.IGNORECASE)
 

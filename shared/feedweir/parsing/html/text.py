@@ -26,7 +26,9 @@ _start_of = itemgetter(slice(3))
 _FOR_SPLITTING = bytes.maketrans(b"\n\t\r\f>", b"    <")
 _SPACES = re.compile(rb"   *")
 _AMPERSAND = ord("&")
+# One search for these tells which steps of `html_to_text` a body needs.
 _SPECIAL_ELEMENTS = re.compile(r"<(pre|math|ruby|su(?=[pb])|del|s(?=[ >]|trike)|ol|table|br(?=>&nbsp;))")
+# This matches the no-break spaces with which `lines_to_html` indents a line.
 _INDENTATION = re.compile(rb"(?:^|(?<=<br>))(?:&nbsp;)++(?=[^\s<])")
 _XML_MARGIN = 6  # Lines this many columns in are only indented as the feed's XML is.
 _STRIKE = re.compile(r"<(/?)(?:del|s|strike)(?: [^>]*+)?>")
@@ -39,11 +41,13 @@ _HIDDEN_SPACE = b" ".translate(_HIDE_SPACE)
 _SHOW_SPACE = bytes.maketrans(b"\xfd\xfe\xff", b" \t\n")
 
 _MAX_SPAN = 20  # It also limits the columns in which a span of rows counts.
-_MAX_CELL_LENGTH = 500  # characters; a longer one is there for the layout
+_MAX_CELL_LENGTH = 500  # A cell with more characters is there for the layout.
 _INNERMOST_TABLE = re.compile(r"<table\b[^>]*+>(?:[^<]++|<(?!/?table\b))*+</table>")
+# Only a table with such a cell may need bars between its cells.
 _EMPTY_OR_SPANNING_CELL = re.compile(
     r"<t[dh](?:[^>]*? (?:row|col)span=|\b[^>]*+>(?:\s|&nbsp;|<(?!/?t[dhr]\b)[^>]*+>)*+</t[dh]>)"
 )
+# A table that holds one of these lays out a page, and is no table of data.
 _LAYOUT_CONTENT = re.compile(r"<(?:pre|li|h[1-6]|blockquote)\b")
 _ROW = re.compile(r"<tr\b[^>]*+>((?:[^<]++|<(?!/?tr\b))*+)</tr>")
 _CELL = re.compile(r"<t[dh]\b([^>]*+)>((?:[^<]++|<(?!/?t[dh]\b))*+)</t[dh]>")
@@ -83,12 +87,13 @@ def html_to_text(sanitised: str | None) -> str | None:
 
 
 def _replace_tags(markup: bytes) -> bytes:
-    parts = markup.translate(_FOR_SPLITTING).split(b"<")  # bytes are searched faster than text
+    parts = markup.translate(_FOR_SPLITTING).split(b"<")  # Bytes are searched faster than text.
     parts[1::2] = map(_TAG_REPLACEMENTS.get, map(_start_of, parts[1::2]), repeat(b""))
     return b"".join(parts)
 
 
 def _tidy(text: bytes) -> bytes:
+    """Decode entities, trim each line, drop the blank ones, and collapse runs of spaces."""
     if _AMPERSAND in text:
         # These are all that the sanitiser writes in text.
         text = text.replace(b"&nbsp;", b" ").replace(b"&lt;", b"<").replace(b"&gt;", b">").replace(b"&amp;", b"&")
@@ -153,20 +158,21 @@ def _add_bars(table: str) -> str:
     rows = _cell_texts(table)
     if not any(map(_has_gap, rows)) or any(len(cell) > _MAX_CELL_LENGTH for row in rows for cell in row):
         return table
-    if all(sum(map(bool, row)) < 2 for row in rows):  # it only places a text beside a picture or a margin
+    if all(sum(map(bool, row)) < 2 for row in rows):  # It only places a text beside a picture or a margin.
         return table
     lines = iter(" | ".join(row) if any(row) else "" for row in rows)
     return _ROW.sub(lambda _: f"<tr>{next(lines)}</tr>", table)
 
 
 def _has_gap(row: list[str]) -> bool:
+    """Whether an empty cell comes before a filled one."""
     return "" in row and any(row[row.index("") :])
 
 
 def _cell_texts(table: str) -> list[list[str]]:
     """Return the text in each column of each row."""
     rows: list[list[str]] = []
-    covered_until: dict[int, int] = {}  # by column, the first row that is free again
+    covered_until: dict[int, int] = {}  # For each column, it has the first row that is free again.
     for number, row in enumerate(_ROW.findall(table)):
         cells: list[str] = []
         for rest, content in _CELL.findall(row):

@@ -1,7 +1,7 @@
-"""Finds the articles of a listing page with no selector.
+"""Finding the articles of a listing page with no selector.
 
-Links that have the same place in the markup form a group. The group whose rows look most like articles is the list,
-and other groups join it if they are more of the same: a featured story, or a section with other markup.
+Links that have the same place in the markup form a group. The group whose rows look most like articles is the list, and
+other groups join it if they are more of the same: a featured story, or a section with other markup.
 """
 
 import re
@@ -20,23 +20,32 @@ from feedweir.parsing.listings.rows import Row, count_words, is_read_more, read_
 _MAX_ANCHORS = 10_000
 _MAX_GROUPS = 500
 _MIN_SCORE = 2.5  # Three links with titles of five words reach it, and a menu of any length does not.
+# These parts of a class differ between the rows of one list.
 _STATE = re.compile(r"\d+|\b(?:odd|even|first|last|active|current|featured|sticky|pinned|new)\b")
+# This matches the address of another listing: a tag's, an author's, a later page, or a month's archive.
 _INDEX_PAGE = re.compile(
     r"(?i)/(?:tags?|categor(?:y|ies)|authors?|topics?|labels?|users?|people|profiles?)(?:/[^/?]*)?/?(?:index\.html)?(?:\?|$)"
     r"|/page/?\d+/?(?:\?|$)|[?&](?:tags?|cat|category|author|paged?)=[^&]*$(?<!\d{4})|/(?:19|20)\d\d(?:/0\d|/1[0-2])?/?$"
 )
+# This matches the address of a picture, a style sheet, a script or a feed.
 _NO_ARTICLE = re.compile(r"(?i)\.(?:jpe?g|png|gif|webp|svg|css|js|rss|atom)$|/(?:feed|rss|atom)(?:\.\w+)?/?$")
+# An article's address usually has a number, a slug of three words, or a title in %-escapes.
 _PERMALINK = re.compile(r"\d{3}|[/=-]\d+(?:\.\w+)?/?$|[^\W_][-_][^\W_]+[-_][^\W_]|(?:%\w\w){9}")
 
 
 @dataclass(frozen=True, slots=True)
 class _Group:
+    """The rows whose links have the same place in the markup."""
+
     rows: Sequence[Row]
-    evidence: float  # The mean for its rows.
+    evidence: float  # It is the mean for its rows.
 
     @property
     def score(self) -> float:
-        """Better rows count for more than many rows, or any archive would beat the list beside it."""
+        """How much it looks like the page's list.
+
+        Better rows count for more than many rows, or any archive would beat the list beside it.
+        """
         return self.evidence**2 * log2(1 + len(self.rows))
 
     def mostly(self, test: Callable[[Row], object]) -> bool:
@@ -54,16 +63,19 @@ def find_rows(page: Outline) -> list[Row]:
         return []
     shapes = {_shape(row.url) for row in main.rows}
     first = main.rows[0].anchor.index
-    kind = _Kind(shapes, main.evidence, main.mostly(lambda row: row.is_dated), main.mostly(_is_headline), first)
+    main_list = _MainList(
+        shapes, main.evidence, main.mostly(lambda row: row.is_dated), main.mostly(_is_headline), first
+    )
     taken: dict[urls.Normalised, Row] = {}
-    covered = bytearray(len(page.nodes))
+    covered = bytearray(len(page.nodes))  # It has a 1 for each element of a row that is taken.
     for group in (main, *(each for each in groups if each is not main)):
         # A row inside one that is taken is a link in its text, and a row around one is the heading of a section.
         outside = [row for row in group.rows if covered.find(1, row.box.index, row.box.last + 1) < 0]
         new = [row for row in outside if urls.normalise(row.url) not in taken]
         if group is not main:
-            is_inner, is_echo = 2 * len(outside) < len(group.rows), len(new) < len(outside)
-            new = [] if is_inner else kind.more_of(group, new, is_echo=is_echo)
+            is_inner = 2 * len(outside) < len(group.rows)
+            is_echo = len(new) < len(outside)
+            new = [] if is_inner else main_list.more_of(group, new, is_echo=is_echo)
         for row in new:
             taken.setdefault(urls.normalise(row.url), row)
             covered[row.box.index : row.box.last + 1] = b"\1" * (row.box.last + 1 - row.box.index)
@@ -71,14 +83,14 @@ def find_rows(page: Outline) -> list[Row]:
 
 
 @dataclass(frozen=True, slots=True)
-class _Kind:
+class _MainList:
     """What the rows of the main list are like."""
 
     shapes: set[tuple[object, ...]]
     evidence: float
     is_dated: bool
     has_headlines: bool
-    first: int
+    first: int  # This is the index of its first link among the page's elements.
 
     def more_of(self, group: _Group, rows: Sequence[Row], *, is_echo: bool) -> list[Row]:
         """Return those of another group's rows that belong to the list. An echo repeats some of the list's links."""
@@ -94,11 +106,12 @@ class _Kind:
         ]
 
     def _is_pinned(self, row: Row) -> bool:
-        """A lone link above the list needs no markup if it leads into the articles' own folder."""
+        """Whether a lone link above the list is a pinned article: a story in the same folder as the others."""
         is_in_folder = _shape(row.url) in self.shapes and urlsplit(row.url).path.strip("/").count("/") > 0
         return is_in_folder and _is_story(row)
 
     def _admits(self, row: Row, *, is_below: bool, is_as_good: bool) -> bool:
+        """Whether a row of another group is an article too. The less it is like the list's, the more it must show."""
         is_wordy = count_words(row.title) > 2
         if _shape(row.url) not in self.shapes:
             return row.is_dated and is_as_good and (row.is_headline or (is_wordy and not self.has_headlines))
@@ -131,6 +144,7 @@ def _by_place(page: Outline) -> Iterable[list[Node]]:
 
 
 def _one_to_an_address(page: Outline, anchors: list[Node]) -> list[Node]:
+    """Keep one link for each address, preferring one that has text."""
     kept: dict[str | None, Node] = {}
     for anchor in anchors:
         url = page.address(anchor)
@@ -140,6 +154,7 @@ def _one_to_an_address(page: Outline, anchors: list[Node]) -> list[Node]:
 
 
 def _is_in_sentence(page: Outline, anchor: Node) -> bool:
+    """Whether a link is part of running text, to judge by the words before it on its line."""
     if page.text[anchor.start : anchor.start + 1] == "\n" or any(node.tag in HEADINGS for node in anchor.lineage(2)):
         return False
     if anchor.parent and anchor.parent.start == anchor.start:
@@ -187,6 +202,7 @@ def _without_strays(rows: Sequence[Row]) -> list[Row]:
 
 
 def _is_index(row: Row) -> bool:
+    """Whether a row leads to another listing, and not to an article."""
     if row.is_headline and row.is_dated and count_words(row.title) > 2:
         return False
     return bool({"tag", "author", "next", "prev"} & set(row.anchor.get("rel").split()) or _INDEX_PAGE.search(row.url))
@@ -209,7 +225,7 @@ def _evidence(page: Outline, row: Row) -> float:
 
 
 def _is_list(group: _Group) -> bool:
-    """One or two links show no repetition, so they need a heading, or a date beside a title."""
+    """Whether a group can be the list. One or two links need a heading, or a date beside a title."""
     if group.score < _MIN_SCORE:
         return False
     return len(group.rows) > 2 or group.mostly(
@@ -218,6 +234,7 @@ def _is_list(group: _Group) -> bool:
 
 
 def _is_story(row: Row) -> bool:
+    """Whether both a row's title and its address look like an article's."""
     return count_words(row.title) > 2 and bool(_PERMALINK.search(urls.normalise(row.url).rest))
 
 

@@ -1,4 +1,4 @@
-"""Finds a page's furniture: the menus, sidebars, footers and boxes of related links around its own content."""
+"""Finding a page's furniture: the menus, sidebars, footers and boxes of related links around its own content."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from feedweir.parsing.listings.outline import HEADINGS, Node, Outline, within
 
 _TAGS = frozenset({"nav", "aside", "footer", "dialog", "template", "select"})
 _ROLES = frozenset({"navigation", "complementary", "contentinfo", "banner", "menu", "menubar", "dialog", "search"})
+# This matches a class or an id that names furniture, once it is in lower case.
 _NAME = re.compile(
     r"(?:^|[_-])(?:(?:main|top|sub|mega|side)?(?:nav|navbar|navigation|menu)|side-?bar|aside|footer|colophon|site-header"
     r"|breadcrumbs?|pagination|pager|related|popular|trending|most-?(?:read|viewed)|recommended|blogroll|tag-?cloud"
@@ -16,6 +17,7 @@ _NAME = re.compile(
 # These classes describe a layout, a style or an article's subject: "has-sidebar", "bg-sidebar", "tag-social".
 _DESCRIPTION = re.compile(r"(?:^|[_-])(?:has|with|without|no|and|layout|bg|text|category|tag(?!-?cloud))[_-]|[:\[]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# This matches the heading of a box of other links, such as "Most read", in several languages.
 _LABEL = re.compile(
     r"(?i)\W*(?:related|(?:most|top)[ -](?:read|viewed|popular|shared|commented)|popular|trending|recommended|see also"
     r"|you (?:may|might)|(?:quick|useful) links|blogroll|recent comments|sponsored|elsewhere|meist ?gelesen|ähnliche"
@@ -54,7 +56,7 @@ def _named(page: Outline) -> Iterator[tuple[int, int]]:
 
 
 def _wraps_content(page: Outline, node: Node) -> bool:
-    """A wrapper is often named after the sidebar or the menu that it makes room for."""
+    """Whether it holds the page's content. A wrapper is often named after the sidebar that it makes room for."""
     if within(node, page.tags["main"], 1):
         return True
     is_most_of_page = 3 * (node.end - node.start) > 2 * len(page.text)
@@ -64,7 +66,7 @@ def _wraps_content(page: Outline, node: Node) -> bool:
 
 
 def _ends_a_card(page: Outline, node: Node, names: str) -> bool:
-    """A card's own footer may have its only link."""
+    """Whether it is the footer of one article's card, which may have the card's only link."""
     if node.tag != "footer" and "footer" not in names:
         return False
     in_card = "card" in names or any(each.tag in ("article", "li") for each in node.lineage(_CARD_LEVELS))
@@ -73,7 +75,7 @@ def _ends_a_card(page: Outline, node: Node, names: str) -> bool:
 
 def _labelled(page: Outline) -> Iterator[tuple[int, int]]:
     """Yield the spans that a heading such as "Most read" stands over."""
-    following: dict[str, int] = {}  # For each rank, the index of the next heading that has it.
+    following: dict[str, int] = {}  # For each rank, it has the index of the next heading.
     for label in reversed(page.nodes):
         if label.tag not in HEADINGS and not 0 < label.end - label.start <= _MAX_LABEL:
             continue

@@ -17,8 +17,10 @@ _INLINE = frozenset(
     {"a", "abbr", "b", "bdi", "big", "cite", "code", "del", "em", "font", "i", "img", "ins", "kbd", "label", "mark"}
     | {"q", "s", "small", "span", "strong", "sub", "sup", "svg", "time", "tt", "u", "wbr"}
 )
+# The text inside these is not part of what the page shows.
 _UNREAD = frozenset({"script", "style", "template", "svg", "title", "select", "textarea"})
 _SPACES = re.compile(r"[\s\x00-\x1f\u200b]+")
+# This matches a class such as "post-title" or "headline__link", but not "subtitle".
 _TITLE_CLASS = re.compile(r"(?i)(?<!sub)(?<!sub-)(?:title|headline|heading)(?:[-_]+(?:link|text|\w{5}))?(?:\s|$)")
 _INDEX = attrgetter("index")
 
@@ -84,7 +86,7 @@ class Outline:
         return self._addresses[href]
 
     def text_of(self, node: Node, limit: int = 300) -> str:
-        """Only the start is read: an element that is never closed holds the rest of the page."""
+        """Return the start of an element's text, on one line. One that is never closed holds the rest of the page."""
         return self.text[node.start : min(node.end, node.start + limit + 1)].replace("\n", " ").strip()[:limit]
 
 
@@ -115,7 +117,8 @@ class _Builder:
         index, start = len(self.nodes), self._length
         self._open = Node(tag, dict(attributes), self._open, path, index, index, start, start)
         self.nodes.append(self._open)
-        self._unread += tag in _UNREAD
+        if tag in _UNREAD:
+            self._unread += 1
 
     def data(self, data: str) -> None:
         if self._unread:
@@ -126,13 +129,15 @@ class _Builder:
         if words := text.strip():
             self.pieces.append(self._gap + words)
             self._length += len(self.pieces[-1])
-            self._gap, self._has_just_closed = " " if text.endswith(" ") else "", False
+            self._gap = " " if text.endswith(" ") else ""
+            self._has_just_closed = False
 
     def end(self, tag: str) -> None:
         if node := self._open:
             node.last, node.end = len(self.nodes) - 1, self._length
             self._open, self._has_just_closed = node.parent, True
-            self._unread -= node.tag in _UNREAD
+            if node.tag in _UNREAD:
+                self._unread -= 1
             if node.tag not in _INLINE:
                 self._gap = "\n"
 

@@ -1,4 +1,4 @@
-"""Finds the link to a listing's next page, which has the older articles."""
+"""Finding the link to a listing's next page, which has the older articles."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,11 @@ from feedweir import urls
 from feedweir.parsing.listings.outline import Node, Outline
 from feedweir.parsing.listings.rows import Row
 
+# This captures the number in an address such as "/page/2", "?paged=2" or "/index_2.html".
 _NUMBER = re.compile(
     r"(?i)(?:[/?&_-](?:page[ds]?|pg|seite|pagina|page_?n\w{1,5})[/=_-]?|/(?:index|list)[_-]?)(\d{1,5})(?!\w)"
 )
+# These three match the labels of links to older pages, to newer ones, and to a "next" that may be either.
 _OLDER = re.compile(r"(?i)\W*(?:older|earlier|ältere|(?:articles )?plus anciens|(?:entradas )?antiguas|更早|较早|過去)")
 _NEWER = re.compile(r"(?i)\W*(?:newer|neuere|last\b|next (?:month|year|slide|post\b|article\b))")
 _NEXT = re.compile(
@@ -42,7 +44,10 @@ def find_next(page: Outline, rows: Sequence[Row]) -> Node | None:
 
 
 def _count_signs(page: Outline, link: Node, number: int | None) -> int:
-    """Themes disagree on whether "next" is older or newer, so the word "older" and the page's number count most."""
+    """Weigh the signs that a link leads on from the page with that number.
+
+    Themes disagree on whether "next" is older or newer, so the word "older" counts most.
+    """
     text, href = page.text_of(link, _MAX_LABEL + 1), link.get("href")
     labels = [each for each in (text, link.get("aria-label"), link.get("title")) if 0 < len(each) <= _MAX_LABEL]
     if len(text) > _MAX_LABEL or any(map(_NEWER.match, labels)):

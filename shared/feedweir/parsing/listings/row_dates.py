@@ -1,4 +1,4 @@
-"""Finds the date among the other text of a listing's row."""
+"""Finding the date among the other text of a listing's row."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from feedweir.parsing.dates.locales import month_number, weekday_number
 _MONTH = r"(?P<month>[^\W\d_]{3,12})\.?"
 _DAY = r"(?<![\d.])\d\d?(?:st|nd|rd|th|er|\.)?"
 _YEAR = r"(?:19|20)\d\d(?!\d)"
+# These match "2026-05-03", "3.5.2026", "3 May 2026", "May 3, 2026" and "2026 May 3", with their variants.
 _WHOLE = tuple(
     map(
         re.compile,
@@ -20,6 +21,7 @@ _WHOLE = tuple(
         ),
     )
 )
+# These match dates that lack a part, such as "May 2026", "3 May" and "2 days ago".
 _PARTIAL = tuple(
     map(
         re.compile,
@@ -30,10 +32,12 @@ _PARTIAL = tuple(
         ),
     )
 )
+# This matches a word. Chinese and Japanese have no spaces, so up to three of their characters count as one.
 _LETTERS = re.compile(r"[\u3040-\u9fff]{1,3}|[^\W\d_]+")
 _DATE_WORDS = frozenset({"posted", "published", "updated", "date", "utc", "gmt"})
 _DIGIT = re.compile(r"\d")
-_MAX_LINE, _DATELINE = 100, 40
+_MAX_LINE = 100  # A longer line is prose.
+_DATELINE = 40  # A line that only gives a date is shorter than this.
 _LINES = 4  # A row has its date in one of its first lines with a number, or one of its last.
 
 

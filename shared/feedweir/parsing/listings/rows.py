@@ -1,4 +1,4 @@
-"""Reads the rows of a listing: the box around each link, and the headline, date and teaser that it shows."""
+"""Reading the rows of a listing: the box around each link, and the headline, date and teaser that it shows."""
 
 import re
 from collections import Counter
@@ -20,6 +20,7 @@ _READ_FROM_START, _READ_FROM_END = 1500, 200  # A row may be a whole article, wi
 _MAX_LEVELS = 8  # A row's box is no further than this above its link.
 _MAX_LINKS_IN_CARD = 8
 _ITEMS = ("article", "li", "tr")
+# This matches the whole text of a link that is only a button, in several languages. An arrow alone counts.
 _READ_MORE = re.compile(
     r"(?i)\W*(?:(?:read|learn|find out|view|see)(?: the)?(?: more| on| full \w+| article| post| story| details)?"
     r"|(?:continue|keep) reading|more(?: info\w*)?|details|full (?:story|text|article)|permalink"
@@ -33,12 +34,14 @@ _WORD = re.compile(r"[\u0e00-\u0e7f]{1,5}|[\u3040-\u9fff]{1,2}|[^\W\u3040-\u9fff
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One article in a listing. `anchor` is its link, and `box` is the element that holds all that is said of it."""
+
     anchor: Node
     box: Node
     url: str
     title: str
     is_headline: bool  # The markup sets the title apart, as a heading does.
-    date: str | None  # As it is written. It is empty if the row shows a date that lacks a part.
+    date: str | None  # It is as the page writes it, or empty if the row shows a date that lacks a part.
     teaser: str | None
 
     @property
@@ -75,7 +78,7 @@ def is_read_more(text: str) -> bool:
 
 
 def _boxes(page: Outline, anchors: Sequence[Node]) -> list[Node]:
-    """A link's box is the largest element that holds no neighbour's link."""
+    """Return each link's box, which is the largest element that holds no neighbour's link."""
     if len(anchors) == 1:
         return [_lone_box(page, anchors[0])]
     climbs = []
@@ -88,11 +91,12 @@ def _boxes(page: Outline, anchors: Sequence[Node]) -> list[Node]:
 
 
 def _lone_box(page: Outline, anchor: Node) -> Node:
+    """Return the box of a link that has no neighbours to bound it."""
     box = anchor
     for node in anchor.lineage(_MAX_LEVELS):
         is_crowded = len(within(node, page.anchors, _MAX_LINKS_IN_CARD + 1)) > _MAX_LINKS_IN_CARD
         has_rows = any(within(node, page.tags[tag], 1) for tag in _ITEMS) or len(within(node, page.headings, 2)) > 1
-        if node.tag in _ITEMS and (not is_crowded or _heading_around(anchor)):
+        if node.tag in _ITEMS and (not is_crowded or _is_in_heading(anchor)):
             return node
         if node.tag in ("main", "body") or is_crowded or has_rows:
             break
@@ -128,7 +132,7 @@ def _plain_title(page: Outline, anchor: Node, row_text: str | None) -> str:
     """Return the title of a row that has no heading: from the link, or from the row's text if the link is a button."""
     own = page.text[anchor.start : min(anchor.end, anchor.start + _READ_FROM_START)].strip()
     if row_text is None:
-        title = _first_title(_drop_time(page, anchor, own))
+        title = _first_title(_drop_date_element(page, anchor, own))
     else:
         title = split_leading_date(_first_title(row_text.replace(f"({own})", "").replace(own, "")))[1]
     pictures = within(anchor, page.tags["img"], 1)
@@ -147,7 +151,7 @@ def _headline(page: Outline, anchor: Node, box: Node, *, is_button: bool) -> Nod
     """Return the element that has the row's title, if the markup marks one."""
     if inner := _top_heading(page, anchor):
         return inner
-    if anchor.end > anchor.start and _heading_around(anchor):
+    if anchor.end > anchor.start and _is_in_heading(anchor):
         return anchor
     if not is_button:
         return anchor if "bookmark" in anchor.get("rel") or any(each.is_titled for each in anchor.lineage(1)) else None
@@ -166,15 +170,15 @@ def _top_heading(page: Outline, box: Node) -> Node | None:
     return None
 
 
-def _heading_around(anchor: Node) -> bool:
+def _is_in_heading(anchor: Node) -> bool:
     return any(node.tag in HEADINGS for node in anchor.lineage(3))
 
 
 def _without_date(page: Outline, heading: Node) -> str:
-    return _drop_time(page, heading, page.text_of(heading)).strip() or page.text_of(heading)
+    return _drop_date_element(page, heading, page.text_of(heading)).strip() or page.text_of(heading)
 
 
-def _drop_time(page: Outline, node: Node, text: str) -> str:
+def _drop_date_element(page: Outline, node: Node, text: str) -> str:
     """Take out a date that has an element of its own, as in <a><span>3 May</span> The weir opens</a>."""
     inner = (page.text_of(each) for each in page.nodes[node.index + 1 : min(node.last, node.index + 6) + 1])
     date = next(filter(is_date, inner), None)
@@ -192,6 +196,7 @@ def _is_byline(line: str) -> bool:
 
 
 def _stated_date(page: Outline, box: Node) -> str | None:
+    """Return the date in a row's <time> element, preferring one that is not marked as an update's."""
     times = within(box, page.tags["time"], 3)
     originals = sorted(times, key=lambda node: "updated" in node.get("class") and "publish" not in node.get("class"))
     texts = (text for node in originals for text in (node.get("datetime"), page.text_of(node)))
@@ -199,7 +204,7 @@ def _stated_date(page: Outline, box: Node) -> str | None:
 
 
 def _with_dates_above(page: Outline, rows: list[Row]) -> list[Row]:
-    """Some lists put each date before its rows and outside them, as a heading or a <dt>."""
+    """Give each row the date above it, in a list that puts its dates outside the rows, as headings or in <dt>."""
     above = [page.text[max(row.box.start - 60, 0) : row.box.start].rpartition("\n")[2].strip() for row in rows]
     is_inside = bool(within(rows[0].box, page.tags["time"], 1)) or find_date(page.text_of(rows[0].box).split("\n"))
     if is_inside or not is_date(above[0]) or sum(map(is_date, above)) < min(2, len(rows)):

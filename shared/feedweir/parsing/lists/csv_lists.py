@@ -11,18 +11,20 @@ from feedweir.model.values import replace
 from feedweir.parsing.lists.line_lists import TRAILING_COMMENT, is_styled, parse_lines
 from feedweir.parsing.lists.rows import Listed, is_address, may_hold_a_hashtag, names_a_feed, normalise_name, row_from
 
-Line = tuple[int, list[str]]  # its number, and its cells
+Line = tuple[int, list[str]]  # A line has its number and its cells.
 
 _SEPARATORS = "\t,;|"
-_NO_SEPARATOR = "\0"  # the separator of a table of one column
+_NO_SEPARATOR = "\0"  # A table of one column has this separator.
+# Excel takes the separator from a first line such as "sep=;".
 _DECLARED = re.compile(r"""(?i)\s*"?sep=(.)"?[,;\t ]*(?=\n)""")
-# "#1", "#1 in jazz", "#python" or "#news #tech", as a whole cell.
+# A whole cell such as "#1", "#1 in jazz", "#python" or "#news #tech" is a value, and not a comment.
 _NUMBER_OR_HASHTAGS = re.compile(r"#\d+(?: .*)?|#\w+(?:[ ,;|]+#\w+)*")
 _SAMPLE_LINES = 200
 _ADD_HEADER = 'add a first line that names the columns, such as "url,title,tags"'
 
 
 def parse_csv(text: str, name: str) -> list[Listed]:
+    """Parse a table, with or without a header. A file that has only one column is read as a list of lines."""
     separators = _SEPARATORS
     if declared := _DECLARED.match(text):
         separators, text = declared[1], "\n" * declared[0].count("\n") + text[declared.end() :]
@@ -50,11 +52,13 @@ def parse_csv(text: str, name: str) -> list[Listed]:
 
 
 def _lines(text: str, separator: str) -> Iterator[Line]:
+    """Yield the rows that are not blank, each with the number of the line on which it starts."""
     reader, number = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), 1
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
-                yield number, cells
+            stripped = [cell.strip() for cell in cells]
+            if any(stripped):
+                yield number, stripped
             number = reader.line_num + 1
     except csv.Error:
         raise InvalidInput(f"line {number} is too long, or has a quote that is never closed") from None
@@ -137,6 +141,7 @@ def _guess_separator(text: str, name: str) -> str:
 
 
 def _splits(line: str, separator: str) -> bool:
+    """Whether the separator cuts the line into several cells, one of which is an address."""
     return any(len(cells) > 1 and any(map(is_address, cells)) for _, cells in _lines(line, separator))
 
 
@@ -144,9 +149,11 @@ def _guess_column_names(lines: list[Line]) -> list[str]:
     """Name the columns in one of the usual orders: an address and a title either way round, then tags."""
     width = max((len(cells) for _, cells in lines), default=0)
     columns = {at: [cells[at] for _, cells in lines if cells[at:] and cells[at]] for at in range(width)}
-    used = [at for at, cells in columns.items() if not all(map(str.isdigit, cells))]  # neither empty nor row numbers
+    # Columns that are empty, or only number the rows, are left out.
+    used = [at for at, cells in columns.items() if not all(map(str.isdigit, cells))]
     found = [at for at in used if 2 * sum(map(is_address, columns[at])) >= len(columns[at])]
-    found = [at for at in found if any("/" in cell for cell in columns[at])] or found  # a title may be a domain
+    # A title may be a domain, so a column with paths is preferred.
+    found = [at for at in found if any("/" in cell for cell in columns[at])] or found
     if not found:
         raise InvalidInput("it lists no addresses")
     if len(found) > 1 or len(used) > 3 or found[0] not in used[:2]:

@@ -65,13 +65,15 @@ def _line_values(lines: list[tuple[int, str]]) -> Iterator[object]:
 def _commented_line(line: str, number: int) -> object:
     try:
         return commented_json.loads(line.removesuffix(","))
+    except commented_json.JsonSyntaxError as problem:
+        return InvalidInput(f"not valid JSON at line {number}, column {problem.column}: {problem.what}")
     except ValueError as problem:
-        return InvalidInput(f"not valid JSON at line {number}, {str(problem).removeprefix('line 1, ')}")
+        return InvalidInput(f"not valid JSON at line {number}, {problem}")
 
 
 def _describe_error(text: str, problem: ValueError) -> str:
     """Say where the first fault is. If json5 gave up before it got there, the plain reader tells the place."""
-    if not str(problem).startswith("line "):
+    if not isinstance(problem, commented_json.JsonSyntaxError):
         try:
             list(_plain_values(text))
         except json.JSONDecodeError as first:
@@ -95,6 +97,7 @@ def _unwrap(value: object) -> object:
 
 
 def _holds_feeds(value: object) -> bool:
+    """Whether the value is a list with a feed in it, or an object with such a list at any depth."""
     if isinstance(value, dict):
         return any(map(_holds_feeds, value.values()))
     return isinstance(value, list) and any(

@@ -8,15 +8,18 @@ from feedweir.parsing.lists.rows import Listed, is_address, row_from
 from feedweir.parsing.plain_text import blank_comments
 
 TRAILING_COMMENT = re.compile(r"(?<!\s)\s++#.*")
-# Word's bullets are in the private use area.
+# This matches a bullet or a number, and any check box after it. Word's bullets are in the private use area.
 _BULLET = re.compile(r"(?:[-*+•◦▪‣●○■·–—\uf0b7\uf0a7]|\(?\d{1,6}[.)])(?:\s+|(?=https?://))(?:\[[ xX]\]\s+)?")
 _MARKDOWN_LINK = re.compile(r"""\[([^\[\]]*+)\]\(<?((?:[^\s()<>]|\([^\s()]*+\))++)>?(?:\s+"[^"]*+")?\)""")
 _QUOTED = r'"((?:[^"\\]|\\.)*+)"'
+# This matches a quoted word, a comment or a bare word, each in its own group.
 _WORD = re.compile(rf"{_QUOTED}|(#.*)|(\S+)")
-# An unquoted separator would make the line a row of a table.
+# These two match Newsboat's line: an address and its tags. An unquoted separator would make it a table's row.
 _TAGGED = re.compile(rf"""[^\s",;|]++(?: ++(?:{_QUOTED}|#.*+|[^\s",;|]++))++""")
 _QUOTED_TAGS = re.compile(rf"""[^\s"]++(?<![,;|])(?: ++{_QUOTED})++""")
+# Newsboat's file also lists saved searches and programs to run.
 _NOT_A_FEED = re.compile(r'"?(query|exec|filter):(?!//)')
+# A tag that looks like this is really a second address, or the part of one after a space.
 _REST_OF_AN_ADDRESS = re.compile(r"(?i)://|\.(?:xml|rss|atom|rdf|json|php)$|^[/?&]|[?&]\w+=")
 _DASHES = ("-", "–", "—")
 _AROUND_A_TITLE = " \t-–—:,;|*"
@@ -87,7 +90,7 @@ def _parse_titled(text: str, where: str) -> Listed:
         at = words.index(found[0])
         title = " ".join(words[:at] or words[at + 1 :])
     url = found[0].strip(_AROUND_AN_ADDRESS)
-    url = url if links else url.rstrip(",;.")  # the punctuation of a sentence
+    url = url if links else url.rstrip(",;.")  # This punctuation belongs to the sentence.
     row = row_from([("url", url), ("title", title.strip(_AROUND_A_TITLE))], where)
     return replace(row, error=_ONE_A_LINE) if found[1:] else row
 

@@ -15,13 +15,15 @@ from feedweir.parsing.plain_text import blank_comments, decode_entity
 
 _PREFIX = "feedweir"
 _TAG = re.compile(r"(?i)<(/?)(outline|body|opml)(?=[\s/>])")
-# A quote ends a value only if another attribute or the tag's end comes next.
+# This captures an attribute's name, its quote, its quoted value, the end of a file that was cut off in it, and its
+# unquoted value. A quote ends a value only if another attribute or the tag's end comes next.
 _ATTRIBUTE = re.compile(
     r"""(?s)(?<![\w:.-])([\w:.-]+)\s*=\s*(?:(["'])(.*?)(?:\2(?=\s*(?:[\w:.-]+\s*=|/?\s*>))|(\Z))|([^\s"'>]+?)(?=\s|/?>))"""
 )
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w+));")  # a bare "&copy=1" in a query is no entity
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w+));")  # A bare "&copy=1" in a query is no entity.
 
 _NAMESPACE = "urn:feedweir:opml:1"
+# XML cannot hold these characters, even escaped.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # A parser turns white space that is not escaped into plain spaces (XML 1.0 §3.3.3).
 _ESCAPES = str.maketrans(
@@ -30,9 +32,10 @@ _ESCAPES = str.maketrans(
 
 
 def parse_opml(text: str) -> Iterator[Listed]:
+    """Yield a row for each feed, tagged with the folders around it, and a last one if the file is cut off."""
     text = blank_comments(text)
     before, *pieces = _TAG.split(text)
-    folders: list[str] = []  # one for each open outline, empty if it is no folder
+    folders: list[str] = []  # Each open outline has a name here, which is empty if it is no folder.
     line = before.count("\n") + 1
     for closing, tag, rest in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         if tag.lower() != "outline":
@@ -57,7 +60,7 @@ def parse_attributes(rest: str) -> tuple[dict[str, str], bool]:
     end = 0
     for match in _ATTRIBUTE.finditer(rest):
         value = _ENTITY.sub(decode_entity, match[3] or match[5] or "").strip()
-        if value and match[4] is None:  # half an address is worse than none
+        if value and match[4] is None:  # Half an address is worse than none.
             attributes.setdefault(match[1].lower(), value)
         end = match.end()
     return attributes, rest[end:].lstrip().startswith("/")

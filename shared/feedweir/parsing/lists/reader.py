@@ -15,9 +15,10 @@ _UNREADABLE_FORMATS = {
     b"\x1f\x8b": "compressed; unpack it",
     b"{\\rtf": "rich text; save it as plain text",
 }
-FENCE = re.compile(r"\A\s*```\w*|(?<=\n)```\s*\Z")  # around what was pasted from Markdown
+FENCE = re.compile(r"\A\s*```\w*|(?<=\n)```\s*\Z")  # These surround what was pasted from Markdown.
 _OPML = re.compile(r"(?i)<opml\b|<outline\s")
 _FEED = re.compile(r"(?i)<(?:rss|feed|rdf:rdf)\b")
+# This matches the start of a JSON object or array, after any comments, but not a Markdown link.
 _JSON = re.compile(r"""(?:(?://|#).*+\n\s*+|(?s:/\*.*?\*/)\s*+)*+(?:\{|\[\s*(?:[\[\]{"'/]|\Z))""")
 
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -35,7 +36,8 @@ def parse_list(body: bytes, name: str = "", encoding: str | None = None) -> list
     # Files that were joined have a byte order mark at each seam, and DOS ends a file with Ctrl-Z.
     text = text.replace("\ufeff", "").rstrip("\0\x1a")
     text = FENCE.sub("", re.sub(r"\r+\n|\r", "\n", text))
-    if not (start := text.lstrip()):
+    start = text.lstrip()
+    if not start:
         raise InvalidInput("it is empty")
     if "\0" in text:
         raise InvalidInput("it is not text; expected OPML, CSV, JSON or one address a line")

@@ -7,10 +7,12 @@ from decimal import Decimal
 from functools import lru_cache
 
 from feedweir import urls
+from feedweir.model.setting_parsers import switch
 from feedweir.settings import SPECS, Scope
 
 IS_A_FEED = 'it is a feed, not a list of feeds; "feedweir add URL" subscribes to one'
 
+# These are names of columns and keys, as `normalise_name` spells them.
 _FEED_ADDRESSES = ("xmlurl", "feedurl", "rssurl", "rssfeedurl", "feedlink", "rsslink", "feedaddress")
 _MAYBE_ADDRESSES = ("rssfeed", "feed", "rss", "url", "urls", "address", "link", "uri", "href")
 _ADDRESS_NAMES = frozenset((*_FEED_ADDRESSES, *_MAYBE_ADDRESSES))
@@ -19,14 +21,16 @@ _TAGS = ("folder", "folders", "group", "category", "categories", "label", "label
 SETTINGS = {name.replace("_", ""): name for name, spec in SPECS.items() if spec.scope is Scope.FEED}
 _SITES, _TENANTS = ("htmlurl", "siteurl", "website"), ("tenantid", "tenant")
 _KNOWN = _ADDRESS_NAMES.union(_TITLES, _TAGS, SETTINGS, _SITES, _TENANTS, ("health", "paused", "settings", ""))
+# This matches anything with a scheme, or else a domain, an IP address or a host with a port, and any path.
 _ADDRESS = re.compile(
     r"(?i)(?:feed:)?[a-z][a-z0-9+.-]*://.*|(?://)?(?:[\w-]+(?:\.[\w-]+)*\.[^\W\d_][\w-]+\.?|\d+(?:\.\d+){3}|localhost"
     r"|[\w-]+(?=:\d))(?::\d+)?(?:[/?]\S*)?"
 )
-# 1,500 and 1.500 could as well be a thousand and a half, so they are left for the setting to refuse.
+# This captures a number and its unit. 1,500 and 1.500 could as well be one and a half as fifteen hundred, so they are
+# left for the setting to refuse.
 _NUMBER = re.compile(r"(?i)(?![1-9]\d{0,2}[,.]\d{3}(?!\d))(\d{1,15}(?:[,.]\d{1,15})?(?:e[+-]?\d\d?)?)(\s*[a-z]*)")
 _INVISIBLE = " \t\n\xa0\u200b\u200e\u200f\u2060"
-_MAX_NAMED = 20  # in one warning
+_MAX_NAMED = 20  # One warning names at most this many things.
 _MAX_NAME_LENGTH = 60
 
 
@@ -34,18 +38,18 @@ _MAX_NAME_LENGTH = 60
 class Listed:
     """A feed as a list gives it, not yet checked. A row that could not be read has an `error`."""
 
-    url: str | None = field(repr=False)  # it may hold a password
+    url: str | None = field(repr=False)  # It may hold a password.
     title: str | None = None
     site_url: str | None = None
     tags: tuple[str, ...] = ()
     tenant_id: str | None = None
     paused: bool = False
     settings: Mapping[str, object] = field(default_factory=dict, repr=False)
-    where: str = ""  # for messages
+    where: str = ""  # This is its place in the file, such as "line 7".
     error: str | None = None
-    ignored: tuple[str, ...] = ()  # the columns or keys that were not recognised
+    ignored: tuple[str, ...] = ()  # These columns or keys were not recognised.
     guessed_encoding: str | None = None
-    left_out: tuple[str, ...] = ()  # on a file's first row: the lines that name no feed
+    left_out: tuple[str, ...] = ()  # A file's first row has the lines that name no feed.
 
 
 @lru_cache(maxsize=1024)
@@ -60,6 +64,7 @@ def is_address(text: str) -> bool:
 
 
 def names_a_feed(names: Iterable[str]) -> bool:
+    """Whether one of these columns or keys is for a feed's address."""
     return not _ADDRESS_NAMES.isdisjoint(map(normalise_name, names))
 
 
@@ -77,6 +82,8 @@ def row_from(pairs: Iterable[tuple[str, object]], where: str) -> Listed:
     # Beside "tags", as in "feeds --json", the categories are the publisher's own.
     tag_names = [name for name in _TAGS if name != "categories" or "tags" not in names]
     url, title = _address(names, values), _text(values, _TITLES)
+    paused = str(values.get("paused", "no")).strip().lower()
+    health = (_text(values, ("health",)) or "").lower()
     error = None
     if not url:
         error = "it has no address"
@@ -84,13 +91,15 @@ def row_from(pairs: Iterable[tuple[str, object]], where: str) -> Listed:
         error = f"{urls.without_password(url)[:200]!r} is not an address"
     elif not isinstance(values.get("settings", {}), dict):
         error = "settings: expected a JSON object"
+    elif not _is_switch(paused):
+        error = "paused: expected yes or no"
     return Listed(
         url=url,
         title=None if title == url else title,
         site_url=_text(values, _SITES),
         tags=tuple(dict.fromkeys(tag for name, value in named if name in tag_names for tag in _tags(value))),
         tenant_id=_text(values, _TENANTS),
-        paused=values.get("health") == "paused" or values.get("paused") is True,
+        paused=health == "paused" or (_is_switch(paused) and switch(paused)),
         settings=_settings(values),
         where=where,
         error=error,
@@ -98,8 +107,21 @@ def row_from(pairs: Iterable[tuple[str, object]], where: str) -> Listed:
     )
 
 
+def _is_switch(text: str) -> bool:
+    try:
+        switch(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_text(value: object) -> bool:
+    """Whether a value is a string or a whole number. JSON's `false` means "none", though Python takes it for an int."""
+    return isinstance(value, str | int) and not isinstance(value, bool)
+
+
 def _text(values: Mapping[str, object], names: Iterable[str]) -> str | None:
-    texts = (str(value).strip(_INVISIBLE) for name in names if isinstance(value := values.get(name), str | int))
+    texts = (str(values[name]).strip(_INVISIBLE) for name in names if _is_text(values.get(name)))
     return next(filter(None, texts), None)
 
 
@@ -116,7 +138,7 @@ def _tags(value: object) -> list[str]:
         return [tag.strip() for tag in re.split(r"[,;|\n]", value) if tag.strip()]
     found = value if isinstance(value, list) else [value]
     labels = (_text(each, (*_TITLES, "label")) if isinstance(each, dict) else each for each in found)
-    return [str(label).strip() for label in labels if isinstance(label, str | int) and str(label).strip()]
+    return [str(label).strip() for label in labels if _is_text(label) and str(label).strip()]
 
 
 def _settings(values: Mapping[str, object]) -> dict[str, object]:
@@ -128,7 +150,7 @@ def _settings(values: Mapping[str, object]) -> dict[str, object]:
     if isinstance(nested, dict):
         found |= {SETTINGS.get(normalise_name(key)) or key: value for key, value in nested.items() if value is not None}
     if isinstance(proxy := found.get("proxy"), str):
-        found["proxy"] = proxy.replace("://***@", "://")  # how "feeds --json" hides a login
+        found["proxy"] = proxy.replace("://***@", "://")  # This is how "feeds --json" hides a login.
     return {name: _normalise_number(name, value) for name, value in found.items()}
 
 
@@ -165,7 +187,7 @@ def _first_few(names: list[str], show: Callable[[str], str] = str) -> str:
 
 
 def _with_hint(name: str) -> str:
-    from difflib import get_close_matches  # few lists need it
+    from difflib import get_close_matches  # Few lists need it.
 
     name = name[:_MAX_NAME_LENGTH]
     close = get_close_matches(normalise_name(name), SETTINGS, n=1, cutoff=0.8)

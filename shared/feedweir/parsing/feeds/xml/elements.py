@@ -16,7 +16,8 @@ RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _MAX_INHERITED = 500  # A relative xml:base may copy this many characters from the one outside it.
 
-# RSS's and Atom's own elements go without a prefix, since feeds mix the two.
+# These are the usual prefixes of the namespaces that are read, by their addresses as `_prefix_for` trims them. RSS's
+# and Atom's own elements go without a prefix, since feeds mix the two.
 _PREFIXES = {
     "": "",
     "w3.org/2005/atom": "",
@@ -89,7 +90,7 @@ class Children:
         for name in names:
             if name in self.by_name:
                 found += self.by_name[name]
-        if len(found) == 1:  # lxml decodes a text anew each time that it is asked for
+        if len(found) == 1:  # lxml decodes a text anew each time that it is asked for.
             return found[0]
         for element in found:
             if len(element) or text_in(element):
@@ -113,7 +114,7 @@ class Children:
 
 
 def children_named(parent: Element, name: str) -> list[Element]:
-    """Return all the children with this name, of which `Children` would keep only the first."""
+    """Return all the children with this name, however many. `Children` keeps only as many as a field may hold."""
     return [child for child in parent if _name_of(child) == name]
 
 
@@ -166,7 +167,7 @@ def drop_prefix(tree: Element, prefix: str) -> None:
     for element in tree.iter("*"):
         tag = str(element.tag)
         if element.prefix == prefix or tag.startswith(f"{prefix}:"):  # The tag keeps an undeclared prefix.
-            with suppress(ValueError):  # libxml2 recovers names that lxml will not set
+            with suppress(ValueError):  # libxml2 recovers names that lxml will not set.
                 element.tag = tag.rpartition("}")[2].removeprefix(f"{prefix}:")
 
 

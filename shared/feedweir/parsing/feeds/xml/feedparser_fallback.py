@@ -14,7 +14,7 @@ from feedweir.parsing.html.text import text_to_html
 
 Node = Mapping[str, Any]
 
-_SIZE_LIMIT = 1000
+_SIZE_LIMIT = 1000  # An item may have this many tags, and a word in it this many bytes.
 _WORD = re.compile(rb"[\w.+-]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
@@ -27,7 +27,8 @@ def item_draft(markup: bytes, base: str | None) -> ItemDraft | None:
     try:
         # Given bytes that spell a path, it would open that file.
         parsed = feedparser.parse(io.BytesIO(markup), sanitize_html=False, resolve_relative_uris=False)
-        return _draft(dict(parsed.entries[0]), base)  # its own get() answers "updated" with the published date
+        # The entry is made a dict because its own get() answers "updated" with the published date.
+        return _draft(dict(parsed.entries[0]), base)
     except Exception:  # feedparser raises many kinds on strange input.
         return None
 

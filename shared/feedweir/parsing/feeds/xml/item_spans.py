@@ -9,19 +9,23 @@ from feedweir.parsing import limits
 from feedweir.parsing.feeds.drafts import Span
 from feedweir.parsing.sniffing import Root
 
+# These end a CDATA section and a comment. Each is keyed by the two bytes after its "<".
 _CLOSERS = {b"![": b"]]>", b"!-": b"-->"}
 
 
 @dataclass(frozen=True, slots=True)
 class ItemSpans:
-    items: list[Span]  # whole ones only
-    end: int  # where the last whole item, or the document, ends
+    items: list[Span]  # An item that is cut off is left out.
+    end: int  # This is where the last whole item, or the document, ends.
     ended: bool = False
     capped: bool = False
 
 
 def find_item_spans(data: bytes, root: Root, max_items: int, *, nesting: bool = True) -> ItemSpans:
-    """With `nesting`, an item inside an item belongs to some extension. Without, it ends the one before."""
+    """Find the start and end of each whole item, up to `max_items`.
+
+    With `nesting`, an item inside an item belongs to some extension. Without, it ends the one before.
+    """
     items: list[Span] = []
     opened, start, depth = b"", 0, 0
     for tag in _tags(data, root):
@@ -36,7 +40,7 @@ def find_item_spans(data: bytes, root: Root, max_items: int, *, nesting: bool = 
             continue
         if depth and name != opened:
             continue
-        if depth and not closes and not nesting:  # the one before was never closed
+        if depth and not closes and not nesting:  # The item before was never closed.
             items.append((start, tag.start()))
             depth = 0
         if not depth:
@@ -45,10 +49,13 @@ def find_item_spans(data: bytes, root: Root, max_items: int, *, nesting: bool = 
             if len(items) == max_items:
                 return ItemSpans(items, items[-1][1], capped=True)
             opened, start = name, tag.start()
-        depth += -1 if closes else 0 if empty else 1
+        if closes:
+            depth -= 1
+        elif not empty:
+            depth += 1
         if not depth:
             items.append((start, tag.end()))
-            if start == root.start:  # an Atom entry document (RFC 4287 §2)
+            if start == root.start:  # It is an Atom entry document (RFC 4287 §2).
                 return ItemSpans(items, tag.end(), ended=True)
     return ItemSpans(items, items[-1][1] if items else root.start)
 
@@ -74,11 +81,16 @@ def _tags(data: bytes, root: Root) -> Iterator[re.Match[bytes]]:
 
 
 def _is_last(data: bytes, tag: re.Match[bytes]) -> bool:
+    """Whether this is the document's last end tag."""
     return len(data) - tag.end() < 1000 and b"</" not in data[tag.end() :]
 
 
 @lru_cache(maxsize=32)
 def _pattern(root_name: bytes, type: str) -> re.Pattern[bytes]:
+    """Build a pattern for the root's and the items' tags, and for the start of a CDATA section or a comment.
+
+    Group 1 is the slash of an end tag, and group 2 is the name.
+    """
     prefix = rb"\w{1,20}:" if type == "rdf" else re.escape(b"".join(root_name.rpartition(b":")[:2]))
     names = b"|".join([re.escape(root_name), b"item|entry|Item|Entry|ITEM|ENTRY"])
     if prefix:

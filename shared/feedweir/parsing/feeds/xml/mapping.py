@@ -18,18 +18,19 @@ from feedweir.parsing.feeds.xml.extensions import read_extensions
 from feedweir.parsing.feeds.xml.text_constructs import read_body, read_notes, read_title
 from feedweir.parsing.feeds.xml.trees import Element
 
-Relations = dict[str, list[tuple[str | None, Element]]]  # each link with its address
+Relations = dict[str, list[tuple[str | None, Element]]]  # Each link comes with its address.
 
 _RELATIONS = {"hub": "hub", "self": "self_url", "next": "next", "prev-archive": "prev_archive"}
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _PERIODS = {"hourly": 3600, "daily": 86400, "weekly": 7 * 86400, "monthly": 30 * 86400, "yearly": 365 * 86400}
 
+# Each tuple lists the elements that can fill one field, in order of preference.
 _PUBLISHED = ("pubdate", "published", "issued", "dcterms:issued", "dc:date", "created", "dcterms:created", "date")
 _UPDATED = ("updated", "modified", "dcterms:modified", "dc:modified")
 _SUMMARIES = ("description", "summary", "dc:description")
 _CONTENTS = ("content:encoded", "content", "xhtml:body", "body", "fulltext", "yandex:full-text")
 _AUTHORS = ("author", "dc:creator", "dc:author")
-_ORIGINAL_LINKS = ("feedburner:origlink", "pheedo:origlink")  # a feed proxy puts its click counter in <link>
+_ORIGINAL_LINKS = ("feedburner:origlink", "pheedo:origlink")  # A feed proxy puts its click counter in <link>.
 _ORIGINAL_ENCLOSURE = "feedburner:origenclosurelink"
 _PERSON_PARTS = {"name", "email", "uri", "url", "homepage", "itunes:name"}
 _EPISODE_NAMES = {
@@ -49,6 +50,7 @@ _MAX_TOMBSTONES = 2000
 _FLASH = "application/x-shockwave-flash"
 _PLAYABLE = (".mp3", ".m4a", ".ogg", ".opus", ".mp4", ".webm", ".m3u8")
 _RARE_NAMES = {"comments", "dc:language", "language", "source", *_ORIGINAL_LINKS}
+# An element from another namespace that is not among these is kept as an extension.
 _KNOWN_NAMES = frozenset(
     {*_PUBLISHED, *_UPDATED, *_SUMMARIES, *_CONTENTS, *_AUTHORS, _ORIGINAL_ENCLOSURE, *_RARE_NAMES, *_MEDIA_NAMES}
     | {"guid", "id", "link", "title", "category", "enclosure", "enc:enclosure"}
@@ -97,6 +99,7 @@ def _tombstones(channel: Element) -> list[tuple[str, str | None]]:
 
 
 def _hints(children: Children) -> Hints:
+    """Read what the channel says about how often to poll it."""
     hours = {parse_count(text) for each in children.all("skiphours") for text in Children(each).texts("hour")}
     days = {text.title() for each in children.all("skipdays") for text in Children(each).texts("day")}
     period = _PERIODS.get((children.text("sy:updateperiod") or "").lower())
@@ -110,6 +113,7 @@ def _hints(children: Children) -> Hints:
 
 
 def item_draft(item: Element, atom: bool, outer_base: str | None, url: str | None) -> ItemDraft:
+    """Map one item or entry. It runs for every item, so each rarer part is read only if its elements are there."""
     children = Children(item)
     by_name = children.by_name
     has_attributes = bool(item.attrib)
@@ -138,11 +142,11 @@ def item_draft(item: Element, atom: bool, outer_base: str | None, url: str | Non
         draft.attachments = _enclosures(children, links, base or url)
     if "content" in by_name and not draft.content:
         given = by_name["content"][0]
-        if address := given.get("src"):  # RFC 4287 §4.1.3.2
+        if address := given.get("src"):  # Content may be given by its address (RFC 4287 §4.1.3.2).
             draft.content_source = Attachment(apply_own_base(given, address, base or url), given.get("type"))
     if not _RARE_NAMES.isdisjoint(by_name):
-        _add_rarities(draft, children)
-    if "replies" in links:  # RFC 4685 §4
+        _add_rare_fields(draft, children)
+    if "replies" in links:  # Such a link leads to the comments (RFC 4685 §4).
         pages = (href for href, link in links["replies"] if "html" in link.get("type", ""))
         draft.comments = [*draft.comments, *pages]
     if not _MEDIA_NAMES.isdisjoint(by_name):
@@ -152,13 +156,13 @@ def item_draft(item: Element, atom: bool, outer_base: str | None, url: str | Non
     return draft
 
 
-def _add_rarities(draft: ItemDraft, children: Children) -> None:
+def _add_rare_fields(draft: ItemDraft, children: Children) -> None:
     """Add what the elements in `_RARE_NAMES` say. Most items have none of them."""
     draft.comments = children.texts("comments")
     draft.language = draft.language or children.text("dc:language", "language")
     if original := children.text(*_ORIGINAL_LINKS):
         draft.links = [original, *draft.links]
-    if "source" in children.by_name and not draft.authors:  # RFC 4287 §4.2.1
+    if "source" in children.by_name and not draft.authors:  # A copied entry has its source's authors (RFC 4287 §4.2.1).
         draft.authors = _people(Children(children.by_name["source"][0]).all("author"))
 
 
@@ -169,7 +173,8 @@ def _links_by_relation(elements: Sequence[Element], base: str | None) -> Relatio
         if not link.attrib:
             links.setdefault("alternate", []).append((text_in(link), link))
             continue
-        relation = (link.get("rel") or "alternate").strip().lower().rpartition("/")[2]  # RFC 4287 §4.2.7.2
+        # A relation may be written as a full address (RFC 4287 §4.2.7.2).
+        relation = (link.get("rel") or "alternate").strip().lower().rpartition("/")[2]
         links.setdefault(relation, []).append((apply_own_base(link, link.get("href") or text_in(link), base), link))
     if len(alternates := links.get("alternate", [])) > 1:
         alternates.sort(key=lambda each: ("href" in each[1].attrib, "html" not in each[1].get("type", "html")))
@@ -250,7 +255,7 @@ def _add_media(draft: ItemDraft, children: Children) -> None:
     if not draft.summary:
         draft.summary = read_notes(children.first("itunes:summary", "media:description", "itunes:subtitle"))
     elif not draft.content and len(children.text("itunes:summary") or "") > len(draft.summary):
-        draft.content = read_notes(children.first("itunes:summary"))  # the show notes, behind a short teaser
+        draft.content = read_notes(children.first("itunes:summary"))  # These are the show notes, behind a short teaser.
     if not _EPISODE_NAMES.isdisjoint(children.by_name):
         draft.episode = _episode(children)
 

@@ -15,7 +15,8 @@ from feedweir.parsing.sniffing import Root, not_a_feed
 from feedweir.settings import Settings
 
 _BATCH_BYTES = 100_000
-_MAX_FALLBACK_BYTES = 1_000_000  # feedparser takes a second or two for these
+_MAX_FALLBACK_BYTES = 1_000_000  # feedparser takes a second or two for this much.
+_FALLBACK_OVERHEAD = 500  # Each call to it is charged this many bytes more.
 
 
 def read(data: bytes, root: Root, url: str | None, settings: Settings) -> Draft:
@@ -50,12 +51,15 @@ def _parse_frame(data: bytes, root: Root, layout: ItemSpans, parser: TreeParser)
             markup += closing
         markup += b"</%s>" % root.name
     parser.check_size(markup)
-    if (tree := parser.parse(markup)) is None:
+    tree = parser.parse(markup)
+    if tree is None:
         tree, markup = parser.parse_with_repairs(markup)
-    salvaged = tree is None
-    if tree is None and (tree := parser.parse(markup, salvage=True)) is None:
+    if tree is not None:
+        return tree, False
+    tree = parser.parse(markup, salvage=True)
+    if tree is None:
         raise ParseError(Cause.UNPARSABLE, "the feed's markup is broken beyond repair")
-    return tree, salvaged
+    return tree, True
 
 
 def _batches(spans: list[Span]) -> list[list[Span]]:
@@ -68,6 +72,8 @@ def _batches(spans: list[Span]) -> list[list[Span]]:
 
 
 class _ItemReader:
+    """Reads batches of items, each wrapped in a root of its own, and counts the items that were damaged."""
+
     def __init__(
         self, data: bytes, parser: TreeParser, channel: Element, header: ChannelDraft, url: str | None, root_prefix: str
     ) -> None:
@@ -83,13 +89,18 @@ class _ItemReader:
         )
         self._in_channel = header.type == "rss"
         name = "feed" if header.type == "atom" else "rss"
-        self._opening = f"<{name}{declarations}>{'<channel>' * self._in_channel}".encode()
-        self._closing = f"{'</channel>' * self._in_channel}</{name}>".encode()
+        self._opening = f"<{name}{declarations}>".encode()
+        self._closing = f"</{name}>".encode()
+        if self._in_channel:
+            self._opening += b"<channel>"
+            self._closing = b"</channel>" + self._closing
 
     def read(self, spans: list[Span]) -> list[tuple[ItemDraft, Span]]:
+        """Read a batch at once if it is well-formed, and otherwise one item at a time."""
         markup = b"".join([self._opening, *[self._data[start:end] for start, end in spans], self._closing])
         self._parser.check_size(markup)
-        if len(elements := self._items_in(self._parser.parse(markup))) == len(spans):
+        elements = self._items_in(self._parser.parse(markup))
+        if len(elements) == len(spans):
             return [(self._draft(element), span) for element, span in zip(elements, spans, strict=True)]
         if len(spans) > 1:
             return [each for span in spans for each in self.read([span])]
@@ -97,6 +108,7 @@ class _ItemReader:
         return [(item, spans[0])] if item else []
 
     def _read_damaged(self, markup: bytes) -> ItemDraft | None:
+        """Read one item with repairs, or failing that with feedparser, or failing that with libxml2's recovery."""
         tree, markup = self._parser.parse_with_repairs(markup)
         if elements := self._items_in(tree):
             return self._draft(elements[0])
@@ -104,7 +116,7 @@ class _ItemReader:
         if self._fallback_bytes + len(markup) <= _MAX_FALLBACK_BYTES:
             from feedweir.parsing.feeds.xml import feedparser_fallback
 
-            self._fallback_bytes += len(markup) + 500
+            self._fallback_bytes += len(markup) + _FALLBACK_OVERHEAD
             if item := feedparser_fallback.item_draft(markup, self._header.base):
                 return item
         return next(map(self._draft, self._items_in(self._parser.parse(markup, salvage=True))), None)

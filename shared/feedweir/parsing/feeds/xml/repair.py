@@ -7,10 +7,14 @@ from html.entities import html5
 from feedweir.errors import Cause, ParseError
 
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+# This matches a CDATA section or a comment, in which "&" and "<" need no escaping.
 _VERBATIM = re.compile(rb"(?s)(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))")
+# This matches an "&" that begins none of XML's own five entities, and captures any number or name after it.
 _AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)(?:#([0-9]{1,10});|#[xX]([0-9a-fA-F]{1,8});|(\w{1,32};))?")
 _SURROGATE_PAIR = re.compile(rb"&#(5[56]\d{3}|x[dD][89abAB]\w\w);&#(5[67]\d{3}|x[dD][c-fC-F]\w\w);")
+# This matches a "<" that starts no tag, or that starts a second XML declaration.
 _OPENS_NOTHING = re.compile(rb"<(?![A-Za-z_/]|\?[A-Za-z])|<(?=\?xml\s)")
+# This matches the start tag of an element into which publishers paste HTML.
 _TEXT_ELEMENT = re.compile(rb"<(title|description|content:encoded|content|summary|itunes:summary)(\s[^<>]*+)?(?<!/)>")
 
 _ENTITY_DECLARATION = re.compile(rb"""<!ENTITY\s++([\w.:-]++)\s++(?:"([^"]*+)"|'([^']*+)'|SYSTEM|PUBLIC)""")
@@ -36,7 +40,7 @@ def escape_pasted_html(markup: bytes) -> bytes:
         if (end := markup.find(b"</%s>" % opening[1], opening.end())) < 0:
             break
         inner = markup[opening.end() : end]
-        if b"<![CDATA[" in inner:  # nested, or never closed
+        if b"<![CDATA[" in inner:  # The section is nested, or never closed.
             inner = inner.replace(b"<![CDATA[", b"").replace(b"]]>", b"").replace(b"&", b"&amp;")
         inner = inner.replace(b"<", b"&lt;").replace(b">", b"&gt;")
         parts += [markup[position : opening.start()], opening[0].replace(b"xhtml", b"html"), inner]

@@ -13,7 +13,9 @@ from feedweir.parsing.html.text import lines_to_html, text_to_html
 _VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _VOID_END = re.compile(f"</(?:{'|'.join(sorted(_VOID))})>")
 _PREFIXED = re.compile(r"<[\w.-]+:")
+# A body that should be text is taken for HTML only if it has one of these.
 _SURELY_HTML = re.compile(r"<(?:/(?:p|a|div|li|strong|em|span)>|img [^<>]*src=|br ?/>|(?<=\S<)br>)")
+# A body that should be HTML is taken for text only if it has none of these.
 _ANY_TAG = re.compile(
     r"(?i)<(?:/[a-z]|!--|[a-z][\w:-]*+(?:\s++[\w:-]++\s*+=|\s*+/>)|(?:p|br|hr|li|div|pre|tr|td)\s*+>)"
 )
@@ -24,6 +26,7 @@ _PLAIN_TYPES = ("text", "text/plain", "plain")
 
 
 def read_title(element: Element | None, atom: bool) -> str | None:
+    """Return a title as one line of text. RSS's may be HTML, but Atom's is text unless it says otherwise."""
     if element is None:
         return None
     if len(element):
@@ -94,7 +97,7 @@ def _is_base64(type: str) -> bool:
 def _text(element: Element, type: str) -> str:
     """Return an element's text, decoded if it is Base64. Binary data gives an empty string."""
     text = (element.text or "").strip()
-    declared = element.get("mode", "").lower() == "base64"  # Atom 0.3
+    declared = element.get("mode", "").lower() == "base64"  # Only Atom 0.3 has this attribute.
     if not declared and not _is_base64(type):
         return text
     try:
@@ -113,7 +116,7 @@ def _inner_html(element: Element) -> str:
     only = element[0]
     is_wrapped = xhtml and len(element) == 1 and _local_name(only) == "div"
     if is_wrapped and not f"{element.text or ''}{only.tail or ''}".strip():
-        element = only  # the div is no part of the content (RFC 4287 §3.1.1.3)
+        element = only  # The div is no part of the content (RFC 4287 §3.1.1.3).
     if xhtml and element.prefix is None and len(element) and (markup := _serialise(element)):
         return markup
     # Outside XHTML, the text between the publisher's stray elements is escaped HTML as usual.
@@ -125,7 +128,8 @@ def _inner_html(element: Element) -> str:
         if isinstance(node := pending.pop(), str):
             parts.append(node)
         elif name := _local_name(node):
-            pairs = node.items() if len(node.attrib) <= 100 else []  # lxml looks each up by name, which is quadratic
+            # lxml looks each attribute up by its name, which takes quadratic time.
+            pairs = node.items() if len(node.attrib) <= 100 else []
             attributes = "".join(f' {key.rpartition("}")[2]}="{escape(value)}"' for key, value in pairs)
             parts.append(f"<{name}{attributes}>{escape(node.text or '', quote=False)}")
             pending.append("" if name in _VOID else f"</{name}>")

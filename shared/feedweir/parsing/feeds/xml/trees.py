@@ -11,6 +11,7 @@ from feedweir.parsing.feeds.xml.repair import Entities, escape_pasted_html, repa
 
 Element = etree._Element
 
+# This matches a CDATA section. Group 1 captures one that is never closed, whose tags still count.
 _CDATA = re.compile(rb"(?s)<!\[CDATA\[.*?\]\]>|(<!\[CDATA\[.*)")
 _PREDEFINED = (b"&lt;", b"&gt;", b"&amp;", b"&quot;")
 _MAX_REPAIRS = 2_000_000
@@ -30,7 +31,7 @@ class TreeParser:
             resolve_entities=False,
             load_dtd=False,
             no_network=True,
-            huge_tree=True,  # for texts over 10 MB
+            huge_tree=True,  # Without it, libxml2 refuses a text of over 10 MB.
             remove_comments=True,
             remove_pis=True,
             collect_ids=False,
@@ -72,9 +73,11 @@ class TreeParser:
 
 
 def _is_deeper(tree: Element, depth: int) -> bool:
-    return all(_path_below(levels)(tree) for levels in (min(8, depth), depth))  # the short path is the quicker
+    # The short path is quicker to try, and rules out most trees.
+    return all(_path_below(levels)(tree) for levels in (min(8, depth), depth))
 
 
 @lru_cache(maxsize=8)
 def _path_below(levels: int) -> etree.XPath:
+    """Build a test of whether a tree has an element below that many levels."""
     return etree.XPath(f"boolean({'/*' * (levels + 1)})")

@@ -108,3 +108,14 @@ def test_another_programs_handler_gets_our_records_masked_and_its_own_whole(capl
     logging.getLogger("theirs").error("%s", url)
     assert TOKEN in caplog.text
     assert logs.json_line({"url": url, "n": 1}) == '{"url":"https://example.org/***","n":1}'
+
+
+@pytest.mark.parametrize("character", "!$&'()*+,;=@")
+def test_a_login_is_masked_whatever_character_its_password_has(character):
+    text = f"could not reach 'https://ann:before{character}after@example.org/feed'"
+    assert url_tokens.mask_text(text) == "could not reach 'https://***@example.org/feed'"
+
+
+def test_an_e_mail_address_after_a_quoted_address_is_no_login():
+    code = "contacts = ['https://example.org','ann@example.org']"
+    assert url_tokens.without_logins(code) == code
