@@ -11,9 +11,9 @@ from feedweir.client.discovery import DiscoveryApi
 from feedweir.client.entries import EntriesApi, PayloadText
 from feedweir.client.events import EventsApi
 from feedweir.client.feed_counts import FeedCount, Tag, TagPage
+from feedweir.client.feed_export import OpmlExport
 from feedweir.client.feed_import import Imported, ImportStatus
 from feedweir.client.feed_order import FeedSort
-from feedweir.client.feed_views import OpmlExport
 from feedweir.client.feeds import FeedsApi
 from feedweir.client.files import read_list
 from feedweir.client.frontier import FrontierApi
@@ -108,20 +108,20 @@ __all__ = [  # noqa: RUF022
     "DiscoveryApi", "EntriesApi", "EventsApi", "FeedsApi", "FrontierApi", "FullTextApi", "HostsApi", "KeysApi",
     "OutletsApi", "PushApi", "StoriesApi", "TenantsApi", "WatchesApi", "WebhooksApi",
     # What they raise.
-    "BackendError", "CursorExpired", "FeedweirError", "FetchError", "InvalidInput", "NoFeed", "NotFound", "ParseError",
-    "PublisherError", "StillSearching",
+    "BackendError", "CursorExpired", "FeedweirError", "FetchError", "Forbidden", "InvalidInput", "NoFeed", "NotFound",
+    "ParseError", "PublisherError", "QueryError", "QuotaExceeded", "ScraperMisfit", "StillSearching",
     # What they take and give.
     "ApiKey", "Author", "Backfill", "BackfillState", "Block", "BodyRef", "CacheValidators", "Candidate", "Cause",
     "Copy", "CopyProgress", "CopySummary", "DeadLetter", "DirectoryFeed", "DiscoveredFrom", "DiscoveryResult",
     "DoctorStep", "EndReason", "Entry", "EntryEnclosure", "Event", "Extension", "Feed", "FeedCount", "FeedSchedule",
-    "FeedSort", "FeedStats", "Filter", "Forbidden", "FrontierCount", "FrontierCounts", "FrontierPage", "FullTextCounts",
-    "Health", "Hints", "Host", "ImportStatus", "Imported", "Lane", "Links", "ListOffer", "Listed", "ListedArticle",
-    "Login", "Metric", "MetricReadings", "NewApiKey", "Objective", "OpmlExport", "Outcome", "Outlet", "OutletPage",
-    "Overview", "Page", "PageOrigin", "PageStatus", "PausedBy", "Payload", "PayloadText", "Podcast", "Point", "Poll",
-    "PrivateFeed", "ProblemDetail", "PruneResult", "PushEndpoint", "PushOutcome", "PushReport", "PushState",
-    "QueryError", "QuotaExceeded", "Quotas", "RawFetch", "RawRef", "RecentPoll", "RedriveResult", "ReparseResult",
-    "RetryResult", "Revival", "Run", "ScraperMisfit", "SearchHit", "SearchPage", "SeedResult", "SeedStatus", "SetAside",
-    "Setting", "Status", "Story", "StoryWithEntries", "SubscribeResult", "Suggestion", "Swap", "Tag", "TagPage",
-    "Tenant", "TenantExport", "TenantRemoval", "TopError", "TopFeed", "TopHost", "Transcript", "Watch", "WatchMatch",
-    "WatchPreview", "WatchStory", "Webhook", "WebhookFormat", "WebhookTestResult",
+    "FeedSort", "FeedStats", "Filter", "FrontierCount", "FrontierCounts", "FrontierPage", "FullTextCounts", "Health",
+    "Hints", "Host", "ImportStatus", "Imported", "Lane", "Links", "ListOffer", "Listed", "ListedArticle", "Login",
+    "Metric", "MetricReadings", "NewApiKey", "Objective", "OpmlExport", "Outcome", "Outlet", "OutletPage", "Overview",
+    "Page", "PageOrigin", "PageStatus", "PausedBy", "Payload", "PayloadText", "Podcast", "Point", "Poll", "PrivateFeed",
+    "ProblemDetail", "PruneResult", "PushEndpoint", "PushOutcome", "PushReport", "PushState", "Quotas", "RawFetch",
+    "RawRef", "RecentPoll", "RedriveResult", "ReparseResult", "RetryResult", "Revival", "Run", "SearchHit",
+    "SearchPage", "SeedResult", "SeedStatus", "SetAside", "Setting", "Status", "Story", "StoryWithEntries",
+    "SubscribeResult", "Suggestion", "Swap", "Tag", "TagPage", "Tenant", "TenantExport", "TenantRemoval", "TopError",
+    "TopFeed", "TopHost", "Transcript", "Watch", "WatchMatch", "WatchPreview", "WatchStory", "Webhook", "WebhookFormat",
+    "WebhookTestResult",
 ]  # fmt: skip

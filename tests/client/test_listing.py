@@ -1,5 +1,7 @@
 """Sorting, counting and exporting the list of feeds, and listing their tags."""
 
+from itertools import count
+
 import pytest
 
 from feedweir.client import feed_counts, feed_filter, feed_order
@@ -34,6 +36,7 @@ def paged(world, **query):
 def large(monkeypatch):
     """Five feeds are as many as one request may read."""
     monkeypatch.setattr(feed_filter, "_FEW", 1)
+    monkeypatch.setattr(feed_order, "_BATCH", 2)
     for module in (feed_filter, feed_order, feed_counts):
         monkeypatch.setattr(module, "MAX_READ", 5)
 
@@ -104,6 +107,17 @@ def test_the_count_and_the_export_are_of_the_feeds_that_the_filters_list(world):
         assert api("GET", f"/feeds/count?{query}").json == {"count": expected, "exact": True}, query
         assert len(api("GET", f"/feeds?{query}&sort=title").json["items"]) == expected, query
         assert api("GET", f"/opml?{query}").body.count(b"xmlUrl") == expected, query
+
+
+def test_an_export_that_runs_out_of_time_gives_advice_and_no_part(embedded, monkeypatch):
+    subscribe(embedded, tenant_id="acme")
+    monkeypatch.setattr(embedded.clock, "time", count(embedded.clock.time()).__next__)  # Each look takes a second.
+    with pytest.raises(InvalidInput, match=r'too many feeds.*"feedweir export opml" has no limit'):
+        embedded.feeds.export_opml(within=5)
+    tenant = embedded.client.for_tenant("acme")
+    with pytest.raises(InvalidInput, match=r"such as one tag's$"):
+        tenant.feeds.export_opml(within=5)
+    assert len(tenant.feeds.export_opml(tag="t0", within=5).feeds) == 3
 
 
 def test_tags_are_listed_while_a_feed_has_them(world):

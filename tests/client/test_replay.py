@@ -5,6 +5,7 @@ import pytest
 
 from feedweir.errors import PublisherError
 from feedweir.model.time import DAY, HOUR
+from feedweir.store import cursors
 from tests.support.aws import Subscriber
 from tests.support.feeds import rss
 from tests.support.site import Page
@@ -28,6 +29,15 @@ def test_a_stretch_of_time_is_replayed_with_the_original_ids(world, site):
     assert replayed(4.5) == logged[10:]
     assert replayed(-9, 0.5) == logged[:2]
     assert replayed(2.2, 2.8) == replayed(-2, -1) == replayed(9) == []
+
+
+def test_a_time_with_no_zone_is_local(embedded, site):
+    start = embedded.clock.now()
+    cursors.record_trim(embedded.ctx.table, start - timedelta(days=1))
+    embedded.feeds.poll(embedded.feeds.add(site.serve("/feed", rss(1)), check=False).id)
+    local, events = start.astimezone().replace(tzinfo=None), embedded.client.events
+    assert len(list(events.between(local, start + timedelta(hours=1)))) == 1
+    assert not list(events.repair(local))
 
 
 def test_repair_announces_once_what_the_stream_dropped(aws, site):

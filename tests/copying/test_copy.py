@@ -136,6 +136,16 @@ def test_a_backlog_that_was_set_aside_outlasts_a_run_of_refusals(embedded, new_s
     assert receiver.taken[0] == "waiting"
 
 
+def test_a_backlog_that_was_set_aside_can_be_listed_page_by_page(ends, site):
+    source, target = ends
+    hook = source.client.webhooks.add(Receiver(site).url)
+    announce(source, "waiting-1", "waiting-2")
+    target.client.webhooks.add(Receiver(site, "/own").url)
+    copy(source, target)
+    first, second = target.client.webhooks.set_aside(hook.id)
+    assert list(target.client.webhooks.set_aside(hook.id, first.event.cursor)) == [second]
+
+
 def test_readers_of_the_log_go_on_from_where_they_were(ends, site):
     source, target = ends
     follow(source, site, posts=(1, 2, 3))

@@ -1,10 +1,12 @@
 """Every operation that a user can ask for, grouped by noun: `feedweir.open().feeds.add(url)`.
 
-Each group has a module of its name. `feed_*` modules serve `client.feeds`, and `run*` modules serve `client.run`.
+Each group has a module of its name, and the modules that serve it begin with its noun: `feed_add` serves `feeds`.
+`wall` is the client that a tenant gets.
 """
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Self, cast
@@ -12,7 +14,6 @@ from typing import TYPE_CHECKING, Self, cast
 from feedweir import logs, wiring
 from feedweir.client.archives import ArchivesApi
 from feedweir.client.config import ConfigApi
-from feedweir.client.copy import copy_to
 from feedweir.client.dead_letters import DeadLettersApi
 from feedweir.client.directory import DirectoryApi
 from feedweir.client.discovery import DiscoveryApi
@@ -35,6 +36,7 @@ from feedweir.client.watches import WatchesApi
 from feedweir.client.webhooks import WebhooksApi
 from feedweir.copying.summary import CopyProgress, CopySummary
 from feedweir.doctor.values import DoctorStep
+from feedweir.errors import InvalidInput
 from feedweir.feeds.identifiers import checked_label
 from feedweir.feeds.logins import Login as Login
 from feedweir.retention.prune import PruneResult, prune_all
@@ -92,9 +94,9 @@ class Client:
         It works for as long as this client is open. With `read_only`, it refuses every change.
         """
         from feedweir.client.wall import TenantClient
-        from feedweir.client.wall.rules import Tenant
+        from feedweir.client.wall.rules import BoundTenant
 
-        tenant = Tenant(checked_label(tenant_id, "tenant_id"), read_only, self, self._backend)
+        tenant = BoundTenant(checked_label(tenant_id, "tenant_id"), read_only, self, self._backend)
         return cast("Client", TenantClient(tenant))
 
     def is_polling(self) -> bool:
@@ -149,7 +151,12 @@ class Client:
 
         `progress` is called as each step goes on. The summary's `problems` name whatever had to be left out.
         """
-        return copy_to(self._backend, to_store, to_stack, progress)
+        from feedweir.copying import steps
+
+        if bool(to_store) == bool(to_stack):
+            raise InvalidInput("give either to_store or to_stack")
+        with closing(wiring.connect(to_store, to_stack, {})) as target:
+            return steps.copy(self._backend, target, progress or (lambda _: None))
 
     def prune(self) -> PruneResult:
         """Delete the entries, payloads and events that are older than `retention_days`, now."""
@@ -166,9 +173,10 @@ class Client:
 
         Each hop gets `timeout` seconds. `on_step` is called as each step ends. No subscriber sees the entry.
         """
-        from feedweir.client.doctor import examine
+        from feedweir.doctor.examination import examine
 
-        return examine(self._backend, timeout, on_step)
+        # The stored settings are not read, as the table may be what is broken.
+        return examine(self._backend.base, self._backend.deployment(), timeout, on_step)
 
     def overview(self, hours: int = 24) -> Overview:
         """Report the polls and entries of the last `hours`, and the feeds, errors and hosts that stand out."""

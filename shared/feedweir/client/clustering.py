@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -23,6 +23,8 @@ _BETWEEN_ENTRIES = re.compile(r"[\s\ufeff,\[\]]*")  # So a JSON array, or files 
 
 @dataclass(frozen=True, slots=True)
 class Clustered:
+    """One entry of the file, and the story that it was put in."""
+
     canonical_link: str | None
     story_id: str
 
@@ -63,10 +65,15 @@ def cluster(body: bytes, warn: Callable[[str], object] | None = None) -> list[Cl
         story_ids[tenant_id, report.uid] = assignment.story_id
         placed.append((report.link, assignment.story_id))
         times.append(report.first_seen)
-    steps = Counter(later < earlier for earlier, later in pairwise(times) if later != earlier)
-    if warn and steps[True] > steps[False]:
+    if warn and _mostly_falls(times):
         warn("the entries run backwards in time, so these stories may differ from a store's; give the oldest first")
     return [Clustered(link, survivor_of(story_id, merged)) for link, story_id in placed]
+
+
+def _mostly_falls(times: list[datetime]) -> bool:
+    falls = sum(1 for earlier, later in pairwise(times) if later < earlier)
+    rises = sum(1 for earlier, later in pairwise(times) if later > earlier)
+    return falls > rises
 
 
 def _read_reports(text: str) -> Iterator[tuple[object, Report]]:

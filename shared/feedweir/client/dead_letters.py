@@ -28,7 +28,8 @@ class DeadLettersApi(Api):
 
 
 def _lanes(lane: str | None) -> list[Lane]:
-    if not (lanes := [each for each in Lane if lane in (None, each)]):
+    lanes = [each for each in Lane if lane in (None, each)]
+    if not lanes:
         raise InvalidInput(f"expected one of {', '.join(Lane)}", "lane")
     return lanes
 

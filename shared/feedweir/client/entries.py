@@ -58,7 +58,7 @@ class EntriesApi(Api):
         uids = map(entries.uid_at, _sort_keys(ctx.table, feed, tenant_id, since=since))
         batches = iter(lambda: tuple(islice(uids, min(limit or _BATCH, _BATCH))), ())
         found = islice((entry for batch in batches for entry in views.read(ctx, batch)), limit)
-        return map(_with_markdown, found) if markdown else found
+        return map(with_markdown, found) if markdown else found
 
     def page(
         self,
@@ -73,8 +73,8 @@ class EntriesApi(Api):
     ) -> Page[Entry]:
         """Return one page of what `list` yields. `tag` is matched against the tags that the feeds have now."""
         _check_range(since, limit)
-        is_settled = tag is None or (tenant_id is not None and not feed)  # The listing has only the wanted entries.
-        feed_filter = None if is_settled else FeedFilter(None, tag, None, None)
+        is_listed_by_tag = tenant_id is not None and not feed  # Only a tenant's entries are listed feed by feed.
+        feed_filter = None if tag is None or is_listed_by_tag else FeedFilter(None, tag, None, None)
         ctx = self._backend.context()
         before = paging.decode_cursor(cursor, entries.SORT_KEY_PATTERN)
         sort_keys = _sort_keys(ctx.table, feed, tenant_id, tag=tag, since=since, before=before)
@@ -89,7 +89,7 @@ class EntriesApi(Api):
                 for uid, sort_key in batch.items():
                     after, entry = paging.encode_cursor(sort_key), read.get(uid)
                     if entry and entry.feed_id in feed_ids:
-                        yield after, _with_markdown(entry) if markdown else entry
+                        yield after, with_markdown(entry) if markdown else entry
                     else:
                         yield after, None
                 if len(read) < len(batch):  # The listing has come to pruned entries, and there may be many.
@@ -101,7 +101,7 @@ class EntriesApi(Api):
         """Return one entry, or raise `NotFound`."""
         uids = [entry_uid] if re.fullmatch(r"[\w-]{1,64}", entry_uid) else []
         if entry := next(views.read(self._backend.context(), uids), None):
-            return _with_markdown(entry) if markdown else entry
+            return with_markdown(entry) if markdown else entry
         raise NotFound(f'no entry {entry_uid!r}; "feedweir entries" lists them')
 
     def masked(self, found: Iterable[E], *, markdown: bool = False) -> tuple[E, ...]:
@@ -109,7 +109,7 @@ class EntriesApi(Api):
         masks = Masks(self._backend.base.table)
         # Markdown is made afresh, since its escapes could hide a token from the mask.
         hidden = (masks.entry(replace(entry, markdown=None)) for entry in found)
-        return tuple(map(_with_markdown, hidden) if markdown else hidden)
+        return tuple(map(with_markdown, hidden) if markdown else hidden)
 
     def export(
         self,
@@ -179,7 +179,8 @@ class EntriesApi(Api):
         enclosures = self.get(entry_uid).enclosures
         if not 1 <= number <= len(enclosures):
             raise NotFound(f"entry {entry_uid} has no enclosure {number}; it has {len(enclosures)}")
-        if (copy := enclosures[number - 1].copy) and copy.body_ref:
+        copy = enclosures[number - 1].copy
+        if copy and copy.body_ref:
             return copy, copy.body_ref.key
         why = (copy.error or "it is still to be fetched") if copy else "its feed's media setting was off"
         raise NotFound(f"enclosure {number} of entry {entry_uid} has no copy: {why}")
@@ -221,7 +222,7 @@ def _check_range(since: object, limit: int | None) -> None:
         raise InvalidInput("it cannot be negative", "limit")
 
 
-def _with_markdown(entry: E) -> E:
+def with_markdown(entry: E) -> E:
     from feedweir.parsing.html.markdown import entry_to_markdown
 
     return replace(entry, markdown=entry_to_markdown(entry))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import islice, takewhile
 
 from feedweir.client import paging
@@ -88,10 +88,11 @@ class EventsApi(Api):
         self, since: datetime, until: datetime | None = None, *, tenant_id: str | None = None
     ) -> Iterator[Event]:
         """Yield the events that were logged at or after `since`, and before `until` or now."""
+        since, until = since.astimezone(UTC), until and until.astimezone(UTC)  # A time with no zone is local.
         if until is not None and until < since:
             raise InvalidInput("it is before since", "until")
-        source = self._backend.base.log
-        if (trimmed := cursors.trimmed_before(self._backend.base.table)) and since < trimmed:
+        source, trimmed = self._backend.base.log, cursors.trimmed_before(self._backend.base.table)
+        if trimmed and since < trimmed:
             log.warning("the events from before %s have expired", rfc3339(trimmed))
         before, last = source.last_before(since), source.last_before(until) if until else source.head()
         return takewhile(lambda event: str(event.cursor) <= (last or ""), self.read(before, tenant_id=tenant_id))
@@ -109,13 +110,12 @@ class EventsApi(Api):
 
         A stack's stream keeps its records for a day, so a longer outage of the announcer loses events.
         """
-        return repair(self._backend.base, since)
+        return repair(self._backend.base, since.astimezone(UTC))
 
     def _events(self, read: _Read, cursor: str | None, tenant_id: str | None, size: int) -> Iterator[Event]:
         for batch in _batches(read, cursor, tenant_id, size):
-            yield from self._told(
-                [each for each in batch if not tenant_id or each.detail.get("tenant_id") == tenant_id]
-            )
+            wanted = [each for each in batch if not tenant_id or each.detail.get("tenant_id") == tenant_id]
+            yield from self._shown(wanted)
 
     def _filtered(
         self, batches: Iterator[list[Event]], tag: str | None, tenant_id: str | None, with_entries: bool
@@ -124,12 +124,13 @@ class EventsApi(Api):
         chosen = Filter(tags=(tag,) if tag else (), tenant_ids=(tenant_id,) if tenant_id else (), initial=True)
         for batch in batches:
             # Masking reads each event's feed, so it is left until the others have been filtered out.
-            shown = {event.cursor: event for event in self._told([each for each in batch if chosen.matches(each)])}
+            shown = {event.cursor: event for event in self._shown([each for each in batch if chosen.matches(each)])}
             for cursor in (str(each.cursor) for each in batch):
                 event = shown.get(cursor)
                 yield cursor, with_entry(self._backend.base, event) if event and with_entries else event
 
-    def _told(self, events: list[Event]) -> list[Event]:
+    def _shown(self, events: list[Event]) -> list[Event]:
+        """Leave out the events of erased tenants, and mask the tokens in the rest."""
         masks = Masks(self._backend.base.table)
         return masks.events(masks.without_erased(events))
 

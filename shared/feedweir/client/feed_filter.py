@@ -23,7 +23,7 @@ from feedweir.wiring.backend import Backend
 T = TypeVar("T")
 
 MAX_READ = 5000  # One request reads this many feeds at most to sort them, count them or find their tags.
-_FEEDS_A_THREAD = 250
+_FEEDS_PER_THREAD = 250
 _MAX_WORDS, _MAX_CHARACTERS = 20, 4000
 _ID = re.compile(r"[0-9a-f]{8}[0-9a-f-]{0,28}")  # Lists show eight characters of an id. Fewer could be a word.
 _BEFORE_HOST = re.compile(r"^(?:https?://(?:[^/]*@)?)?(?:www\.)?")
@@ -45,7 +45,8 @@ class Search:
 def parse_search(table: Table, query: str | None, tenant_id: str | None = None) -> Search | None:
     """Parse a query. A blank one gives None, since it leaves no feed out."""
     query = (query or "").strip()[:_MAX_CHARACTERS].encode(errors="replace").decode()
-    if not (words := list(dict.fromkeys(map(_strip_word, catalogue.fold(query).split())))):
+    words = list(dict.fromkeys(map(_strip_word, catalogue.fold(query).split())))
+    if not words:
         return None
     return Search(tuple(words[:_MAX_WORDS]), frozenset(_exact_ids(table, query, tenant_id)))
 
@@ -103,7 +104,10 @@ class FeedFilter:
             ids = set(islice(feeds.ids(ctx.table), MAX_READ + 1))
             if len(ids) > MAX_READ:  # The catalogue is in memory, and a large fleet's index takes seconds to read.
                 ids |= texts.ids_with(ctx, ())
-        while not self.are_few(ids) and (index := next(indexes, None)) is not None:
+        while not self.are_few(ids):
+            index = next(indexes, None)
+            if index is None:
+                break
             ids &= index
         if self.health == Health.HEALTHY and not self.are_few(ids):
             for other in set(Health) - {Health.HEALTHY}:
@@ -123,7 +127,7 @@ class FeedFilter:
         wanted = sorted(ids)
         if backend.bulk_threads == 1:
             return read(wanted)
-        shares = (wanted[start : start + _FEEDS_A_THREAD] for start in range(0, len(wanted), _FEEDS_A_THREAD))
+        shares = (wanted[start : start + _FEEDS_PER_THREAD] for start in range(0, len(wanted), _FEEDS_PER_THREAD))
         with ThreadPoolExecutor(backend.bulk_threads) as pool:
             return [picked for share in pool.map(read, shares) for picked in share]
 

@@ -167,12 +167,12 @@ class FeedImport:
             refusals = {at: self._dry_run_quotas.refusal(*each.place, each.settings) for at, each in missing.items()}
             return set(), {index: refusal for index, refusal in refusals.items() if refusal}
         created, refused, profiles = set(), {}, {}
-        maker: dict[FeedKey, int] = {}
+        prepared: set[FeedKey] = set()
         for index, new_feed in missing.items():
-            if new_feed.place not in maker:
+            if new_feed.place not in prepared:
                 try:
                     profiles[index] = create_profile(ctx, new_feed)
-                    maker[new_feed.place] = index
+                    prepared.add(new_feed.place)
                 except InvalidInput as problem:
                     refused[index] = problem
         with admission.admit(ctx, profiles) as (admitted, over_quota):
@@ -199,7 +199,8 @@ class FeedImport:
         return Imported(url=url, title=title, tags=row.tags, tenant_id=tenant, status=ImportStatus.ERROR, error=error)
 
     def _dry_run(self, new_feed: NewFeed, feed: StoredFeed | None) -> Imported:
-        if before := self._dry_run_results.get(new_feed.place) or (feed and result_for(feed, ImportStatus.EXISTS)):
+        before = self._dry_run_results.get(new_feed.place) or (feed and result_for(feed, ImportStatus.EXISTS))
+        if before:
             tags = identifiers.checked_tags((*before.tags, *new_feed.tags))
             changes = _describe_new_tags(before.tags, tags)
             status = ImportStatus.WOULD_UPDATE if changes else ImportStatus.EXISTS

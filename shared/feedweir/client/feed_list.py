@@ -1,19 +1,20 @@
 """The part of `client.feeds` that lists, sorts, counts and exports feeds."""
 
+import math
 from collections.abc import Iterable, Iterator
 
-from feedweir.client import feed_counts, feed_order, paging
+from feedweir.client import feed_counts, feed_export, feed_order, paging
 from feedweir.client.base import Api
 from feedweir.client.feed_counts import FeedCount, Tag, TagPage
+from feedweir.client.feed_export import OpmlExport
 from feedweir.client.feed_filter import FeedFilter, parse_search
 from feedweir.client.feed_order import FeedSort
-from feedweir.client.feed_views import OpmlExport, feed_view, opml_export
+from feedweir.client.feed_views import feed_view
 from feedweir.client.results import Feed, Page
 from feedweir.errors import InvalidInput
 from feedweir.feeds.search import Catalogue
 from feedweir.model.feeds import Health
 from feedweir.model.values import replace
-from feedweir.store import feeds
 from feedweir.store.feeds import StoredFeed
 from feedweir.wiring.backend import Backend
 
@@ -96,9 +97,14 @@ class FeedListApi(Api):
         host: str | None = None,
         tenant_id: str | None = None,
         q: str | None = None,
+        within: float = math.inf,
     ) -> OpmlExport:
-        """Export the feeds that `list` yields as OPML. Importing it restores everything but their logins."""
-        return opml_export(self.list(health=health, tag=tag, host=host, tenant_id=tenant_id, q=q))
+        """Export the feeds that `list` yields as OPML. Importing it restores everything but their logins.
+
+        It raises `InvalidInput` if the feeds cannot all be read in `within` seconds.
+        """
+        ctx, chosen = self._backend.context(), self._filter(health, tag, host, tenant_id, q)
+        return feed_export.export_opml(chosen.candidates(ctx, self._catalogue), chosen, ctx.clock, within)
 
     def _filter(
         self, health: Health | str | None, tag: str | None, host: str | None, tenant_id: str | None, q: str | None
@@ -118,12 +124,12 @@ class FeedListApi(Api):
         sort = feed_order.checked_sort(sort)
         order = f"{'-' if reverse else ''}{sort}:"  # A cursor names its order, since it means nothing in another.
         position = paging.decode_cursor(cursor, f"{order}.*\0{_ID}")
-        places = feed_order.places(self._backend, self._catalogue, chosen, sort, limited=limited)
+        keys = feed_order.sort_keys(self._backend, self._catalogue, chosen, sort, limited=limited)
         if position:
             last = position.removeprefix(order)
-            places = [place for place in places if (place < last if reverse else place > last)]
-        place_of = {feed_order.id_at(place): place for place in sorted(places, reverse=reverse)}
-        return ((order + place_of[feed.id], feed) for feed in feeds.read_many(ctx.table, place_of))
+            keys = [key for key in keys if (key < last if reverse else key > last)]
+        in_order = feed_order.read_in_order(ctx.table, sorted(keys, reverse=reverse))
+        return ((order + key, feed) for key, feed in in_order)
 
     def _view(self, feed: StoredFeed) -> Feed:
         return feed_view(self._backend.context(), feed)

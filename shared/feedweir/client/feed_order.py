@@ -1,7 +1,7 @@
-"""Sorting feeds. No index has these orders, so each feed that may match gets a place, and the places are sorted."""
+"""Sorting feeds. No index has these orders, so each feed that may match is given a sort key."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
 
@@ -9,12 +9,14 @@ from feedweir.client.feed_filter import MAX_READ, FeedFilter
 from feedweir.errors import InvalidInput
 from feedweir.feeds.search import Catalogue
 from feedweir.model.feeds import State
-from feedweir.store import catalogue
+from feedweir.ports import Table
+from feedweir.store import catalogue, feeds
 from feedweir.store.feeds import StoredFeed
 from feedweir.wiring.backend import Backend
 
+_BATCH = 50
 _LAST = 10**15 - 1  # This is more than any count, and later than any time in epoch milliseconds.
-_TITLE_LENGTH = 120  # A place has to fit in a cursor.
+_TITLE_LENGTH = 120  # A sort key has to fit in a cursor.
 _END_OF_TITLE = re.compile(r" (?:https?://|push:)|\?\S|\t")
 
 
@@ -35,10 +37,10 @@ def checked_sort(sort: FeedSort | str) -> FeedSort:
     return FeedSort(sort)
 
 
-def places(backend: Backend, texts: Catalogue, chosen: FeedFilter, sort: FeedSort, *, limited: bool) -> list[str]:
-    """Return a text for each feed that may match, which sorts as the feed does and ends with its id.
+def sort_keys(backend: Backend, texts: Catalogue, chosen: FeedFilter, sort: FeedSort, *, limited: bool) -> list[str]:
+    """Return a key for each feed that may match. It is a text that sorts as the feed does, and ends with its id.
 
-    The catalogue has the titles. Any other order needs every feed read, which is refused if `limited` and too long.
+    The catalogue has the titles. Any other order needs every feed read, and with `limited` too many are refused.
     """
     ctx = backend.context()
     ids = chosen.possible_ids(ctx, texts)
@@ -48,12 +50,15 @@ def places(backend: Backend, texts: Catalogue, chosen: FeedFilter, sort: FeedSor
     elif limited and len(ids) > MAX_READ:
         advice = 'filter them, or sort by title; "feedweir feeds --sort" has no limit'
         raise InvalidInput(f"only {MAX_READ:,} feeds can be put in this order, and more may match; {advice}", "sort")
-    read = chosen.map_matching(backend, ids - known.keys(), lambda feed: _place(_RANKS[sort](feed), feed.id))
-    return [*read, *(_place(_by_title(text), feed_id) for feed_id, text in known.items())]
+    read = chosen.map_matching(backend, ids - known.keys(), lambda feed: _sort_key(_RANKS[sort](feed), feed.id))
+    return [*read, *(_sort_key(_by_title(text), feed_id) for feed_id, text in known.items())]
 
 
-def id_at(place: str) -> str:
-    return place.rpartition("\0")[2]
+def read_in_order(table: Table, keys: Sequence[str]) -> Iterator[tuple[str, StoredFeed]]:
+    """Yield each key with its feed. It goes a batch at a time, since a page needs only the first of a long list."""
+    for start in range(0, len(keys), _BATCH):
+        key_of = {key.rpartition("\0")[2]: key for key in keys[start : start + _BATCH]}
+        yield from ((key_of[feed.id], feed) for feed in feeds.read_many(table, key_of))
 
 
 def last_new_entry(state: State) -> datetime | None:
@@ -61,7 +66,7 @@ def last_new_entry(state: State) -> datetime | None:
     return None if state.empty and not state.latest else state.grew
 
 
-def _place(rank: str, feed_id: str) -> str:
+def _sort_key(rank: str, feed_id: str) -> str:
     return f"{rank}\0{feed_id}"
 
 

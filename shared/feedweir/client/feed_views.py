@@ -1,7 +1,6 @@
-"""Turning stored feeds into what users see: a `Feed` with its secrets masked, or an OPML export."""
+"""Turning a stored feed into what users see: a `Feed` with its secrets masked."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from datetime import datetime
 
 from feedweir import url_tokens, urls
@@ -9,10 +8,8 @@ from feedweir.client.feed_order import last_new_entry
 from feedweir.client.results import CacheValidators, Feed, FeedSchedule, FeedStats
 from feedweir.discovery.revival_state import Revival, Suggestion, Swap
 from feedweir.model.documents import Links
-from feedweir.model.feeds import PUSH_SCHEME, Health, Profile, unpack_recent_polls
+from feedweir.model.feeds import Profile, unpack_recent_polls
 from feedweir.model.values import replace
-from feedweir.parsing.lists.opml import write_opml
-from feedweir.parsing.lists.rows import Listed
 from feedweir.poll.feed_state import retry_after_ends
 from feedweir.ports import Context
 from feedweir.scheduling.decide import mean_gap
@@ -85,7 +82,7 @@ def feed_view(ctx: Context, feed: StoredFeed, held_until: datetime | None = None
             latest_published=state.latest,
         ),
         recent_polls=unpack_recent_polls(state.recent),
-        weekly_pattern=pattern and tuple(tuple(round(rate, 3) for rate in day) for day in pattern),
+        weekly_pattern=pattern and tuple(tuple([round(rate, 3) for rate in day]) for day in pattern),
     )
 
 
@@ -99,8 +96,10 @@ def revival_view(revival: Revival, profile: Profile) -> Revival:
 
 def _links(profile: Profile, mask: url_tokens.Mask) -> Links:
     """Mask the feed's links. Its owner may see its other addresses, but not a former address's token or the hub's."""
-    links = Links(**url_tokens.map_strings(asdict(profile.links), url_tokens.Mask(profile.former_urls).hide))
-    return replace(links, hub=links.hub and mask.message(links.hub))
+    links = profile.links
+    if profile.former_urls:
+        links = Links(**url_tokens.map_strings(asdict(links), url_tokens.Mask(profile.former_urls).hide))
+    return replace(links, hub=mask.message(links.hub)) if links.hub else links
 
 
 def _credentials(profile: Profile) -> tuple[str, ...]:
@@ -108,34 +107,3 @@ def _credentials(profile: Profile) -> tuple[str, ...]:
         return ()
     withheld = "" if urls.may_send_secrets(given.origin, profile.url) else f" (withheld: given for {given.origin})"
     return tuple(kind + withheld for kind in given.kinds)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class OpmlExport:
-    """Feeds as an OPML document, and as the rows that it holds."""
-
-    opml: str
-    feeds: tuple[Listed, ...]
-    logins_left_out: int  # This many feeds have credentials, or a proxy with a login.
-
-
-def opml_export(feeds: Iterable[Feed]) -> OpmlExport:
-    """Write feeds as a list that can be imported again. In these views, a proxy's login is already masked."""
-    rows, logins = [], 0
-    for feed in feeds:
-        if feed.url.startswith(PUSH_SCHEME):  # No reader could fetch it.
-            continue
-        settings = {name: text.replace("***@", "") if name == "proxy" else text for name, text in feed.settings.items()}
-        row = Listed(
-            url=feed.url,
-            title=feed.title,
-            site_url=feed.site_url,
-            tags=feed.tags,
-            tenant_id=feed.tenant_id,
-            paused=feed.health is Health.PAUSED,
-            settings=settings,
-        )
-        rows.append(row)
-        if feed.credentials or settings != feed.settings:
-            logins += 1
-    return OpmlExport(opml=write_opml(rows), feeds=tuple(rows), logins_left_out=logins)

@@ -131,7 +131,8 @@ class FeedsApi(FeedListApi):
         the list. No feed is paused as unlisted if a row fails, or if `complete` is false.
         """
         importer = FeedImport(self._backend, tags, tenant_id, settings)
-        if not (rows := list(rows)):
+        rows = list(rows)
+        if not rows:
             raise InvalidInput("it lists no feeds, so there is nothing to sync with", "rows")
         return FeedSync(importer, source=source, complete=complete, dry_run=dry_run).results(rows)
 

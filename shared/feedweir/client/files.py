@@ -73,7 +73,7 @@ def read_list(path: str | os.PathLike[str], encoding: str | None = None) -> list
         body = read_list_bytes(path)
         return [replace(row, where=f"{path}, {row.where}") for row in parse_list(body, os.fspath(path), encoding)]
     except InvalidInput as problem:
-        raise InvalidInput(f"{path}: {problem}") from None
+        raise type(problem)(f"{path}: {problem}") from None
 
 
 def write_file(path: str | os.PathLike[str], body: bytes) -> None:

@@ -24,7 +24,8 @@ class HostsApi(Api):
 
     def set(self, domain: str, *, rps: float | str | None = None, concurrency: int | str | None = None) -> Host:
         """Give a domain and its subdomains their own requests a second and at once. What is not given is kept."""
-        if set(name := _parse_domain(domain)) & set("=*"):
+        name = _parse_domain(domain)
+        if "=" in name or "*" in name:
             raise InvalidInput("expected a plain domain; it takes in its subdomains", "domain")
         table = self._backend.base.table
         rule = hosts.read_rules(table).hosts.get(name, HostRule(name))
@@ -39,11 +40,13 @@ class HostsApi(Api):
     def unset(self, domain: str) -> Host:
         """Put a domain back on the default budget, and return the budget that it had."""
         self._backend.reload()
-        if not (found := [host for host in self.list() if host.domain == _parse_domain(domain) and host.overridden]):
+        name = _parse_domain(domain)
+        found = next((host for host in self.list() if host.domain == name and host.overridden), None)
+        if found is None:
             raise NotFound(f'{domain} has no budget of its own; "feedweir host list" shows those that have')
-        hosts.delete_rule(self._backend.base.table, HostRule(found[0].domain))
+        hosts.delete_rule(self._backend.base.table, HostRule(name))
         self._backend.reload()
-        return found[0]
+        return found
 
     def list(self) -> Iterator[Host]:
         """Yield the hosts that have their own budget, have been slowed by a 429, or have a backlog."""
@@ -69,7 +72,8 @@ class BlocksApi(Api):
     def remove(self, domain: str) -> Block:
         """Lift a block, and return it."""
         blocks, name = hosts.read_rules(self._backend.base.table).blocks, _parse_domain(domain)
-        if not (block := blocks.get(name) or blocks.get(f"={name}")):
+        block = blocks.get(name) or blocks.get(f"={name}")
+        if not block:
             raise NotFound(f'{domain} is not blocked; "feedweir block list" shows what is')
         hosts.delete_rule(self._backend.base.table, block)
         self._backend.reload()

@@ -35,6 +35,8 @@ class TenantRemoval:
 
 
 class LeavingApi(Api):
+    """The methods of `client.tenants` that export a tenant and remove it."""
+
     def export(self, tenant_id: str, folder: str | os.PathLike[str]) -> TenantExport:
         """Write all of a tenant's data to a new or empty folder, and return how much there was."""
         return export_tenant(self._backend, _checked(tenant_id), folder)

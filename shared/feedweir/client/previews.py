@@ -165,13 +165,13 @@ def _preview_article(page: _Page, scraper: Scraper, settings: Settings) -> tuple
 
 
 def _preview_watched(page: _Page, scraper: Scraper, settings: Settings) -> Preview:
-    """A watched page needs no title and no date, but it needs some text."""
+    """Preview a watched page. It needs no title and no date, but it needs some text."""
     content = read_content(page.body, page.headers.get("content-type"), scraper.article)
     return replace(_preview_article(page, scraper, settings)[0], invalid=why_unwatchable(page.body, content))
 
 
 def _preview_listing(page: _Page, scraper: Scraper, settings: Settings) -> Preview:
-    """A scraper's `article` part is tried on pages of articles, so the page is read both ways."""
+    """Read the page both as a listing and as an article, since a user tries the scraper on either kind."""
     try:
         preview, base = _preview_article(page, scraper, settings)
     except ParseError as problem:

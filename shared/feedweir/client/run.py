@@ -1,23 +1,17 @@
 """`client.run()`, which polls on background threads and yields events on the caller's."""
 
 import logging
-import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 
-import msgspec
-
+from feedweir.client.run_command import EventCommand
 from feedweir.client.run_once import Round
 from feedweir.client.run_position import HOLD_SECONDS, LogPosition, starting_position
 from feedweir.delivery import DELIVER
-from feedweir.errors import BackendError, InvalidInput
 from feedweir.jobs import recurring
 from feedweir.jobs.followers import events_after, has_events_after
 from feedweir.model.event_log import Event
-from feedweir.ports import Context
-from feedweir.store import runs
 from feedweir.store.token_masks import Masks
 from feedweir.wiring.backend import Backend
 
@@ -25,7 +19,6 @@ _GRACE_SECONDS = 59  # A run ends this long after `stop`, whatever is still in f
 _ANNOUNCER_WAIT = 60
 _OTHER_RUN_WAIT = 5  # An ending run waits this many seconds for another run to yield the last events.
 _CATCH_UP_EVERY = 3  # Followers catch up at this interval in seconds during a round.
-_MAX_BACKOFF = 60  # This many seconds at most pass between two tries of one event.
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +34,7 @@ class Run:
     def __init__(self, backend: Backend, feed_ids: Sequence[str], *, once: bool, command: str | None = None) -> None:
         self._backend = backend
         self._round = Round(backend, feed_ids) if once else None
-        self._command = None if command is None else _EventCommand(backend.base, command, retries=not once)
+        self._command = None if command is None else EventCommand(backend.base, command, retries=not once)
         self._stopped_at: float | None = None
         self._crash: Exception | None = None
 
@@ -177,61 +170,3 @@ class Run:
 
     def _is_out_of_time(self) -> bool:
         return self._stopped_at is not None and time.monotonic() - self._stopped_at > _GRACE_SECONDS
-
-
-class _EventCommand:
-    """The shell command of `run --exec`, which acknowledges each event by exiting 0. It backs off after a failure."""
-
-    def __init__(self, ctx: Context, line: str, *, retries: bool) -> None:
-        if not line.strip():  # The shell would exit 0 for every event.
-            raise InvalidInput("expected a command", "exec")
-        self._ctx, self._line, self._retries = ctx, line, retries
-        self._may_be_reported = True  # An earlier run may have left a failure for `status`.
-        self._failures, self._retry_at = 0, 0.0
-        self.error: str | None = None  # It is set if the last try failed.
-
-    def is_ready(self) -> bool:
-        """Return False during a back-off, and for good after a failure if there are no retries."""
-        return not self.error or (self._retries and time.monotonic() >= self._retry_at)
-
-    def deliver(self, event: Event, should_kill: Callable[[], bool]) -> bool:
-        """Run the command with the event as one line of JSON on its stdin. Return whether it exited 0."""
-        status = self._run(event, should_kill)
-        if status == 0:
-            self._failures, self.error = 0, None
-            self._report()
-            return True
-        ending = f"exited {status}" if status > 0 else f"was ended by signal {-status}"
-        self.error = f"the command {ending} on event {event.detail['event_id']}"
-        wait = min(2**self._failures, _MAX_BACKOFF)
-        self._failures, self._retry_at = self._failures + 1, time.monotonic() + wait
-        if self._retries:
-            log.error("%s, and gets it again in %d s", self.error, wait)
-        if not should_kill():  # A command that the run itself ended has not failed.
-            self._report()
-        return False
-
-    def _report(self) -> None:
-        """Tell `status` how the last try went. A full disk must not end the run for that."""
-        try:
-            if self.error:
-                runs.record_command_failure(self._ctx.table, runs.CommandFailure(self.error, self._ctx.clock.now()))
-            elif self._may_be_reported:
-                runs.clear_command_failure(self._ctx.table)
-            self._may_be_reported = self.error is not None
-        except BackendError as problem:
-            log.error("%s", problem)
-
-    def _run(self, event: Event, should_kill: Callable[[], bool]) -> int:
-        line = msgspec.json.encode({"type": event.type, "cursor": event.cursor, "detail": event.detail})
-        # A pipe would block this process if the command did not read it, so stdin is a file.
-        with tempfile.TemporaryFile() as stdin:
-            stdin.write(line + b"\n")
-            stdin.seek(0)
-            with subprocess.Popen(self._line, shell=True, stdin=stdin) as process:
-                while True:
-                    try:
-                        return process.wait(0.1)
-                    except subprocess.TimeoutExpired:
-                        if should_kill():
-                            process.kill()

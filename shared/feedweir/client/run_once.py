@@ -43,6 +43,7 @@ class Round:
         self.follower_failures: defaultdict[str, dict[str, str]] = defaultdict(dict)  # The keys are kind, then key.
 
     def work(self, stopping: Callable[[], bool]) -> None:
+        """Poll the feeds, and then run the jobs that the polls started and the chores that are due."""
         ctx = self._backend.context()
         runs.record_round(ctx.table, ctx.clock.now())
         last_round, on_a_stack = None, self._backend.has_own_bus
@@ -55,7 +56,28 @@ class Round:
         due = _due_jobs(ctx, last_round)
         given = (feed.job for feed in feeds.read_many(ctx.table, self._feed_ids))
         polls = {job.key: job for job in (*(job for job in due if job.kind == POLL), *given)}
-        waiting = deque(_interleaved_by_host(polls.values()))
+        self._poll_all(ctx, polls.values(), stopping)
+        self.added.update(_run_started_jobs(ctx, stopping, dispatcher.INDEX_LAG.total_seconds() if on_a_stack else 0))
+        chores = {kind.name for kind in _kinds_with(ctx, Once.FIRST, Once.IF_DUE)}
+        for job in due:
+            if job.kind in chores and not stopping():
+                run_in_process(ctx, job)
+        self._backend.drain(stopping)
+
+    def catch_up(self, stopping: Callable[[], bool], is_polling: bool = False) -> None:
+        """Let the log's followers catch up. One that has failed is not tried again in this round."""
+        ctx = self._backend.context()
+        for kind in followers.enabled_kinds(ctx):
+            if kind.once is Once.CATCH_UP:
+                failed = self.follower_failures[kind.name]
+                untried = [each for each in followers.followers_of(ctx, kind) if each.key not in failed]
+                with ThreadPoolExecutor(ctx.settings.concurrency) as pool:
+                    errors = pool.map(lambda follower: _finish_follower(follower, stopping, is_polling), untried)
+                    failed |= {each.key: error for each, error in zip(untried, errors, strict=True) if error}
+
+    def _poll_all(self, ctx: Context, polls: Iterable[Job], stopping: Callable[[], bool]) -> None:
+        """Run the polls on daemon threads. A pool's threads would keep a stopped run's process from ending."""
+        waiting = deque(_interleaved_by_host(polls))
 
         def take_polls() -> None:
             while not stopping():
@@ -70,23 +92,6 @@ class Round:
             thread.start()
         for thread in threads:
             thread.join()
-        self.added.update(_run_started_jobs(ctx, stopping, dispatcher.INDEX_LAG.total_seconds() if on_a_stack else 0))
-        last = {kind.name for kind in _kinds_with(ctx, Once.FIRST, Once.IF_DUE)}
-        for job in due:
-            if job.kind in last and not stopping():
-                run_in_process(ctx, job)
-        self._backend.drain(stopping)
-
-    def catch_up(self, stopping: Callable[[], bool], is_polling: bool = False) -> None:
-        """Let the log's followers catch up. One that has failed is not tried again in this round."""
-        ctx = self._backend.context()
-        for kind in followers.enabled_kinds(ctx):
-            if kind.once is Once.CATCH_UP:
-                failed = self.follower_failures[kind.name]
-                untried = [each for each in followers.followers_of(ctx, kind) if each.key not in failed]
-                with ThreadPoolExecutor(ctx.settings.concurrency) as pool:
-                    errors = pool.map(lambda follower: _finish_follower(follower, stopping, is_polling), untried)
-                    failed |= {each.key: error for each, error in zip(untried, errors, strict=True) if error}
 
     def _poll(self, ctx: Context, job: Job) -> None:
         from feedweir.client.feed_poll import poll_in_process

@@ -86,7 +86,7 @@ class CommandPosition(SharedPosition):
     """The position of `--exec`. It is stored apart, so that a run that only prints takes no event from the command."""
 
     reader = "exec"
-    batch = 1  # A command costs far more than a write, and may be dear to repeat.
+    batch = 1  # A command costs far more than a write, and may be costly to repeat.
 
     def __init__(self, ctx: Context, first_after: str | None) -> None:
         cursors.create(ctx.table, self.reader, first_after or "")  # The empty cursor is the start of the log.

@@ -6,12 +6,12 @@ from datetime import datetime
 from itertools import islice
 
 from feedweir.client import paging
+from feedweir.client.entries import with_markdown
 from feedweir.client.results import copy_fields
 from feedweir.entries import views
 from feedweir.errors import InvalidInput
 from feedweir.feeds import identifiers
 from feedweir.model.time import rfc3339
-from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.queries.matcher import wanted_terms
 from feedweir.queries.parser import parse
@@ -31,6 +31,8 @@ _OUT_OF_TIME = "the search ran out of time; the next page goes on from where it 
 
 @dataclass(frozen=True)
 class Request:
+    """A search's arguments, once they have been checked."""
+
     query: Query
     span: Span
     tenant_id: str | None
@@ -70,7 +72,7 @@ def _time_key(moment: object, field: str) -> str | None:
 
 
 class Search:
-    """The making of one page."""
+    """One search of the index, which makes one page of hits."""
 
     def __init__(self, ctx: Context, reader: Reader, request: Request) -> None:
         self._ctx, self._reader, self._request = ctx, reader, request
@@ -141,7 +143,7 @@ class Search:
             for position, key in batch:
                 if entry := stored.get((entries.uid_at(key), _time_of(key))):
                     hit = copy_fields(SearchHit, entry, snippet=snippet_of(entry, self._terms))
-                    yield paging.encode_cursor(position), _with_markdown(hit) if self._request.markdown else hit
+                    yield paging.encode_cursor(position), with_markdown(hit) if self._request.markdown else hit
             size = _BATCH
 
     def _oldest(self) -> datetime | None:
@@ -155,9 +157,3 @@ class Search:
 
 def _time_of(key: str) -> datetime:
     return datetime.fromisoformat(key.partition("#")[0])
-
-
-def _with_markdown(hit: SearchHit) -> SearchHit:
-    from feedweir.parsing.html.markdown import entry_to_markdown
-
-    return replace(hit, markdown=entry_to_markdown(hit))

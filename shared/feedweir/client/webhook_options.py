@@ -42,7 +42,7 @@ class Options:
     no_duplicates: bool | None
     digest: str | None
 
-    def settled(self) -> "Options":
+    def reusable(self) -> "Options":
         """Return the options with no iterator among them, so that they can be applied again after a conflict."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         lists: dict[str, Any] = {name: tuple(value) for name, value in values.items() if isinstance(value, Iterator)}
@@ -133,7 +133,7 @@ def _filter(table: Table, chosen: Filter, given: Options) -> Filter:
         chosen = replace(chosen, initial=given.initial)
     if given.watches is not None or given.tenant_ids is not None:  # In another tenant, a name is another watch.
         names = _distinct(chosen.watches if given.watches is None else given.watches, "watches")
-        spellings = (each for name in names for each in _spellings(table, name, chosen.tenant_ids))
+        spellings = (each for name in names for each in _watch_names(table, name, chosen.tenant_ids))
         chosen = replace(chosen, watches=tuple(dict.fromkeys(spellings)))
     return chosen
 
@@ -151,7 +151,7 @@ def _feed_ids(table: Table, name: str, tenant_ids: tuple[str, ...]) -> list[str]
     return found
 
 
-def _spellings(table: Table, name: str, tenant_ids: tuple[str, ...]) -> list[str]:
+def _watch_names(table: Table, name: str, tenant_ids: tuple[str, ...]) -> list[str]:
     """Return a watch's name as each of the tenants that have it spells it, which is how events have it."""
     tenants = tenant_ids or (None,)
     if found := [watch.name for tenant_id in tenants if (watch := watches.read(table, name, tenant_id))]:
@@ -168,7 +168,8 @@ def _types(old: StoredWebhook, new: StoredWebhook, form: DeliveryFormat, given: 
     """Choose the types of event. Only EntryReady has watches and a story, so the options that need those imply it."""
     types = old.filter.types if given is None else _choices(given, EVENT_TYPES, "types")
     needs_ready = new.filter.watches or new.per_story
-    if given is not None and needs_ready and (early := [name for name in types if name in _BEFORE_READY]):
+    early = [name for name in types if name in _BEFORE_READY]
+    if given is not None and needs_ready and early:
         raise InvalidInput(f"{early[0]} has no watches and no story; use {ENTRY_READY}, which is implied", "types")
     begins_digests = new.digest and (not types or (given is None and not old.digest))
     if needs_ready or begins_digests:
@@ -177,7 +178,7 @@ def _types(old: StoredWebhook, new: StoredWebhook, form: DeliveryFormat, given: 
 
 
 def _gets_page_changes(old: StoredWebhook, new: StoredWebhook, form: DeliveryFormat, given: Names | None) -> bool:
-    """A chat that is told no type gets watched pages' changes, unless it is to hear only of what a watch matches."""
+    """Say whether it gets watched pages' changes. A chat does if it names no type and no watch."""
     if new.filter.watches:
         return False
     if given is None and old.filter.types:
@@ -193,7 +194,8 @@ def _distinct(names: Names, field: str) -> tuple[str, ...]:
 
 
 def _choices(names: Names, known: tuple[str, ...], field: str) -> tuple[str, ...]:
-    for name in (found := _distinct(names, field)):
+    found = _distinct(names, field)
+    for name in found:
         if name not in known:
             raise InvalidInput(f"expected {' or '.join(known)}, not {name!r}", field)
     return found

@@ -42,6 +42,7 @@ from feedweir.store import config
 from feedweir.store.token_masks import Masks
 
 _ID = re.compile(r"[\w-]{1,36}", re.ASCII)
+_SET_ASIDE_CURSOR = re.compile(r"[0-9.-]{1,200}")  # Each `copy` puts a prefix before the cursor that the log gave.
 
 log = logging.getLogger(__name__)
 
@@ -148,7 +149,7 @@ class WebhooksApi(Api):
             per_story=per_story,
             no_duplicates=no_duplicates,
             digest=digest,
-        ).settled()
+        ).reusable()
         old_endpoint = storage.read_endpoint(ctx.secrets, old.id)
         if old_endpoint is None:
             raise InvalidInput("its secret is gone; remove the webhook and add it again")
@@ -170,7 +171,8 @@ class WebhooksApi(Api):
             changed = storage.change(ctx.table, old.id, edited)
         self._start(changed or wanted)
         shown = self.get(old.id)
-        if wanted.filter != old.filter and (passed_over := self._view(old).backlog - shown.backlog) > 0:
+        passed_over = self._view(old).backlog - shown.backlog if wanted.filter != old.filter else 0
+        if passed_over > 0:
             warnings.append(f"{passed_over} of the waiting events no longer match, and will not be sent")
         return _with_warnings(shown, warnings)
 
@@ -247,7 +249,7 @@ class WebhooksApi(Api):
 
     def set_aside(self, name: str, after: str | None = None) -> Iterator[SetAside]:
         """Yield the events that the receiver refused, oldest first, starting after the cursor `after`."""
-        if after and not re.fullmatch(r"[0-9-]{1,20}", after):
+        if after and not _SET_ASIDE_CURSOR.fullmatch(after):
             raise InvalidInput("expected the cursor of an event", "cursor")
         table = self._backend.base.table
         masks, refused = Masks(table), set_aside.list_after(table, self._find(name).id, after)

@@ -14,7 +14,7 @@ from feedweir.store import entries, records, spill
 
 def copy_entries(transfer: Transfer) -> None:
     snapshot = transfer.snapshot
-    found = transfer.counted("entries", snapshot.group(Group.ENTRY), snapshot.count(Group.ENTRY))
+    found = transfer.progress("entries", snapshot.group(Group.ENTRY), snapshot.count(Group.ENTRY))
     resized = (_spilled_if_needed(transfer, record) for record in _of_chosen_feeds(transfer, found))
     for batch in batches(filter(transfer.fits, resized)):
         for written in transfer.write(batch, may_replace=_is_no_older):
@@ -24,7 +24,7 @@ def copy_entries(transfer: Transfer) -> None:
 def copy_pointers(transfer: Transfer) -> None:
     """Copy labels and claims. Where the target has a claim, its own entry had the article first."""
     snapshot = transfer.snapshot
-    found = transfer.counted("tags and duplicates", snapshot.group(Group.POINTER), snapshot.count(Group.POINTER))
+    found = transfer.progress("tags and duplicates", snapshot.group(Group.POINTER), snapshot.count(Group.POINTER))
     wanted = (record for record in found if record.data.get("feed_id", record.key.sort) in transfer.chosen)
     for batch in batches(wanted):
         transfer.counts["other_records"] += len(transfer.write(batch, may_replace=lambda *_: False))

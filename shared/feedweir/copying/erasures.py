@@ -27,6 +27,6 @@ def _carry_on(transfer: Transfer, progress: erasure.Progress) -> None:
         erasure.begin_second_pass(target, tenant_id)
         return
     erasure.begin(target, tenant_id)
-    receipts.sign(transfer, [(offer, Action.WRITE)])
+    receipts.write(transfer, [(offer, Action.WRITE)])
     erasure.erase_now(target, tenant_id, math.inf)
     transfer.warnings.append(f"tenant {tenant_id!r} is being removed at the source, so it is erased at the target too")

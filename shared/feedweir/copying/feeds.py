@@ -24,7 +24,9 @@ from feedweir.tenants import roster
 _ATTEMPTS = 5
 
 
-class _Arrival(NamedTuple):
+class _SourceFeed(NamedTuple):
+    """A feed as the snapshot has it, with the records that it was read from."""
+
     feed: StoredFeed
     profile: Record
     state: Record
@@ -34,8 +36,8 @@ class _Arrival(NamedTuple):
 def choose_feeds(transfer: Transfer) -> dict[str, str | None]:
     """Fill `transfer.chosen`. Return the fingerprint of each chosen feed at the target, or None if it is new there."""
     table, ids, planned, moved_on = transfer.target.table, sorted(transfer.snapshot.feed_ids), {}, 0
-    for batch in batches(transfer.counted("comparing feeds", ids, len(ids))):
-        offered = [arrival.feed for feed_id in batch if (arrival := _read(transfer, feed_id))]
+    for batch in batches(transfer.progress("comparing feeds", ids, len(ids))):
+        offered = [original.feed for feed_id in batch if (original := _read(transfer, feed_id))]
         present = {feed.id: feed for feed in feeds.read_many(table, batch)}
         holders = feeds.find_by_addresses(table, [(feed.profile.url, feed.profile.tenant_id) for feed in offered])
         offers = [_offer(feed, present.get(feed.id)) for feed in offered]
@@ -46,21 +48,25 @@ def choose_feeds(transfer: Transfer) -> dict[str, str | None]:
                 action = Action.KEEP  # The source has been restored from a backup.
             if action is not Action.WRITE:
                 settled.append((offer, action))
-                moved_on += action is Action.KEEP
+                if action is Action.KEEP:
+                    moved_on += 1
             elif holder and holder.id != feed.id and not feed.removed:
                 _report_taken(transfer, feed)
-            elif _secure(transfer, feed.id):
+            elif _copy_named_blobs(transfer, feed.id):
                 planned[feed.id] = offer.present
         transfer.counts["feeds_kept"] += len(settled)
-        receipts.sign(transfer, settled)
+        receipts.write(transfer, settled)
     if moved_on:
         transfer.warnings.append(f"the target keeps its own state of {moved_on:,} of the feeds, as it has moved on")
     transfer.chosen = set(planned)
     return planned
 
 
-def _secure(transfer: Transfer, feed_id: str) -> bool:
-    """Copy the blobs that the feed's records name. A running source replaces those, and the feed is then read again."""
+def _copy_named_blobs(transfer: Transfer, feed_id: str) -> bool:
+    """Copy the blobs that the feed's records name, and return whether the feed can be copied.
+
+    A running source replaces those blobs, and the feed is then read again.
+    """
     snapshot, partition = transfer.snapshot, feeds.partition(feed_id)
 
     def is_whole(record: Record) -> bool:
@@ -82,15 +88,15 @@ def _secure(transfer: Transfer, feed_id: str) -> bool:
 
 def copy_feeds(transfer: Transfer, planned: dict[str, str | None]) -> None:
     """Write the feeds, a batch at a time. One that the target has changed since it was chosen stays as it is."""
-    for batch in batches(transfer.counted("feeds", planned, len(planned)), 50):
+    for batch in batches(transfer.progress("feeds", planned, len(planned)), 50):
         present = {feed.id: feed for feed in feeds.read_many(transfer.target.table, batch)}
         ids = [each for each in batch if planned[each] == (_fingerprint(present[each]) if each in present else None)]
         for beside in batches(_records_beside(transfer, ids)):
             transfer.counts["other_records"] += _write_beside(transfer, beside)
-        arrivals = [arrival for feed_id in ids if (arrival := _read(transfer, feed_id))]
-        arrived = [feed for feed in in_parallel(partial(_arrive, transfer, present), arrivals) if feed]
-        receipts.sign(transfer, [(_offer(feed, None), Action.WRITE) for feed in arrived])
-        transfer.counts["feeds"] += sum(not feed.removed for feed in arrived)
+        originals = [original for feed_id in ids if (original := _read(transfer, feed_id))]
+        written = [feed for feed in in_parallel(partial(_write_feed, transfer, present), originals) if feed]
+        receipts.write(transfer, [(_offer(feed, None), Action.WRITE) for feed in written])
+        transfer.counts["feeds"] += sum(not feed.removed for feed in written)
         transfer.counts["feeds_kept"] += len(batch) - len(ids)
 
 
@@ -107,21 +113,22 @@ def _write_beside(transfer: Transfer, beside: list[Record]) -> int:
     return merged + len(transfer.write(others, may_replace=lambda *_: True))
 
 
-def _arrive(transfer: Transfer, present: dict[str, StoredFeed], arrival: _Arrival) -> StoredFeed | None:
+def _write_feed(transfer: Transfer, present: dict[str, StoredFeed], original: _SourceFeed) -> StoredFeed | None:
     """Write the claims, the profile and the state, in the order in which a feed is created."""
-    target, feed, old = transfer.target, arrival.feed, present.get(arrival.feed.id)
+    target, feed, old = transfer.target, original.feed, present.get(original.feed.id)
     if not feed.removed and not feeds.claim_address(target.table, feed, feed.profile.url):
         _report_taken(transfer, feed)
         return None
-    for url in () if feed.removed else feed.profile.former_urls:
-        feeds.claim_address(target.table, feed, url)
+    if not feed.removed:
+        for url in feed.profile.former_urls:
+            feeds.claim_address(target.table, feed, url)
     if feed.profile.tenant_id:  # A source of an earlier release has no roster.
         roster.note(target.table, feed.profile.tenant_id)
     # A search reads the catalogue only from where its snapshot ends, so the key must have the time of this write.
-    indexes = {**arrival.profile.indexes, Index.C: catalogue.index_key(feed.profile)}
-    transfer.overwrite(replace(arrival.profile, indexes=indexes))
+    indexes = {**original.profile.indexes, Index.C: catalogue.index_key(feed.profile)}
+    transfer.overwrite(replace(original.profile, indexes=indexes))
     state = replace(
-        arrival.state, data=_translated_state(transfer, arrival), version=old.state_version if old else None
+        original.state, data=_translated_state(transfer, original), version=old.state_version if old else None
     )
     if not target.table.put([jobs.with_job(state, relisted(transfer, feed.job))])[0]:
         transfer.warnings.append(f"the target polled or changed feed {feed.id} meanwhile, and keeps its own state")
@@ -130,11 +137,11 @@ def _arrive(transfer: Transfer, present: dict[str, StoredFeed], arrival: _Arriva
     return feed
 
 
-def _translated_state(transfer: Transfer, arrival: _Arrival) -> dict[str, object]:
-    target, feed = transfer.target, arrival.feed
-    data = {name: value for name, value in arrival.state.data.items() if name != "seen"}
+def _translated_state(transfer: Transfer, original: _SourceFeed) -> dict[str, object]:
+    target, feed = transfer.target, original.feed
+    data = {name: value for name, value in original.state.data.items() if name != "seen"}
     # The state names the seen-set's version whose steps are done, and the copied seen-set has another version.
-    if feed.state.seen and feed.state.seen == arrival.seen_version:
+    if feed.state.seen and feed.state.seen == original.seen_version:
         copied = records.read(target.table, seen.key_of(feed.id))
         data["seen"] = copied.version if copied else None
     # Queue messages are not copied, so only this mark brings a poll back to the payload of one that died.
@@ -144,7 +151,7 @@ def _translated_state(transfer: Transfer, arrival: _Arrival) -> dict[str, object
     return data
 
 
-def _read(transfer: Transfer, feed_id: str) -> _Arrival | None:
+def _read(transfer: Transfer, feed_id: str) -> _SourceFeed | None:
     """Read a feed from the snapshot, or return None if it is only half created or half purged."""
     snapshot = transfer.snapshot
     state, profile = snapshot.get(jobs.key_of(POLL, feed_id)), snapshot.get(Key(feeds.partition(feed_id), "profile"))
@@ -153,7 +160,7 @@ def _read(transfer: Transfer, feed_id: str) -> _Arrival | None:
         return None
     feed = StoredFeed(feed_id, records.decode(Profile, profile), records.decode(State, state), job)
     seen_set = snapshot.get(seen.key_of(feed_id))
-    return _Arrival(feed, profile, state, seen_set.version if seen_set else None)
+    return _SourceFeed(feed, profile, state, seen_set.version if seen_set else None)
 
 
 def _offer(feed: StoredFeed, present: StoredFeed | None) -> Offer:

@@ -29,9 +29,9 @@ def _earliest(transfer: Transfer) -> datetime:
 
 
 def copy_jobs(transfer: Transfer) -> None:
-    """Copy the jobs other than polls. They go last, since a job that finds nothing to do deletes itself."""
+    """Copy the jobs other than polls. They follow their work, since a job that finds nothing to do deletes itself."""
     snapshot = transfer.snapshot
-    for batch in batches(transfer.counted("jobs", snapshot.group(Group.JOB), snapshot.count(Group.JOB))):
+    for batch in batches(transfer.progress("jobs", snapshot.group(Group.JOB), snapshot.count(Group.JOB))):
         offered = [(record, job) for record in batch if (job := jobs.from_record(record))]
         owners = {job.key for _, job in offered} & snapshot.feed_ids
         absent = owners - {feed.id for feed in feeds.read_many(transfer.target.table, owners)}

@@ -36,8 +36,8 @@ def copy_readers(transfer: Transfer, *, target_is_running: bool) -> None:
     offers = [_offer(webhook, storage.read(target.table, webhook.id)) for webhook in webhooks]
     actions = receipts.decide(transfer, offers)
     wanted = [webhook for webhook, action in zip(webhooks, actions, strict=True) if action is Action.WRITE]
-    places = _source_cursors(transfer)
-    new = {name: place for name, place in places.items() if cursors.read(target.table, name) is None}
+    positions = _source_cursors(transfer)
+    new = {name: position for name, position in positions.items() if cursors.read(target.table, name) is None}
     if transfer.to_stack:  # There `run` always starts from now.
         new.pop(_RUN, None)
 
@@ -45,21 +45,21 @@ def copy_readers(transfer: Transfer, *, target_is_running: bool) -> None:
     needed = {*new.values(), *(webhook.progress.cursor or "" for webhook in wanted)}
     moved = _append_backlog(transfer, needed, head, target_is_running=target_is_running)
     end = target.log.head() or ""
-    for name, place in new.items():
+    for name, position in new.items():
         if moved or name != _RUN:  # Left with no cursor, `run` still prints the target's own events.
-            cursors.create(target.table, name, moved[place] if moved else end)
+            cursors.create(target.table, name, moved[position] if moved else end)
     if moved and not transfer.to_stack:  # With no cursor, `run` would print all that was just appended.
         cursors.create(target.table, _RUN, moved[head])
     for webhook in wanted:
         _write_webhook(transfer, webhook, head, moved[webhook.progress.cursor or ""] if moved else end, bool(moved))
-    receipts.sign(transfer, zip(offers, actions, strict=True))
+    receipts.write(transfer, zip(offers, actions, strict=True))
     if mark := records.read(target.table, _APPENDING):
         target.table.delete([mark])
 
     if transfer.chosen:
-        for name, place in places.items():
+        for name, position in positions.items():
             if not (moved and name in new):
-                _warn_of_backlog(transfer, f'"{name}"', _backlog(transfer, place, head))
+                _warn_of_backlog(transfer, f'"{name}"', _backlog(transfer, position, head))
         for webhook in webhooks:
             if webhook not in wanted:
                 _warn_of_backlog(transfer, f"webhook {webhook.id[:8]}", _webhook_backlog(transfer, webhook, head))
@@ -88,13 +88,13 @@ def _append_backlog(
     else:
         return None
     missing = (event for event, cursor in _paired(transfer, oldest, head, start) if cursor is None)
-    for batch in batches(transfer.counted("waiting events", missing)):
+    for batch in batches(transfer.progress("waiting events", missing)):
         target.log.append(Masks(transfer.source.table).events(batch))
         transfer.counts["events"] += len(batch)
     moved = dict.fromkeys([*needed, head], start)
     for event, cursor in _paired(transfer, oldest, head, start):
         if cursor:
-            moved |= {place: cursor for place in moved if str(event.cursor) <= place}
+            moved |= {position: cursor for position in moved if str(event.cursor) <= position}
     return moved
 
 
@@ -155,7 +155,7 @@ def _digest_backlog(transfer: Transfer, webhook: StoredWebhook, head: str) -> Pr
 
 def _set_backlog_aside(transfer: Transfer, webhook: StoredWebhook, head: str) -> int:
     count, now = 0, transfer.target.clock.now()
-    for event in transfer.counted("waiting events", _webhook_backlog(transfer, webhook, head)):
+    for event in transfer.progress("waiting events", _webhook_backlog(transfer, webhook, head)):
         waiting = SetAside(replace(event, cursor=f"{_WAITING}{event.cursor}"), "it was waiting at the copy", now)
         set_aside.put(transfer.target.table, webhook.id, waiting, expires_at=None)
         count += 1

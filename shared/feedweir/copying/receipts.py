@@ -33,7 +33,7 @@ def decide(transfer: Transfer, offers: Sequence[Offer]) -> list[Action]:
     ]
 
 
-def sign(transfer: Transfer, decided: Iterable[tuple[Offer, Action]]) -> None:
+def write(transfer: Transfer, decided: Iterable[tuple[Offer, Action]]) -> None:
     """Write the receipts. Call it after the writes that they vouch for."""
     origin, wanted = transfer.source.blobs.storage, []
     for offer, action in decided:

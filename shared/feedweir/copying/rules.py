@@ -94,6 +94,8 @@ class Receipt:
 
 
 class Action(Enum):
+    """What a copy does with one thing."""
+
     WRITE = auto()
     NOTHING = auto()  # The source has nothing new.
     KEEP = auto()  # They differ, and the target's own stands.

@@ -21,7 +21,7 @@ _PUSH_KEY = Key("push", "key")
 def copy_secrets(transfer: Transfer) -> None:
     source, target = transfer.source.secrets, transfer.target.secrets
     names = [name for name in source.names() if name != HEADERS_SECRET]  # Those are for the source's collector.
-    for batch in batches(transfer.counted("secrets", names, len(names)), 10):
+    for batch in batches(transfer.progress("secrets", names, len(names)), 10):
         offers = [Offer(f"secret {name}", _STORED, None if target.get(name) is None else _STORED) for name in batch]
         actions = receipts.decide(transfer, offers)
         for name, action in zip(batch, actions, strict=True):
@@ -30,7 +30,7 @@ def copy_secrets(transfer: Transfer) -> None:
                     transfer.target.clock.sleep(_SECRET_PAUSE)
                 target.put(name, value)
                 transfer.counts["secrets"] += 1
-        receipts.sign(transfer, zip(offers, actions, strict=True))
+        receipts.write(transfer, zip(offers, actions, strict=True))
 
 
 def copy_settings(transfer: Transfer, *, same_address: bool) -> None:
@@ -49,7 +49,7 @@ def copy_settings(transfer: Transfer, *, same_address: bool) -> None:
         transfer.counts["settings"] += len(changes)
     if kept := [name for name, action in actions.items() if action is Action.KEEP]:
         transfer.warnings.append(f"the target keeps its own {', '.join(kept)}")
-    receipts.sign(transfer, zip(offers, actions.values(), strict=True))
+    receipts.write(transfer, zip(offers, actions.values(), strict=True))
 
 
 def copy_blobs(transfer: Transfer) -> None:
@@ -57,7 +57,7 @@ def copy_blobs(transfer: Transfer) -> None:
     wanted = (
         key for key in _missing_keys(transfer) if rules.is_blob_wanted(key, transfer.snapshot.feed_ids, transfer.chosen)
     )
-    for key in transfer.counted("payloads and files", in_parallel(partial(copy_blob, transfer), wanted)):
+    for key in transfer.progress("payloads and files", in_parallel(partial(copy_blob, transfer), wanted)):
         if key:
             transfer.counts["payloads" if key.startswith("raw/") else "files"] += 1
 
@@ -92,7 +92,7 @@ def copy_other_records(transfer: Transfer) -> None:
 
 def copy_group(transfer: Transfer, group: Group, step: str) -> Iterator[tuple[Record, Record]]:
     """Copy records as they are. Where the target keeps its own, yield the source's and the target's."""
-    found = transfer.counted(step, transfer.snapshot.group(group), transfer.snapshot.count(group))
+    found = transfer.progress(step, transfer.snapshot.group(group), transfer.snapshot.count(group))
     for batch in batches(filter(transfer.fits, found)):
         present = transfer.target.table.get([record.key for record in batch])
         offers = list(map(_offer, batch, present))
@@ -104,7 +104,7 @@ def copy_group(transfer: Transfer, group: Group, step: str) -> Iterator[tuple[Re
             elif action is Action.KEEP and old:
                 yield new, old
         transfer.counts["other_records"] += len(transfer.put(wanted))
-        receipts.sign(transfer, zip(offers, actions, strict=True))
+        receipts.write(transfer, zip(offers, actions, strict=True))
 
 
 def _offer(new: Record, old: Record | None) -> Offer:

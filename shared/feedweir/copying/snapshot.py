@@ -14,7 +14,7 @@ _READ_FIRST = (Group.FEED, Group.RECEIPT)
 
 
 class Snapshot:
-    """Only the thread that made it may use it."""
+    """The records that are to be copied, by group and key. Only the thread that made it may use it."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database

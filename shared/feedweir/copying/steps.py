@@ -18,7 +18,7 @@ from feedweir.wiring.backend import Backend
 
 
 def copy(source: Backend, target: Backend, report: Callable[[CopyProgress], None]) -> CopySummary:
-    if _place(source) == _place(target):
+    if _data_location(source) == _data_location(target):
         raise InvalidInput(f"{source.location} cannot be copied onto itself; name the source with --store or --stack")
     if next(source.base.table.scan(), None) is None:
         raise InvalidInput(f"{source.location} is empty, so there is nothing to copy; check its name")
@@ -29,9 +29,9 @@ def copy(source: Backend, target: Backend, report: Callable[[CopyProgress], None
         # The source may be running, so its seen-sets are read before its entries. The other way round, a seen-set
         # could know an item whose entry the snapshot lacks, and that item would be lost.
         table = transfer.source.table
-        snapshot.add_feeds(transfer.counted("reading feeds", table.scan()))
+        snapshot.add_feeds(transfer.progress("reading feeds", table.scan()))
         planned = feeds.choose_feeds(transfer)
-        snapshot.add_the_rest(transfer.counted("reading records", table.scan()), transfer.source.clock.time())
+        snapshot.add_the_rest(transfer.progress("reading records", table.scan()), transfer.source.clock.time())
 
         shared_data.copy_secrets(transfer)
         shared_data.copy_settings(transfer, same_address=not (source.has_own_bus or target.has_own_bus))
@@ -80,7 +80,7 @@ def _warn_of_unstored_settings(transfer: Transfer, source: Backend) -> None:
         transfer.warnings.append(f"only stored settings are copied, so the target differs in {', '.join(differing)}")
 
 
-def _place(backend: Backend) -> Path | str:
+def _data_location(backend: Backend) -> Path | str:
     """Return where the data is, whatever name or link it was reached by."""
     storage = backend.base.blobs.storage
     return Path(url2pathname(urlsplit(storage).path)).resolve() if storage.startswith("file:") else storage

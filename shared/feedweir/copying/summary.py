@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class CopyProgress:
+    """How far one step of a copy has come."""
+
     step: str
     done: int
     total: int | None  # It is None where counting would take as long as the step.
@@ -12,7 +14,7 @@ class CopyProgress:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CopySummary:
-    """The counts are of what this run wrote, so a run that finds nothing left to do gives zeros."""
+    """The result of a copy. It counts what this run wrote, so a run that finds nothing left to do gives zeros."""
 
     source: str
     target: str

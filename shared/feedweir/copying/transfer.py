@@ -22,6 +22,8 @@ BATCH = 200
 
 @dataclass
 class Transfer:
+    """One run of a copy, which each step is given."""
+
     source: Context
     target: Context
     snapshot: Snapshot
@@ -33,7 +35,7 @@ class Transfer:
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def counted(self, step: str, values: Iterable[T], total: int | None = None) -> Iterator[T]:
+    def progress(self, step: str, values: Iterable[T], total: int | None = None) -> Iterator[T]:
         """Yield the values, and report the progress through them."""
         for done, value in enumerate(values, 1):
             yield value

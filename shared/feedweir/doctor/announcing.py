@@ -10,7 +10,7 @@ from feedweir.store.token_masks import Masks
 
 
 def announce(ctx: Context, record: Record) -> None:
-    """Announce a marked entry, and leave a receipt. The log is tried even if the bus fails, and so is told apart."""
+    """Announce a marked entry, and leave a receipt. The log is tried even if the bus fails, so each is judged."""
     marked = records.decode(MarkedEntry, record)
     if storage.has_expired(ctx, marked.probe_id):
         return

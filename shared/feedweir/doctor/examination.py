@@ -8,26 +8,48 @@ from feedweir.doctor import DOCTOR, storage
 from feedweir.doctor.deployment import Deployment
 from feedweir.doctor.values import THIS_RELEASE, DoctorStep, Hop, Release, Report, noting_failure
 from feedweir.doctor.verdicts import judge_versions
-from feedweir.errors import BackendError, FeedweirError, NotFound
+from feedweir.errors import BackendError, FeedweirError, InvalidInput, NotFound
 from feedweir.jobs import tickets
 from feedweir.model.jobs import Lane, Ticket
 from feedweir.model.time import format_duration
 from feedweir.ports import Context
 from feedweir.store import feeds, payloads
 
+_MAX_TIMEOUT = 1800  # Every wait of a probe then fits within its lifetime.
 _PAUSE = 0.25  # Seconds between two looks.
-_STRAGGLER_WAIT = 60  # The announcer serves the bus and the log together, so the later of the two gets no longer.
+_STRAGGLER_WAIT = 60  # The announcer serves the bus and the log together, so neither is far behind the other.
 _ANNOUNCE_EVERY = 20  # A rule that was just deployed may miss an event, and EventBridge does not send it again.
 _FINISH_WAIT = 10  # Cleaning up waits this many seconds for a fetcher that is still writing.
 _CLEANUP_ADVICE = "Mend that, and run the doctor again: it also deletes what earlier runs left. No subscriber sees it."
 
 
+def examine(
+    ctx: Context, deployment: Deployment, timeout: float | None, on_step: Callable[[DoctorStep], None] | None
+) -> tuple[DoctorStep, ...]:
+    """Run the doctor, and return its steps. With no `timeout`, each hop gets the deployment's usual one."""
+    if timeout is not None and not 0 < timeout <= _MAX_TIMEOUT:
+        raise InvalidInput(f"expected more than 0 seconds, and at most {_MAX_TIMEOUT}", "timeout")
+    steps: list[DoctorStep] = []
+
+    def report(step: DoctorStep) -> None:
+        steps.append(step)
+        if on_step:
+            on_step(step)
+
+    Examination(ctx, deployment, timeout or deployment.timeout).run(report)
+    return tuple(steps)
+
+
 class HopFailed(Exception):
+    """The probe got no further than this hop."""
+
     def __init__(self, hop: Hop, error: str) -> None:
         self.hop, self.error = hop, error
 
 
 class Examination:
+    """One probe, and what the doctor has learnt of it so far."""
+
     def __init__(self, ctx: Context, deployment: Deployment, timeout: float) -> None:
         self._ctx, self._deployment, self._timeout = ctx, deployment, timeout
         self._id = payloads.new_id(storage.FEED_ID, 0, ctx.clock.now())
@@ -60,9 +82,9 @@ class Examination:
             yield DoctorStep(Hop.QUEUE.value, True)
             fetched = self._await_fetcher()
             for hop in (Hop.FETCHER, Hop.BUCKET, Hop.TABLE):
-                yield self._pass(hop, fetched)
+                yield self._require_passed(hop, fetched)
             self._await_announcer()
-            yield self._pass(Hop.STREAM, self._receipt)
+            yield self._require_passed(Hop.STREAM, self._receipt)
             self._await_bus_and_log()
             yield self._judge_bus()
             yield self._judge(Hop.LOG, self._log_error())
@@ -204,7 +226,7 @@ class Examination:
         except FeedweirError as problem:
             raise HopFailed(hop, str(problem)) from problem
 
-    def _pass(self, hop: Hop, report: Report | None) -> DoctorStep:
+    def _require_passed(self, hop: Hop, report: Report | None) -> DoctorStep:
         if report and hop in report.errors:
             raise HopFailed(hop, report.errors[hop])
         return DoctorStep(hop.value, True)

@@ -33,6 +33,8 @@ class Probe:
 
 @dataclass(frozen=True, slots=True)
 class MarkedEntry:
+    """The entry that a probe stores. Its record's sort key marks it as no real one."""
+
     probe_id: str
     deployment: str  # Deployments may share a bus, and each one's rule takes only its own.
     entry: StoredEntry

@@ -71,6 +71,8 @@ def create_resources(name: str = "feedweir") -> Resources:
 
 
 class QueueReader:
+    """A reader of any SQS queue."""
+
     def __init__(self) -> None:
         self._sqs = _client("sqs")
 

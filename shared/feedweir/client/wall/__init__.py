@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, Self
 
 from feedweir.client.wall import account, delivery, entries, feeds, frontier
-from feedweir.client.wall.rules import Rule, Tenant
+from feedweir.client.wall.rules import BoundTenant, Rule
 from feedweir.errors import Forbidden
 
 RULES: Mapping[str, Rule] = feeds.RULES | entries.RULES | delivery.RULES | frontier.RULES | account.RULES
@@ -16,7 +16,7 @@ _GROUPS = {name.partition(".")[0] for name in RULES if "." in name}
 class _Group:
     """The methods whose names begin with a prefix, such as "feeds."."""
 
-    def __init__(self, tenant: Tenant, prefix: str) -> None:
+    def __init__(self, tenant: BoundTenant, prefix: str) -> None:
         self._tenant, self._prefix = tenant, prefix
 
     def __getattr__(self, attribute: str) -> Any:
@@ -33,7 +33,7 @@ class _Group:
 class TenantClient(_Group):
     """A client that is bound to one tenant."""
 
-    def __init__(self, tenant: Tenant) -> None:
+    def __init__(self, tenant: BoundTenant) -> None:
         super().__init__(tenant, "")
 
     @property

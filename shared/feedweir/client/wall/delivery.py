@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from feedweir.client.wall.feeds import own_feed
-from feedweir.client.wall.rules import Tenant, as_filter, as_owner, changes, reads
+from feedweir.client.wall.rules import BoundTenant, as_filter, as_owner, changes, reads
 from feedweir.client.webhook_options import Names
 from feedweir.client.webhook_views import view_of
 from feedweir.delivery.webhooks import storage
@@ -16,7 +16,7 @@ from feedweir.store import config
 from feedweir.watches.values import Watch
 
 
-def _one_of(ids: Iterable[str], name: str, kind: str) -> str:
+def _id_with_prefix(ids: Iterable[str], name: str, kind: str) -> str:
     prefix = name.strip().lower()
     found = [each for each in ids if prefix and each.startswith(prefix)]
     if len(found) > 1:
@@ -26,43 +26,43 @@ def _one_of(ids: Iterable[str], name: str, kind: str) -> str:
     return found[0]
 
 
-def own_webhooks(tenant: Tenant) -> Iterator[StoredWebhook]:
+def own_webhooks(tenant: BoundTenant) -> Iterator[StoredWebhook]:
     return (webhook for webhook in storage.of_tenant(tenant.table, tenant.id) if webhook.owner == tenant.id)
 
 
-def _list_webhooks(tenant: Tenant, **_: object) -> Iterator[Webhook]:
+def _list_webhooks(tenant: BoundTenant, **_: object) -> Iterator[Webhook]:
     return (view_of(tenant.backend.base, webhook) for webhook in own_webhooks(tenant))
 
 
-def _own_webhook(tenant: Tenant, name: str) -> str:
-    return _one_of((webhook.id for webhook in own_webhooks(tenant)), name, "webhook")
+def _own_webhook(tenant: BoundTenant, name: str) -> str:
+    return _id_with_prefix((webhook.id for webhook in own_webhooks(tenant)), name, "webhook")
 
 
-def _own_feeds(tenant: Tenant, names: Names | None) -> list[str] | None:
+def _own_feeds(tenant: BoundTenant, names: Names | None) -> list[str] | None:
     if names is None:
         return None
     return [own_feed(tenant, name) for name in dict.fromkeys([names] if isinstance(names, str) else names)]
 
 
-def _only_itself(tenant: Tenant, names: Names | None) -> list[str]:
+def _only_itself(tenant: BoundTenant, names: Names | None) -> list[str]:
     for name in [names] if isinstance(names, str) else names or ():
         as_filter(tenant, name)
     return [tenant.id]
 
 
-def _add_webhook(tenant: Tenant, url: str, **options: Any) -> Webhook:
-    _leave_stories_off(tenant, options["per_story"], options["digest"])
+def _add_webhook(tenant: BoundTenant, url: str, **options: Any) -> Webhook:
+    _refuse_turning_stories_on(tenant, options["per_story"], options["digest"])
     return tenant.operator.webhooks.add(url, **options)
 
 
-def _edit_webhook(tenant: Tenant, name: str, **options: Any) -> Webhook:
+def _edit_webhook(tenant: BoundTenant, name: str, **options: Any) -> Webhook:
     old = tenant.operator.webhooks.get(name)
     per_story = old.per_story if options["per_story"] is None else options["per_story"]
-    _leave_stories_off(tenant, per_story, old.digest if options["digest"] is None else options["digest"])
+    _refuse_turning_stories_on(tenant, per_story, old.digest if options["digest"] is None else options["digest"])
     return tenant.operator.webhooks.edit(name, **options)
 
 
-def _leave_stories_off(tenant: Tenant, per_story: bool, digest: str | None) -> None:
+def _refuse_turning_stories_on(tenant: BoundTenant, per_story: bool, digest: str | None) -> None:
     """Refuse the options that would turn `stories` on for the whole store. A cached setting may be out of date."""
     has_digest = digest is not None and digest.strip().lower() != "off"
     if (per_story or has_digest) and not tenant.backend.base.settings.given(config.read(tenant.table)).stories:
@@ -70,16 +70,16 @@ def _leave_stories_off(tenant: Tenant, per_story: bool, digest: str | None) -> N
         raise Forbidden(f"{option}: it needs stories, which only the operator can turn on")
 
 
-def _own_outlet(tenant: Tenant, name: str) -> str:
-    return _one_of((outlet.id for outlet in tenant.operator.outlets.list(tenant_id=tenant.id)), name, "outlet")
+def _own_outlet(tenant: BoundTenant, name: str) -> str:
+    return _id_with_prefix((outlet.id for outlet in tenant.operator.outlets.list(tenant_id=tenant.id)), name, "outlet")
 
 
-def _published_feed(tenant: Tenant, name: str | None) -> str | None:
+def _published_feed(tenant: BoundTenant, name: str | None) -> str | None:
     return None if name is None else own_feed(tenant, name)
 
 
-def _remove_watch(tenant: Tenant, name: str, *, tenant_id: str) -> Watch:
-    """The operator's refusal lists the webhooks that use the watch, and some of those may be the operator's."""
+def _remove_watch(tenant: BoundTenant, name: str, *, tenant_id: str) -> Watch:
+    """Remove a watch. A refusal does not name the webhooks that use it, since some may be the operator's."""
     watch = tenant.operator.watches.get(name, tenant_id=tenant_id)
     try:
         return tenant.operator.watches.remove(watch.name, tenant_id=tenant_id)

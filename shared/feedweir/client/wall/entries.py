@@ -5,33 +5,33 @@ import uuid
 from contextlib import suppress
 
 from feedweir.client.wall.feeds import own_feed, own_feed_if_any
-from feedweir.client.wall.rules import Tenant, as_filter, reads
+from feedweir.client.wall.rules import BoundTenant, as_filter, reads
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.store import feeds, payloads
 from feedweir.stories import members
 
 
-def _own_entry(tenant: Tenant, entry_uid: str) -> str:
+def _own_entry(tenant: BoundTenant, entry_uid: str) -> str:
     with suppress(NotFound):
         if tenant.operator.entries.get(entry_uid).tenant_id == tenant.id:
             return entry_uid
     raise NotFound(f"no entry {entry_uid[:200]!r}")
 
 
-def is_own_payload(tenant: Tenant, fetch_id: str) -> bool:
-    """A payload's id begins with its feed's."""
+def is_own_payload(tenant: BoundTenant, fetch_id: str) -> bool:
+    """Say whether the payload is of one of the tenant's feeds. Its id begins with its feed's."""
     parts = payloads.ID.fullmatch(fetch_id)
     feed = feeds.read(tenant.table, str(uuid.UUID(parts[1]))) if parts else None
     return feed is not None and feed.profile.tenant_id == tenant.id
 
 
-def _own_payload(tenant: Tenant, fetch_id: str) -> str:
+def _own_payload(tenant: BoundTenant, fetch_id: str) -> str:
     if not is_own_payload(tenant, fetch_id):
         raise NotFound(f"no payload {fetch_id[:200]!r}")
     return fetch_id
 
 
-def _own_story(tenant: Tenant, story_id: str) -> str:
+def _own_story(tenant: BoundTenant, story_id: str) -> str:
     table, ids = tenant.table, []
     if re.fullmatch(r"[\w-]{1,64}", story_id):
         found = members.of_story(table, members.resolve(table, story_id))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from feedweir.client.wall.rules import Tenant
+from feedweir.client.wall.rules import BoundTenant
 from feedweir.errors import Forbidden
 from feedweir.model.scrapers import Scraper
 from feedweir.model.values import replace
@@ -67,7 +67,7 @@ _NAMES_BY_BOUND: Mapping[Bound, str] = {
 BOUNDS: Mapping[str, Bound] = {name: bound for bound, names in _NAMES_BY_BOUND.items() for name in names.split()}
 
 
-def allowed_settings(tenant: Tenant, given: Mapping[str, object] | None) -> dict[str, object]:
+def allowed_settings(tenant: BoundTenant, given: Mapping[str, object] | None) -> dict[str, object]:
     """Return the settings, or raise `Forbidden`. A value of None, which goes back to the store's, is within bounds."""
     settings = dict(given or {})
     for name in settings:
@@ -81,7 +81,7 @@ def allowed_settings(tenant: Tenant, given: Mapping[str, object] | None) -> dict
     return settings
 
 
-def _bounds_for(tenant: Tenant) -> Settings:
-    """A tenant's own `min_interval` quota takes the place of the store's setting, and makes its own refusals."""
+def _bounds_for(tenant: BoundTenant) -> Settings:
+    """Return the settings that bound the tenant's. A `min_interval` quota is checked elsewhere, and lifts that one."""
     quotas, store = roster.read(tenant.table, tenant.id), tenant.ctx.settings
     return replace(store, min_interval=0) if quotas and quotas.min_interval_sec else store

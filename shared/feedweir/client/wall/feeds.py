@@ -9,7 +9,7 @@ from feedweir.client.feed_import import Imported
 from feedweir.client.feed_views import feed_view
 from feedweir.client.results import Feed, Page
 from feedweir.client.wall.feed_settings import allowed_settings
-from feedweir.client.wall.rules import Tenant, as_filter, as_owner, changes, reads
+from feedweir.client.wall.rules import BoundTenant, as_filter, as_owner, changes, reads
 from feedweir.errors import Forbidden, InvalidInput
 from feedweir.feeds import identifiers, updates
 from feedweir.feeds.feed_input import FeedEdits
@@ -24,20 +24,20 @@ from feedweir.tenants import pace
 _EDITED_FIELDS = "url tags add_tags remove_tags login"
 
 
-def own_feed(tenant: Tenant, name: str) -> str:
+def own_feed(tenant: BoundTenant, name: str) -> str:
     """Return the id of the tenant's feed with this id, prefix or address. Nobody else's feeds are looked among."""
     return _find(tenant, name).id
 
 
-def own_feed_if_any(tenant: Tenant, name: str | None) -> str | None:
+def own_feed_if_any(tenant: BoundTenant, name: str | None) -> str | None:
     return own_feed(tenant, name) if name else None
 
 
-def _find(tenant: Tenant, name: str) -> StoredFeed:
+def _find(tenant: BoundTenant, name: str) -> StoredFeed:
     return identifiers.find_feed(tenant.table, name, tenant_id=tenant.id, removed_too=True)
 
 
-def _rested_feed(tenant: Tenant, name: str) -> str:
+def _own_feed_to_poll(tenant: BoundTenant, name: str) -> str:
     """Refuse a poll on demand within the shortest interval, or one tenant could spend a host's whole budget."""
     feed, ctx = _find(tenant, name), tenant.ctx
     if feed.profile.shortest_interval:  # The tenant's quota makes its own refusal.
@@ -48,8 +48,8 @@ def _rested_feed(tenant: Tenant, name: str) -> str:
     return feed.id
 
 
-def _resume(tenant: Tenant, feed: str) -> Feed:
-    """The poll waits for the shortest interval, or pausing and resuming would get round the limit on a refetch."""
+def _resume(tenant: BoundTenant, feed: str) -> Feed:
+    """Resume a feed. Its poll waits for the shortest interval, or this would get round the limit on a refetch."""
     ctx = tenant.ctx
 
     def resumed(stored: StoredFeed) -> StoredFeed | None:
@@ -61,14 +61,14 @@ def _resume(tenant: Tenant, feed: str) -> Feed:
     return tenant.operator.feeds.get(feed)
 
 
-def _refetch(tenant: Tenant, feed: str) -> Feed:
+def _refetch(tenant: BoundTenant, feed: str) -> Feed:
     """Ask for a poll, unless one is asked for already, since each message could make a request."""
     job = _find(tenant, feed).job
     is_asked_for = job.wakes and job.due_at and job.due_at <= tenant.ctx.clock.now()
     return tenant.operator.feeds.get(feed) if is_asked_for else tenant.operator.feeds.refetch(feed)
 
 
-def _edit(tenant: Tenant, feed: str, *, check: bool, within: float | None, **given: Any) -> Feed:
+def _edit(tenant: BoundTenant, feed: str, *, check: bool, within: float | None, **given: Any) -> Feed:
     """Edit a feed. The poll that this asks for waits for the shortest interval, as a resumed feed's does."""
     stored = identifiers.find_feed(tenant.table, feed, tenant_id=tenant.id)
     fields = {name: given.pop(name) for name in _EDITED_FIELDS.split()}
@@ -81,7 +81,7 @@ def _edit(tenant: Tenant, feed: str, *, check: bool, within: float | None, **giv
     return feed_view(ctx, updates.apply_edits(ctx, stored, edits, paced=True))
 
 
-def _own_rows(tenant: Tenant, rows: Iterable[Listed]) -> Iterator[Listed]:
+def _own_rows(tenant: BoundTenant, rows: Iterable[Listed]) -> Iterator[Listed]:
     for row in rows:
         try:
             allowed_settings(tenant, row.settings)
@@ -91,12 +91,12 @@ def _own_rows(tenant: Tenant, rows: Iterable[Listed]) -> Iterator[Listed]:
             yield replace(row, tenant_id=tenant.id)
 
 
-def _without_warnings(_: Tenant, results: Iterable[Imported]) -> Iterator[Imported]:
-    """An import warns of spellings that differ from anyone's, and so would quote other tenants' tags and names."""
+def _without_warnings(_: BoundTenant, results: Iterable[Imported]) -> Iterator[Imported]:
+    """Drop an import's warnings about spellings, since they may quote other tenants' tags and names."""
     return (replace(result, warnings=()) for result in results)
 
 
-def _page_without_warnings(tenant: Tenant, page: Page[Imported]) -> Page[Imported]:
+def _page_without_warnings(tenant: BoundTenant, page: Page[Imported]) -> Page[Imported]:
     return replace(page, items=tuple(_without_warnings(tenant, page.items)))
 
 
@@ -111,7 +111,7 @@ RULES = {
     "feeds.import_page": changes(
         "within cursor sync tags dry_run", rows=_own_rows, tenant_id=as_owner, shown=_page_without_warnings
     ),
-    "feeds.export_opml": reads("health tag host q", tenant_id=as_filter),
+    "feeds.export_opml": reads("health tag host q within", tenant_id=as_filter),
     "feeds.list": reads("health tag host q sort reverse", tenant_id=as_filter),
     "feeds.page": reads("health tag host q sort reverse limit cursor", tenant_id=as_filter),
     "feeds.count": reads("health tag host q", tenant_id=as_filter),
@@ -121,8 +121,8 @@ RULES = {
     "feeds.id_of": reads(feed=own_feed, tenant_id=as_filter),
     "feeds.revival": reads(feed=own_feed),
     "feeds.edit": changes(f"{_EDITED_FIELDS} check within", feed=own_feed, settings=allowed_settings, instead=_edit),
-    "feeds.poll": changes(feed=_rested_feed),
-    "feeds.refetch": changes(feed=_rested_feed, instead=_refetch),
+    "feeds.poll": changes(feed=_own_feed_to_poll),
+    "feeds.refetch": changes(feed=_own_feed_to_poll, instead=_refetch),
     "feeds.pause": changes(feed=own_feed),
     "feeds.resume": changes(feed=own_feed, instead=_resume),
     "feeds.remove": changes("purge within", feed=own_feed),

@@ -4,20 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from feedweir.client import paging
+from feedweir.client.frontier_rows import RETRY_BATCH
 from feedweir.client.results import Page
 from feedweir.client.wall.entries import is_own_payload
 from feedweir.client.wall.feeds import own_feed, own_feed_if_any
-from feedweir.client.wall.rules import Tenant, as_filter, changes, reads
+from feedweir.client.wall.rules import BoundTenant, as_filter, changes, reads
 from feedweir.frontier.model import FrontierPage, PageOrigin, PageStatus, RetryResult
 from feedweir.model.values import replace
 from feedweir.store import feeds, records
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.labels import ids_labelled
 
-_RETRY_BATCH = 200
 
-
-def _own_pages(tenant: Tenant, pages: Iterable[FrontierPage]) -> Iterator[FrontierPage]:
+def _own_pages(tenant: BoundTenant, pages: Iterable[FrontierPage]) -> Iterator[FrontierPage]:
     labelled = feeds.read_many(tenant.table, ids_labelled(tenant.table, "tenant", tenant.id))
     own = {feed.id: feed for feed in labelled if feed.profile.tenant_id == tenant.id}
     for page in pages:
@@ -25,7 +24,7 @@ def _own_pages(tenant: Tenant, pages: Iterable[FrontierPage]) -> Iterator[Fronti
             yield _own_part(tenant, page, wanting)
 
 
-def _own_part(tenant: Tenant, page: FrontierPage, wanting: list[StoredFeed]) -> FrontierPage:
+def _own_part(tenant: BoundTenant, page: FrontierPage, wanting: list[StoredFeed]) -> FrontierPage:
     first = wanting[0]
     if page.feed_ids[0] != first.id:  # The row tells how the first feed to want the page came by it.
         page = replace(
@@ -42,16 +41,16 @@ def _own_part(tenant: Tenant, page: FrontierPage, wanting: list[StoredFeed]) -> 
     return replace(page, feed_ids=feed_ids, missed_by=missed_by, fetch_id=fetch_id, duplicate_of=None)
 
 
-def _own_page_tuple(tenant: Tenant, pages: Iterable[FrontierPage]) -> tuple[FrontierPage, ...]:
+def _own_page_tuple(tenant: BoundTenant, pages: Iterable[FrontierPage]) -> tuple[FrontierPage, ...]:
     return tuple(_own_pages(tenant, pages))
 
 
-def _list(tenant: Tenant, **filters: Any) -> Iterator[FrontierPage]:
+def _list(tenant: BoundTenant, **filters: Any) -> Iterator[FrontierPage]:
     return _own_pages(tenant, tenant.operator.frontier.list(tenant_id=tenant.id, **filters))
 
 
-def _page(tenant: Tenant, *, limit: int, cursor: str | None, **filters: Any) -> Page[FrontierPage]:
-    """The operator's cursors can name another tenant's page, so the tenant's pages get their own."""
+def _page(tenant: BoundTenant, *, limit: int, cursor: str | None, **filters: Any) -> Page[FrontierPage]:
+    """Return one page of `_list`. It makes its own cursors, since the operator's can name another tenant's page."""
 
     def position(page: FrontierPage) -> str:
         return f"{list(PageStatus).index(page.status)}#{page.host}#{records.digest(repr((page.url, page.feed_ids)))}"
@@ -59,12 +58,12 @@ def _page(tenant: Tenant, *, limit: int, cursor: str | None, **filters: Any) -> 
     return paging.sorted_page(_list(tenant, **filters), position, limit, cursor)
 
 
-def _feeds_with_pages(tenant: Tenant, host: str | None, feed: str | None) -> list[str]:
+def _feeds_with_pages(tenant: BoundTenant, host: str | None, feed: str | None) -> list[str]:
     return [feed] if feed else sorted({each for page in _list(tenant, host=host) for each in page.feed_ids})
 
 
 def _retry_some(
-    tenant: Tenant,
+    tenant: BoundTenant,
     *,
     status: str | None,
     host: str | None,
@@ -76,13 +75,13 @@ def _retry_some(
     after, pages = paging.decode_cursor(cursor, "[0-9a-f-]{36}") or "", 0
     for feed_id in (each for each in _feeds_with_pages(tenant, host, feed) if each > after):
         pages += sum(1 for _ in tenant.operator.frontier.retry(status=status, host=host, feed=feed_id, ids=ids))
-        if pages >= _RETRY_BATCH:
+        if pages >= RETRY_BATCH:
             return RetryResult(pages, paging.encode_cursor(feed_id))
     return RetryResult(pages, None)
 
 
 def _dismiss(
-    tenant: Tenant, *addresses: str, host: str | None, feed: str | None, ids: Sequence[str] | None
+    tenant: BoundTenant, *addresses: str, host: str | None, feed: str | None, ids: Sequence[str] | None
 ) -> list[FrontierPage]:
     dismiss, feed_ids = tenant.operator.frontier.dismiss, _feeds_with_pages(tenant, host, feed)
     return [*dict.fromkeys(page for each in feed_ids for page in dismiss(*addresses, host=host, feed=each, ids=ids))]

@@ -18,7 +18,7 @@ _COMMAND_ADVICE = '; "feedweir '
 
 
 @dataclass(frozen=True)
-class Tenant:
+class BoundTenant:
     """The tenant that a client is bound to, and the operator's client, which does the work behind the wall."""
 
     id: str
@@ -35,12 +35,12 @@ class Tenant:
         return self.backend.base.table
 
 
-Scope = Callable[[Tenant, Any], Any]
+Scope = Callable[[BoundTenant, Any], Any]
 """A function that takes a tenant's value, and returns the one that may cross the wall or raises."""
 
 
 @contextmanager
-def _without_commands() -> Iterator[None]:
+def _without_command_advice() -> Iterator[None]:
     """Cut from an error the advice to run a command, which only the operator can."""
     try:
         yield
@@ -53,14 +53,16 @@ def _without_commands() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Rule:
+    """How a tenant may call one method. `reads` and `changes` make these."""
+
     is_change: bool
     free: frozenset[str]  # These arguments cannot reach another tenant, and are passed on as they are.
     scoped: Mapping[str, Scope]  # These go through their function, even when the caller left them out.
     instead: Callable[..., Any] | None  # It is called with the tenant and the arguments, in place of the method.
     shown: Scope | None  # The result goes through it.
 
-    @_without_commands()
-    def call(self, tenant: Tenant, method: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    @_without_command_advice()
+    def call(self, tenant: BoundTenant, method: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         if self.is_change and tenant.read_only:
             raise Forbidden("this access is read-only, so it can change nothing")
         signature = inspect.signature(method)
@@ -93,12 +95,12 @@ def changes(
     return Rule(True, frozenset(free.split()), scoped, instead, shown)
 
 
-def as_owner(tenant: Tenant, _: object) -> str:
+def as_owner(tenant: BoundTenant, _: object) -> str:
     """Scope the `tenant_id` of something new. What a tenant creates is its own, whatever it says."""
     return tenant.id
 
 
-def as_filter(tenant: Tenant, tenant_id: str | None) -> str:
+def as_filter(tenant: BoundTenant, tenant_id: str | None) -> str:
     """Scope a `tenant_id` that selects. The refusal is the same whether or not the other tenant exists."""
     if tenant_id and identifiers.checked_tenant(tenant_id) != tenant.id:
         raise Forbidden(f"tenant_id: this access is for {tenant.id!r} alone")
