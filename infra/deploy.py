@@ -25,7 +25,7 @@ SHARED_OPTIONS = {
     "--toolkit-stack-name": (),
 }
 # CDK ignores these when it is given a profile, but botocore would put them before the profile.
-RIVALS_OF_A_PROFILE = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_DEFAULT_PROFILE")
+OVERRIDE_A_PROFILE = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_DEFAULT_PROFILE")
 
 Options = Mapping[str, Sequence[str]]
 
@@ -51,7 +51,7 @@ def read_options(arguments: Sequence[str]) -> Options:
 
 
 def deploy(cdk: str, arguments: Sequence[str], options: Options) -> dict[str, dict[str, str]]:
-    """Return the deployed stacks' outputs. Only they tell the name and the region, which have many sources."""
+    """Deploy, and return the stacks' outputs. Only they tell the name and the region, which have many sources."""
     with TemporaryDirectory() as scratch:
         chosen = read_setting(options, "--outputs-file", "outputsFile")
         file = Path(chosen or Path(scratch, "outputs.json"))
@@ -63,7 +63,7 @@ def deploy(cdk: str, arguments: Sequence[str], options: Options) -> dict[str, di
 def doctors_environment(options: Options, region: str) -> dict[str, str]:
     environment = {**os.environ, "AWS_REGION": region, "AWS_DEFAULT_REGION": region}
     if profile := read_setting(options, "--profile", "profile"):
-        environment = {name: value for name, value in environment.items() if name not in RIVALS_OF_A_PROFILE}
+        environment = {name: value for name, value in environment.items() if name not in OVERRIDE_A_PROFILE}
         environment["AWS_PROFILE"] = profile
     if options["--ca-bundle-path"]:
         environment["AWS_CA_BUNDLE"] = options["--ca-bundle-path"][-1]
@@ -73,7 +73,7 @@ def doctors_environment(options: Options, region: str) -> dict[str, str]:
 
 
 def read_setting(options: Options, option: str, key: str) -> str | None:
-    """Look where the CDK CLI does: on the command line, in the environment, in cdk.json and in ~/.cdk.json."""
+    """Find an option where the CDK CLI does: on the command line, in the environment, in cdk.json and ~/.cdk.json."""
     if options[option]:
         return options[option][-1]
     if value := os.environ.get("CDK_" + option.removeprefix("--").replace("-", "_").upper()):

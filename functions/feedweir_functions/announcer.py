@@ -21,7 +21,7 @@ _CHUNK_RECORDS = 100  # These are announced together, so a failure repeats no mo
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    ctx = stack().base  # This function's role may read only the log and the feeds, not the settings.
+    ctx = stack().base  # This function's role may not read the stored settings.
     records = list(DynamoDBStreamEvent(event).records)
     done = 0
     _announce_probes(ctx, records)
@@ -44,7 +44,7 @@ def _announce_probes(ctx: Context, records: Sequence[DynamoDBRecord]) -> None:
     for record in records:
         image = record["dynamodb"].get("NewImage") or {}
         if "announce" in image and image.get("sk") == {"S": MARKED_ENTRY}:
-            from feedweir.doctor.announcing import announce
+            from feedweir.doctor.announcing import announce  # A stack that nobody examines never loads it.
 
             try:
                 announce(ctx, record_of(image))

@@ -44,14 +44,17 @@ class _Batch:
         return [self._records[position] for positions in failed for position in positions]
 
     def _threads_for(self, host: str) -> int:
+        """Return how many threads a host's polls may take. Those of a full batch do not queue behind one another."""
         if self._is_full:
             return len(self._records)
         return budgets.budget_of(host, self._ctx.rules, self._ctx.settings).concurrency
 
     def _run_in_order(self, positions: Sequence[int]) -> list[int]:
+        """Run the messages at these positions, and return the positions of those that failed."""
         return [position for position in positions if not self._handle(self._records[position], self._hosts[position])]
 
     def _handle(self, record: SQSRecord, host: str | None) -> bool:
+        """Run one message, and return whether it is done with."""
         try:
             if self._spare_seconds() < 0:  # One timeout would fail the whole batch.
                 return runner.hand_back(self._ctx, record.body, redelivered=_receives(record) > 1)

@@ -22,9 +22,11 @@ _SWITCHES = {"on": True, "true": True, "off": False, "false": False}
 _EMULATED_ACCOUNT = "000000000000"  # No real account has this number.
 _WORKERS = {f"max_{lane}_workers": lane for lane in Lane}
 _KEYS = (
-    *("stack", "feeds", "schedule", "keep_data", "public_routes", "api_keys", "api_rate", "alarm_email", "monitoring"),
-    *("dispatchers", *_WORKERS),
+    *("stack", "feeds", "schedule", "keep_data", "dispatchers", "alarm_email", "monitoring"),
+    *("api", "public_routes", "api_keys", "api_rate"),
+    *_WORKERS,
     *SPECS,
+    *EXISTING_KEYS,
 )
 
 
@@ -51,12 +53,12 @@ def from_context(app: App, target: Target = LAMBDA) -> Feedweir:
         keep_data=_read_switch(context, "keep_data"),
         public_routes=_read_switch(context, "public_routes", "off"),
         api_keys=_read_switch(context, "api_keys", "off"),
-        api_rate=_read_count({"api_rate": 50, **context}, "api_rate"),
+        api_rate=_read_count(context, "api_rate", 50),
         alarm_email=str(context.get("alarm_email") or "") or None,
         monitoring=str(context.get("monitoring", "full")).lower(),
         emulated=os.environ.get("CDK_DEFAULT_ACCOUNT") == _EMULATED_ACCOUNT,
         max_workers={lane: _read_count(context, key) for key, lane in _WORKERS.items() if key in context},
-        dispatchers=_read_count({"dispatchers": 1, **context}, "dispatchers"),
+        dispatchers=_read_count(context, "dispatchers", 1),
         tracing=str(context.get("tracing", "off")),
         otel={key: value for key, value in context.items() if key.startswith(OTEL_PREFIX)},
         target=target,
@@ -65,14 +67,15 @@ def from_context(app: App, target: Target = LAMBDA) -> Feedweir:
 
 def _refuse_misspellings(context: Mapping[str, object]) -> None:
     """Refuse keys that are close to ours. Others are allowed, since CDK and other apps share the context."""
-    ours = (*_KEYS, *EXISTING_KEYS, "api")
     for key in context:
-        if key not in ours and (meant := get_close_matches(key.lower(), ours, n=1, cutoff=0.8)):
+        meant = get_close_matches(key.lower(), _KEYS, n=1, cutoff=0.8)
+        if meant and key not in _KEYS:
             raise InvalidInput(f"no such option; did you mean {meant[0]}?", key)
 
 
 def _read_stack_name(context: Mapping[str, object]) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9-]{0,127}", name := str(context.get("stack", "feedweir"))):
+    name = str(context.get("stack", "feedweir"))
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9-]{0,127}", name):
         raise InvalidInput(f"cannot use {name!r}: expected a letter, then letters, digits and hyphens", "stack")
     return name
 
@@ -84,7 +87,7 @@ def _read_feeds(given: FeedList | None) -> FeedList | None:
     if given == "[]":
         return []
     if isinstance(given, str) and "://" in given:
-        return [address for part in given.split(",") if (address := part.strip())]
+        return [part.strip() for part in given.split(",") if part.strip()]
     return given
 
 
@@ -95,8 +98,9 @@ def _read_switch(context: Mapping[str, object], key: str, default: str = "on") -
     return _SWITCHES[text.lower()]
 
 
-def _read_count(context: Mapping[str, object], key: str) -> int:
-    if not (text := str(context[key])).isdecimal():
+def _read_count(context: Mapping[str, object], key: str, default: int | None = None) -> int:
+    text = str(context.get(key, default))
+    if not text.isdecimal():
         raise InvalidInput(f"cannot use {text!r}: expected a whole number", key)
     return int(text)
 

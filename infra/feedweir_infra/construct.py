@@ -39,7 +39,7 @@ from feedweir_infra.metrics_and_queries import Monitored, SavedQueries
 from feedweir_infra.network import make_network
 from feedweir_infra.storage import Storage
 from feedweir_infra.subscription import Consumer, Subscription
-from feedweir_infra.user_policies import with_room
+from feedweir_infra.user_policies import grantee_with_room
 from feedweir_infra.workers import LANE_SIZES, Announcer, Dispatcher, Worker
 
 
@@ -104,8 +104,7 @@ class Feedweir(Construct):
         option_checks.check_email(alarm_email)
         level = read_monitoring(monitoring, alarm_email)
         super().__init__(scope, id)
-        stack, path = Stack.of(self), path_in_stack(self)
-        self.name = "-".join([stack.stack_name, *path])
+        self.name = "-".join([Stack.of(self).stack_name, *path_in_stack(self)])
         self._key, self._shares_bus = encryption_key, bus is not None
         self._secrets_prefix = secrets_prefix or f"/feedweir/{self.name}"
 
@@ -113,15 +112,16 @@ class Feedweir(Construct):
         removal_policy = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE if keep_data else RemovalPolicy.DESTROY
         network = make_network(self, vpc, vpc_subnets, security_groups)
         functions = FunctionFactory(target, log_retention, removal_policy, network)
+        self._functions, self._settings = functions, setting_texts
         self.storage = Storage(
             self, "Storage", removal_policy=removal_policy, key=encryption_key, table=table, bucket=bucket
         )
         self.bus: events.IEventBus = bus or events.EventBus(self, "Bus", event_bus_name=f"{self.name}-events")
-        poll_workers = caps.get(Lane.POLL) or LANE_SIZES[Lane.POLL].concurrency
-        assignments = [Assignment(number, dispatchers, poll_workers) for number in range(dispatchers)]
+        concurrency = {lane: caps.get(lane, LANE_SIZES[lane].concurrency) for lane in Lane}
+        assignments = [Assignment(number, dispatchers, concurrency[Lane.POLL]) for number in range(dispatchers)]
         self.dispatchers = [Dispatcher(self, functions, each, scheduled=schedule) for each in assignments]
         self.dispatcher = self.dispatchers[0]
-        self.workers = {lane: Worker(self, lane, functions, concurrency=caps.get(lane)) for lane in Lane}
+        self.workers = {lane: Worker(self, lane, functions, concurrency=concurrency[lane]) for lane in Lane}
         self.announcer = Announcer(self, "Announcer", functions, storage=self.storage)
         self.doctor = Doctor(self, "Doctor", name=self.name, bus=self.bus, schedule=self.dispatcher.schedule)
         self.api = (
@@ -132,72 +132,27 @@ class Feedweir(Construct):
         if self.api and public_routes and "public_url" not in setting_texts:
             setting_texts["public_url"] = environment[f"{PREFIX}PUBLIC_URL"] = self.api.url
 
-        resources = self._list_resources(lambda queue: queue.queue_url)
         self._grants = Grants(
-            self.storage, self.bus, self.workers, resources.secrets_prefix, encryption_key, self._shares_bus
+            self.storage, self.bus, self.workers, self._secrets_prefix, encryption_key, self._shares_bus
         )
-        for function in functions.made.values():
-            self._grants.to_log(function)
-            if vpc:
-                self._grants.to_join_vpc(function)
-        for dispatcher in self.dispatchers:
-            self._grants.to_dispatcher(dispatcher.function)
-        self._grants.to_announcer(self.announcer.function)
-        if self.api:
-            self._grants.to_administer(self.api.function)
-        for lane in Lane:
-            self._grants.to_worker(lane)
+        self._grant_to_functions(in_vpc=vpc is not None)
         if tracing_environment:
-            functions.add_tracing_layer(self)
-            for function in functions.made.values():
-                self._grants.to_read_tracing_headers(function)
+            self._add_tracing()
         if rows is not None:
             self._declare_feeds(rows, scheduled=schedule)
 
-        monitored = Monitored(self.name, self.storage.table, functions.made, self.workers)
         self.alarms: Alarms | None = None
         self.dashboard: Dashboard | None = None
         if level is not Monitoring.OFF:
-            self.alarms = Alarms(
-                self, "Alarms", monitored, monitoring=level, scheduled=schedule, email=alarm_email, emulated=emulated
-            )
-            if level is Monitoring.FULL:
-                self.dashboard = Dashboard(self, "Dashboard", monitored, list(self.alarms.by_name.values()))
-            if not emulated:
-                SavedQueries(self, "Queries", monitored)
+            self._add_monitoring(level, alarm_email, scheduled=schedule, emulated=emulated)
         if level is not Monitoring.FULL:
             environment[MONITORING_VARIABLE] = level.value
 
-        # The queues' URLs would not all fit in Lambda's environment, so all but one go by name.
-        poll_queue = self.workers[Lane.POLL].queue
-        shortened = self._list_resources(lambda queue: queue.queue_url if queue is poll_queue else queue.queue_name)
-        environment[ENVIRONMENT_VARIABLE] = stack.to_json_string(asdict(shortened))
-        for function in functions.made.values():
-            for name, value in environment.items():
-                function.add_environment(name, value)
+        self._add_environment(environment)
         if encryption_key:
             admit_services(self, encryption_key)
             encrypt_all(self, encryption_key)
-
-        outputs = {
-            "FeedweirResources": stack.to_json_string(asdict(resources)),
-            "FeedweirSettings": json.dumps(setting_texts),
-            "FeedweirDoctor": self.doctor.describe(
-                self.dispatchers, self.workers[Lane.POLL], self.announcer, scheduled=schedule, caps=caps
-            ),
-            **({"ApiUrl": self.api.url} if self.api else {}),
-            **({"TenantApiUrl": self.api.keys_url} if self.api and self.api.keys_url else {}),
-            "BusName": self.bus.event_bus_name,
-            "BusArn": self.bus.event_bus_arn,
-            **({"AlarmTopicArn": self.alarms.topic.topic_arn} if self.alarms else {}),
-            **({"DashboardUrl": self.dashboard.url} if self.dashboard else {}),
-            "Command": f"feedweir --stack {stack.stack_name}{'/' if path else ''}{'-'.join(path)} status",
-        }
-        made = {
-            key: CfnOutput(self, f"{key}Output", key="".join([*path, key]), value=value)
-            for key, value in outputs.items()
-        }
-        self._functions, self._settings, self._settings_output = functions, setting_texts, made["FeedweirSettings"]
+        self._settings_output = self._add_outputs(scheduled=schedule)["FeedweirSettings"]
 
     def subscribe(
         self,
@@ -238,7 +193,7 @@ class Feedweir(Construct):
     def grant_cli(self, user: iam.IGrantable) -> None:
         """Allow all that `feedweir --stack` does."""
         check_same_account(Stack.of(self), user, "grant_cli")
-        self._grants.to_cli(with_room(user, f"FeedweirCli{self.node.addr[-8:]}"), self.doctor)
+        self._grants.to_cli(grantee_with_room(user, f"FeedweirCli{self.node.addr[-8:]}"), self.doctor)
 
     def grant_read(self, user: iam.IGrantable) -> None:
         """Allow the REST API's GET routes."""
@@ -247,6 +202,65 @@ class Feedweir(Construct):
     def grant_admin(self, user: iam.IGrantable) -> None:
         """Allow all of the REST API."""
         self._grant_routes(user, "*", "grant_admin")
+
+    def _grant_to_functions(self, *, in_vpc: bool) -> None:
+        for function in self._functions.made.values():
+            self._grants.to_log(function)
+            if in_vpc:
+                self._grants.to_join_vpc(function)
+        for dispatcher in self.dispatchers:
+            self._grants.to_dispatcher(dispatcher.function)
+        self._grants.to_announcer(self.announcer.function)
+        if self.api:
+            self._grants.to_administer(self.api.function)
+        for lane in Lane:
+            self._grants.to_worker(lane)
+
+    def _add_tracing(self) -> None:
+        self._functions.add_tracing_layer(self)
+        for function in self._functions.made.values():
+            self._grants.to_read_tracing_headers(function)
+
+    def _add_monitoring(self, level: Monitoring, email: str | None, *, scheduled: bool, emulated: bool) -> None:
+        monitored = Monitored(self.name, self.storage.table, self._functions.made, self.workers)
+        self.alarms = Alarms(
+            self, "Alarms", monitored, monitoring=level, scheduled=scheduled, email=email, emulated=emulated
+        )
+        if level is Monitoring.FULL:
+            self.dashboard = Dashboard(self, "Dashboard", monitored, list(self.alarms.by_name.values()))
+        if not emulated:
+            SavedQueries(self, "Queries", monitored)
+
+    def _add_environment(self, variables: Mapping[str, str]) -> None:
+        """Give every function these variables, and the names of the resources."""
+        # The queues' URLs would not all fit in Lambda's environment, so all but one go by name.
+        poll_queue = self.workers[Lane.POLL].queue
+        resources = self._resources_as_json(lambda queue: queue.queue_url if queue is poll_queue else queue.queue_name)
+        for function in self._functions.made.values():
+            for name, value in {**variables, ENVIRONMENT_VARIABLE: resources}.items():
+                function.add_environment(name, value)
+
+    def _add_outputs(self, *, scheduled: bool) -> dict[str, CfnOutput]:
+        path = path_in_stack(self)
+        stack_name = Stack.of(self).stack_name
+        selector = f"{stack_name}/{'-'.join(path)}" if path else stack_name
+        values = {
+            "FeedweirResources": self._resources_as_json(lambda queue: queue.queue_url),
+            "FeedweirSettings": json.dumps(self._settings),
+            "FeedweirDoctor": self.doctor.describe(self.dispatchers, self.workers, self.announcer, scheduled=scheduled),
+            "ApiUrl": self.api.url if self.api else None,
+            "TenantApiUrl": self.api.keys_url if self.api else None,
+            "BusName": self.bus.event_bus_name,
+            "BusArn": self.bus.event_bus_arn,
+            "AlarmTopicArn": self.alarms.topic.topic_arn if self.alarms else None,
+            "DashboardUrl": self.dashboard.url if self.dashboard else None,
+            "Command": f"feedweir --stack {selector} status",
+        }
+        return {
+            key: CfnOutput(self, f"{key}Output", key="".join([*path, key]), value=value)
+            for key, value in values.items()
+            if value is not None
+        }
 
     def _set(self, name: str, text: str) -> None:
         """Give a setting as if it had been among `settings`, to the functions and to the CLI."""
@@ -270,10 +284,10 @@ class Feedweir(Construct):
                 "feedweir:feedsNeedSchedule", "With the schedule off, `feeds` waits until the dispatcher is invoked."
             )
 
-    def _list_resources(self, address_of: Callable[[sqs.Queue], str]) -> Resources:
+    def _resources_as_json(self, address_of: Callable[[sqs.Queue], str]) -> str:
         # A name alone means a bus of this account, and EventBridge silently drops what is put on a missing bus.
         bus_is_local = self.bus.env.account == Stack.of(self).account
-        return Resources(
+        resources = Resources(
             name=self.name,
             table=self.storage.table.table_name,
             bucket=self.storage.bucket.bucket_name,
@@ -283,3 +297,4 @@ class Feedweir(Construct):
             queues={lane: address_of(worker.queue) for lane, worker in self.workers.items()},
             dead_letters={lane: address_of(worker.dead_letters) for lane, worker in self.workers.items()},
         )
+        return Stack.of(self).to_json_string(asdict(resources))

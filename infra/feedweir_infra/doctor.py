@@ -1,4 +1,4 @@
-"""The subscriber with which `feedweir doctor` proves that the bus delivers, and the output that tells it the stack."""
+"""The subscriber with which `feedweir doctor` proves that the bus delivers, and the output that describes the stack."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -15,7 +15,7 @@ from feedweir.backends.aws.doctor import DoctorResources
 from feedweir.model.event_log import DOCTOR_SOURCE
 from feedweir.model.jobs import Lane
 from feedweir.ports import FORMAT
-from feedweir_infra.workers import LANE_SIZES, Announcer, Dispatcher, Worker
+from feedweir_infra.workers import Announcer, Dispatcher, Worker
 
 
 class Doctor(Construct):
@@ -59,14 +59,13 @@ class Doctor(Construct):
     def describe(
         self,
         dispatchers: Sequence[Dispatcher],
-        fetcher: Worker,
+        workers: Mapping[Lane, Worker],
         announcer: Announcer,
         *,
         scheduled: bool,
-        caps: Mapping[str, int],
     ) -> str:
         """Return the value of the stack's output for the doctor."""
-        workers = sum(caps.get(lane) or LANE_SIZES[lane].concurrency for lane in Lane)
+        most_workers = sum(worker.concurrency for worker in workers.values())
         resources = DoctorResources(
             version=__version__,
             format=FORMAT,
@@ -74,8 +73,8 @@ class Doctor(Construct):
             rule=self._rule_name,
             schedule=self.schedule.rule_name,
             scheduled=scheduled,
-            concurrency=workers + len(dispatchers) + 1,  # The announcer needs one too.
-            fetcher_logs=fetcher.function.log_group.log_group_name,
+            concurrency=most_workers + len(dispatchers) + 1,  # The announcer needs one too.
+            fetcher_logs=workers[Lane.POLL].function.log_group.log_group_name,
             announcer_logs=announcer.function.log_group.log_group_name,
             dispatcher_logs=dispatchers[0].function.log_group.log_group_name,
         )

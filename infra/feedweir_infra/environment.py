@@ -33,6 +33,7 @@ def make_environment(settings: Mapping[str, str], tracing_environment: Mapping[s
     if "@" in settings.get("proxy", ""):
         raise InvalidInput('its password would show in the template; use "feedweir config set proxy"', "proxy")
     variables = {PREFIX + name.upper(): text for name, text in settings.items()} | dict(tracing_environment)
-    if (size := len(json.dumps(variables))) > SETTINGS_BYTES:
+    size = len(json.dumps(variables))
+    if size > SETTINGS_BYTES:
         raise InvalidInput(f"they take {size} bytes, and Lambda has room for {SETTINGS_BYTES}", "settings")
     return variables

@@ -15,6 +15,7 @@ from constructs import Construct
 
 from feedweir.errors import InvalidInput
 from feedweir_infra.alarms import Alarms
+from feedweir_infra.existing import known_to_differ
 from feedweir_infra.undelivered import let_events_use_key, make_undelivered_queue
 
 Place = Stack | ResourceEnvironment
@@ -55,7 +56,7 @@ class Forwarding(Construct):
 def make_receiving_bus(subscription: Construct, forwarding: Forwarding) -> events.EventBus:
     bus = events.EventBus(subscription, "Bus", event_bus_name=forwarding.name)
     stack, sender = Stack.of(subscription), Stack.of(forwarding).account
-    if _differ(stack.account, sender):
+    if known_to_differ(stack.account, sender):
         # The role is named in a condition, because a principal must exist before a policy can name it.
         role = stack.format_arn(service="iam", region="", account=sender, resource=f"role/{forwarding.name}")
         statement = iam.PolicyStatement(
@@ -103,16 +104,12 @@ def must_forward(consumer: IResource, bus: events.IEventBus, home: Construct) ->
 
 
 def is_apart(one: Place, other: Place, *, if_unknown: bool = True) -> bool:
-    """Say whether two places differ in account or region. It is unknown if only one of them names it."""
+    """Say whether two places differ in account or region. Where only one of them names it, answer `if_unknown`."""
     return any(
-        _differ(ours, theirs) or (if_unknown and Token.is_unresolved(ours) != Token.is_unresolved(theirs))
+        known_to_differ(ours, theirs) or (if_unknown and Token.is_unresolved(ours) != Token.is_unresolved(theirs))
         for ours, theirs in _pairs(one, other)
     )
 
 
 def _pairs(one: Place, other: Place) -> list[tuple[str, str]]:
     return [(one.account, other.account), (one.region, other.region)]
-
-
-def _differ(one: str, other: str) -> bool:
-    return one != other and not Token.is_unresolved(one) and not Token.is_unresolved(other)

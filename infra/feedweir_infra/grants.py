@@ -10,6 +10,7 @@ from aws_cdk import aws_kms as kms
 from aws_cdk import aws_lambda as lambda_
 
 from feedweir.backends.aws.counters import HALF_HOURS, MINUTES
+from feedweir.backends.aws.log_pages import PAGES
 from feedweir.backends.aws.log_pointers import POINTERS
 from feedweir.backends.aws.resources import index_name
 from feedweir.doctor import RECEIPTS
@@ -102,7 +103,7 @@ class Grants:
     def to_announcer(self, function: lambda_.Function) -> None:
         table, failures = self.storage.table, self.storage.failures
         assert table.table_stream_arn
-        log_only = {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": ["log", RECEIPTS, POINTERS]}}
+        log_only = {"ForAllValues:StringEquals": {"dynamodb:LeadingKeys": [PAGES, RECEIPTS, POINTERS]}}
         own_account = {"StringEquals": {"s3:ResourceAccount": Stack.of(function).account}}
         _allow(function, "dynamodb", "DescribeStream GetRecords GetShardIterator ListStreams", [table.table_stream_arn])
         _allow(function, "dynamodb", "GetItem BatchGetItem PutItem Query", [table.table_arn], log_only)

@@ -26,7 +26,7 @@ class UserPolicies(Construct):
         return self._others.grant_principal
 
 
-def with_room(user: iam.IGrantable, id: str) -> iam.IGrantable:
+def grantee_with_room(user: iam.IGrantable, id: str) -> iam.IGrantable:
     """Return where to put a long list of grants. A role has room, and CDK moves what overflows it."""
     if not (hasattr(user, "user_arn") or hasattr(user, "group_arn")):
         return user

@@ -47,10 +47,17 @@ _HAS_EVENTS = {"dynamodb": {"NewImage": {"announce": {"S": ["yes"]}}}}
 class Worker(Construct):
     """One lane's queue, dead-letter queue and function."""
 
-    def __init__(self, scope: Construct, lane: Lane, functions: FunctionFactory, *, concurrency: int | None) -> None:
+    def __init__(self, scope: Construct, lane: Lane, functions: FunctionFactory, *, concurrency: int) -> None:
         super().__init__(scope, lane.title())
         size = LANE_SIZES[lane]
-        self.dead_letters = dead_letter_queue(self, "DeadLetters")
+        self.concurrency = concurrency
+        self.dead_letters = sqs.Queue(
+            self,
+            "DeadLetters",
+            encryption=sqs.QueueEncryption.SQS_MANAGED,
+            enforce_ssl=True,
+            retention_period=Duration.days(14),
+        )
         self.queue = sqs.Queue(
             self,
             "Queue",
@@ -76,7 +83,7 @@ class Worker(Construct):
             max_batching_window=Duration.seconds(size.window) if size.window else None,
             report_batch_item_failures=True,
             # Reserving concurrency instead would roll the stack back in a new account.
-            max_concurrency=concurrency or size.concurrency,
+            max_concurrency=concurrency,
         )
 
 
@@ -129,9 +136,3 @@ class Announcer(Construct):
                 on_failure=EventSource.OnFailureProperty(destination=storage.failures.bucket_arn)
             ),
         )
-
-
-def dead_letter_queue(scope: Construct, id: str) -> sqs.Queue:
-    return sqs.Queue(
-        scope, id, encryption=sqs.QueueEncryption.SQS_MANAGED, enforce_ssl=True, retention_period=Duration.days(14)
-    )

@@ -12,7 +12,8 @@ from feedweir.backends.aws.queue import SqsQueue
 from feedweir.backends.aws.secrets import SsmSecrets
 from feedweir.backends.aws.table import DynamoTable, previous_record
 from feedweir.backends.embedded.blobs import FileBlobs
-from feedweir.backends.embedded.log import CallbackBus, SqliteLog
+from feedweir.backends.embedded.bus import CallbackBus
+from feedweir.backends.embedded.log import SqliteLog
 from feedweir.backends.embedded.metrics import SqliteMetrics
 from feedweir.backends.embedded.queue import SqliteQueue
 from feedweir.backends.embedded.secrets import FileSecrets
@@ -58,7 +59,7 @@ class Embedded:
         return [delivery.body for delivery in deliveries]
 
     def flush_metrics(self):
-        """Gives the time of the flush."""
+        """Flush the metrics, and return the time at which that happened."""
         self.metrics.flush()
         return self._clock.now()
 
@@ -105,5 +106,5 @@ class Aws:
         return self._clock.now()
 
     def let_pass(self, seconds):
-        """For metrics only."""
+        """Move the clock on. Only the metrics read it."""
         self._clock.epoch += seconds

@@ -8,11 +8,6 @@ from feedweir.model.time import from_epoch
 from feedweir.ports import Clock
 
 
-@pytest.fixture
-def log(backend):
-    return backend.log
-
-
 def events(numbers, **extra):
     return [Event("NewEntry", {"n": n, **extra}) for n in numbers]
 

@@ -4,19 +4,9 @@ import pytest
 
 from feedweir.errors import InvalidInput
 from feedweir.model.time import from_epoch
-from feedweir.ports import Clock
-from tests.contract.test_log_by_tenant import events, own
+from tests.contract.tenant_events import own
 
-APPENDS = ["-", "ab", "b", "aba", "-", "ba"]  # A letter is a tenant, and a dash is none.
-
-
-@pytest.fixture
-def log(backend, monkeypatch):
-    for second, owners in enumerate(APPENDS, 100):
-        with monkeypatch.context() as patch:
-            patch.setattr(Clock, "time", lambda _, second=second: second)
-            backend.log.append(events(owners))
-    return backend.log
+APPENDS = ["-", "ab", "b", "aba", "-", "ba"]  # What the `log` fixture starts with.
 
 
 @pytest.fixture

@@ -5,19 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from feedweir.errors import CursorExpired, InvalidInput
-from feedweir.model.event_log import Event
 from feedweir.model.time import from_epoch
-from feedweir.ports import Clock
+from tests.contract.tenant_events import events, own
 
-APPENDS = ["ab", "b", "-", "aba", "b", "b", "a", "b", "ba"]  # A letter is a tenant, and a dash is none.
-
-
-def events(owners):
-    return [Event("NewEntry", {"tenant_id": None if owner == "-" else owner}) for owner in owners]
-
-
-def own(found, tenant_id):
-    return [event for event in found if event.detail["tenant_id"] == tenant_id]
+APPENDS = ["ab", "b", "-", "aba", "b", "b", "a", "b", "ba"]  # What the `log` fixture starts with.
 
 
 def outcome(read):
@@ -25,15 +16,6 @@ def outcome(read):
         return read()
     except CursorExpired as error:
         return error.resume_after
-
-
-@pytest.fixture
-def log(backend, monkeypatch):
-    for second, owners in enumerate(APPENDS, 100):
-        with monkeypatch.context() as patch:
-            patch.setattr(Clock, "time", lambda _, second=second: second)
-            backend.log.append(events(owners))
-    return backend.log
 
 
 def test_an_empty_log_has_nothing_for_a_tenant(backend):

@@ -27,7 +27,8 @@ def main():
     outputs["OperatorRole"] = operator.role_arn
 
     for name, grant in {"Reader": feedweir.grant_read, "Admin": feedweir.grant_admin}.items():
-        grant(role := iam.Role(stack, name, assumed_by=iam.AccountRootPrincipal()))
+        role = iam.Role(stack, name, assumed_by=iam.AccountRootPrincipal())
+        grant(role)
         outputs[f"{name}Role"] = role.role_arn
 
     parts = {"dispatcher": feedweir.dispatcher, "announcer": feedweir.announcer, "api": feedweir.api}
@@ -40,7 +41,7 @@ def main():
 
 
 def _spell_out_batch_actions(stack):
-    """On AWS, sqs:SendMessage covers SendMessageBatch, and so on. ministack takes those for actions of their own."""
+    """Add sqs:SendMessageBatch and the like, which ministack wants granted. On AWS the plain actions cover them."""
     batched = {"sqs:SendMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility"}
     for policy in (each for each in stack.node.find_all() if isinstance(each, iam.CfnPolicy)):
         document = stack.resolve(policy.policy_document)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.deploy.emulator import Emulator
+from tests.deploy.emulator import POLL_THREADS, Emulator
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
@@ -22,5 +22,5 @@ def emulator(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def stack(emulator):
-    """Its schedule is off: `stack.tick()` runs the dispatcher. Tests share it, so each should mind its own feeds."""
-    return emulator.deploy("manual", schedule="off", public_routes="on")
+    """The stack that tests share, so each should mind its own feeds. Its schedule is off: `tick()` dispatches."""
+    return emulator.deploy("manual", schedule="off", public_routes="on", concurrency=POLL_THREADS)

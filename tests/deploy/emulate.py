@@ -54,7 +54,8 @@ def _serve(port, context):
     try:
         with Emulator(FOLDER, port) as emulator:
             stack = emulator.deploy(context.get("stack", "feedweir"), **context)
-            script.write_text(exports := exports_for(stack))
+            exports = exports_for(stack)
+            script.write_text(exports)
             print(exports, READY, sep="", flush=True)
             emulator.wait()
             sys.exit(f"The emulator ended: see {emulator.log}")

@@ -19,10 +19,17 @@ from tests.deploy.waiting import eventually
 
 LOOPBACK_SETTINGS = {"allow_networks": "127.0.0.0/8", "host_rps": 1000, "rsshub_url": "off"}
 DOCKER_HOST_NAME = "host.docker.internal"  # What a container of Docker Desktop calls this machine.
+POLL_THREADS = 3
+"""The `concurrency` of a stack that gets many polls at once.
+
+Each thread of a function opens its own TLS connection, and the emulator answers them all on one thread. With the
+default of 17 in each of several functions, a busy machine lets some handshakes time out. Those jobs then wait out their
+queue's visibility timeout, which is longer than a test waits.
+"""
 
 
 class Emulator:
-    """Keeps its files, `ministack.log` among them, in `folder`. Its account lasts until the `with` ends."""
+    """A ministack process, whose account lasts until the `with` ends. Its files and its log are in `folder`."""
 
     def __init__(self, folder, port=0):
         self.folder = folder
@@ -56,7 +63,7 @@ class Emulator:
         self._process.wait()
 
     def deploy(self, name, *, validate=True, checkout=ROOT, python=sys.executable, **context):
-        """`context` is what the root app takes from `-c`. Without `validate`, CDK does not check the template.
+        """Deploy a stack. `context` is what `-c` takes, and without `validate` CDK does not check the template.
 
         To deploy another version of feedweir, give its `checkout` and the `python` that has it installed.
         """
@@ -87,7 +94,7 @@ class Emulator:
         return run(installed(CDK), *arguments, "--no-notices", "--no-version-reporting", env=env, **options)
 
     def client(self, service, variables=None):
-        """As the account's root, or with the credentials in `variables`."""
+        """Make an SDK client that acts as the account's root, or with the credentials in `variables`."""
         variables = variables or self.variables
         return boto3.client(
             service,
@@ -131,6 +138,8 @@ class Emulator:
         command = [
             *(installed(EMULATOR_PYTHON), "-m", "hypercorn", "ministack.app:app", "--workers", "0"),
             *("--bind", f"127.0.0.1:{self.port}", "--certfile", certificate, "--keyfile", key),
+            # By default it closes a connection after 5 idle seconds, which breaks any call that is sent just then.
+            *("--keep-alive", "3600"),
         ]
         with self.log.open("w") as log:
             self._process = subprocess.Popen(
@@ -138,12 +147,13 @@ class Emulator:
             )
 
     def _make_certificates(self):
-        """IAM is enforced only over TLS."""
+        """Write a certificate and its authority's. The emulator enforces IAM only over TLS."""
         authority = trustme.CA()
         authority.cert_pem.write_to_path(self.variables["AWS_CA_BUNDLE"])
         issued = authority.issue_cert("127.0.0.1", "localhost", DOCKER_HOST_NAME)
-        issued.cert_chain_pems[0].write_to_path(certificate := self.folder / "cert.pem")
-        issued.private_key_pem.write_to_path(key := self.folder / "key.pem")
+        certificate, key = self.folder / "cert.pem", self.folder / "key.pem"
+        issued.cert_chain_pems[0].write_to_path(certificate)
+        issued.private_key_pem.write_to_path(key)
         return certificate, key
 
     def _is_listening(self):

@@ -13,7 +13,7 @@ API = "/2018-06-01/runtime"
 
 
 def invoke(handler, code, environment, event):
-    """The handler's answer. It can import only what is in `code`, the runtime client and the standard library."""
+    """Return the handler's answer. It can import only from `code`, the runtime client and the standard library."""
     headers = {
         "Content-Type": "application/json",
         "Lambda-Runtime-Aws-Request-Id": "sample",

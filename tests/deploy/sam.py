@@ -39,13 +39,13 @@ def write_files(stack, folder):
 
 
 def _drop_batch_actions(document):
-    """The emulated stack spells these out for the emulator's sake, and IAM has no such actions."""
+    """Take out the batch actions that were added for the emulator's sake. IAM has no such actions."""
     for statement in document["Statement"]:
         statement["Action"] = [name for name in statement["Action"] if not re.fullmatch(r"sqs:\w+Batch", name)]
 
 
 def _unpack(stack, asset, folder):
-    """SAM's container sees only the code's folder, so the emulator's certificate goes there."""
+    """Unzip a bundle, and add the emulator's certificate, since SAM's container sees only the code's folder."""
     code = folder / asset.removesuffix(".zip")
     if not code.exists():
         with ZipFile(stack.template.parent / asset) as bundle:

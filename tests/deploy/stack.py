@@ -18,7 +18,7 @@ _COUNTS = ["ApproximateNumberOfMessages" + state for state in ("", "Delayed", "N
 
 
 class Stack:
-    """Functions go by "dispatcher", "announcer" or their lane; consumers by their names in app.py."""
+    """A deployed stack. Functions go by "dispatcher", "announcer" or their lane; consumers by their names in app.py."""
 
     def __init__(self, emulator, name, outputs):
         self.emulator = emulator
@@ -35,13 +35,13 @@ class Stack:
         return self.emulator.variables_as(self.outputs["OperatorRole"])
 
     def cli(self, *arguments, exits=(0,)):
-        """The objects that the command prints with --json."""
+        """Run a command as the operator, and return the objects that it prints with --json."""
         done = run_forked(["--stack", self.name, *arguments, "--json"], isolated(**self.operator))
         assert done.returncode in exits, f"{arguments} ended with {done.returncode}:\n{done.stdout}\n{done.stderr}"
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     def request(self, method, path, body=None, *, role="Admin", headers=None, api="ApiUrl"):
-        """To the HTTP API at that output, signed as that role unless it is None."""
+        """Send a request to the HTTP API at the output `api`, signed as `role` unless that is None."""
         host = urlsplit(self.outputs[api]).netloc
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         headers = {"Host": host, "Content-Type": "application/json"} | (headers or {})
@@ -64,6 +64,15 @@ class Stack:
     def tick(self):
         """Run the dispatcher, as the schedule would."""
         self.invoke("dispatcher", json.loads((ROOT / "events/dispatcher.json").read_bytes()))
+
+    def tick_until(self, look, what, patience=60):
+        """Keep running the dispatcher until `look` gives something true, and return that."""
+
+        def tick_and_look():
+            self.tick()
+            return look()
+
+        return eventually(tick_and_look, f"{what}; see {self.emulator.log}", patience)
 
     def invoke(self, function, event):
         reply = self._lambda.invoke(FunctionName=self.outputs[f"{function.title()}Function"], Payload=json.dumps(event))
@@ -88,13 +97,18 @@ class Stack:
         return self._received[consumer]
 
     def titles_until(self, title, feed, consumer="Everything", patience=60):
-        """Wait for that entry to reach the consumer. Gives the titles of all that have, sorted."""
+        """Wait for that entry to reach the consumer, and return the titles of all that have, sorted."""
+        what = f"{title!r} to reach {consumer}; see {self.emulator.log}"
+        eventually(lambda: title in self._titles(feed, consumer), what, patience)
+        return self._titles(feed, consumer)
 
-        def titles():
-            return sorted(event["detail"]["title"] for event in self.received(feed, consumer))
+    def tick_for_titles(self, feed, count):
+        """Like `titles_until`, but for a number of entries, which may need jobs that only the dispatcher sends."""
+        self.tick_until(lambda: len(self.received(feed)) >= count, f"{count} entries", 180)
+        return self._titles(feed, "Everything")
 
-        eventually(lambda: title in titles(), f"{title!r} to reach {consumer}; see {self.emulator.log}", patience)
-        return titles()
+    def _titles(self, feed, consumer):
+        return sorted(event["detail"]["title"] for event in self.received(feed, consumer))
 
     def settle(self):
         """Wait until the workers have finished all that is queued."""
@@ -102,12 +116,11 @@ class Stack:
         eventually(lambda: not any(map(self.depth, queues)), f"the queues to empty; see {self.emulator.log}")
 
     def dead_letters(self):
-        """Counts, for the lanes and the consumers that have any."""
+        """Count the dead letters of each lane and consumer that has any."""
         of_consumers = {key: url for key, url in self.outputs.items() if key.endswith("DeadLetters")}
         queues = self.resources["dead_letters"] | of_consumers
         return {name: count for name, url in queues.items() if (count := self.depth(url))}
 
     def depth(self, url):
-        return sum(
-            map(int, self._sqs.get_queue_attributes(QueueUrl=url, AttributeNames=_COUNTS)["Attributes"].values())
-        )
+        counts = self._sqs.get_queue_attributes(QueueUrl=url, AttributeNames=_COUNTS)["Attributes"]
+        return sum(map(int, counts.values()))

@@ -3,8 +3,8 @@
 from urllib.parse import urlsplit
 
 from tests.deploy.tools import isolated
+from tests.deploy.waiting import eventually
 from tests.support.api import serving
-from tests.support.command import eventually
 from tests.support.feeds import rss
 
 
@@ -47,7 +47,7 @@ def test_a_tenants_key_reaches_its_own_feeds_until_it_is_revoked(stack, site):
 
     stack.cli("remove", added.json()["id"], other["id"], "--yes")
     assert stack.request("DELETE", f"/keys/{key['id']}").status == 200
-    eventually(lambda: as_tenant("GET", "/feeds").status == 401)
+    eventually(lambda: as_tenant("GET", "/feeds").status == 401, "the key to be refused")
 
 
 def test_serve_answers_the_console_from_a_stack_with_the_users_credentials(stack, site, weir):

@@ -3,7 +3,6 @@
 import json
 
 from tests.deploy.tools import isolated
-from tests.deploy.waiting import eventually
 from tests.support.feeds import rss
 from tests.support.forking import run_forked
 
@@ -37,7 +36,7 @@ def test_a_copied_store_lists_the_same_and_its_next_poll_announces_only_what_is_
         assert without_storage(stack.cli("entries", "--feed", feed_id)) == without_storage(listed)
 
     site.visits.clear()
-    eventually(lambda: stack.tick() or len({visit.path for visit in site.visits}) == 2, "the copied feeds' polls")
+    stack.tick_until(lambda: len({visit.path for visit in site.visits}) == 2, "the copied feeds' polls")
     for feed in feeds:  # The stream keeps its order, so an event from the copy would have come first.
         assert stack.titles_until("Post 5", feed) == ["Post 5"]
     assert site.visits_to("/members")[0].headers["authorization"] == "Basic YW5uOnNlc2FtZQ=="

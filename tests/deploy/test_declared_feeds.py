@@ -2,7 +2,6 @@
 
 import json
 
-from tests.deploy.waiting import eventually
 from tests.support.feeds import rss
 
 
@@ -15,14 +14,13 @@ def test_a_deployed_list_is_polled_and_a_redeploy_changes_it(emulator, site, tmp
         stack = emulator.deploy("declared", validate=False, schedule="off", feeds=file)
 
         def applied():
-            stack.tick()
             return {feed["url"]: (feed["tags"], feed["paused_by"]) for feed in stack.cli("feeds")} == wanted
 
-        eventually(applied, f"the list to be applied; see {emulator.log}")
+        stack.tick_until(applied, "the list to be applied")
         return stack
 
     stack = deployed([{"url": kept, "tags": ["old"]}, dropped], {kept: (["old"], None), dropped: ([], None)})
-    eventually(lambda: stack.tick() or site.visits_to("/kept"), "the first poll")
+    stack.tick_until(lambda: site.visits_to("/kept"), "the first poll")
     (feed,) = [feed for feed in stack.cli("feeds") if feed["url"] == kept]
     assert stack.titles_until("Post 1", feed) == ["Post 1"]
 

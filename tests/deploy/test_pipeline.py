@@ -20,7 +20,7 @@ def test_each_entry_arrives_once_and_a_second_round_adds_nothing(stack, site):
     feeds = [stack.cli("add", site.serve(path, rss(1, 2)), "--no-check")[0] for path in paths]
     assert site.visits == []
 
-    eventually(lambda: stack.tick() or all(map(site.visits_to, paths)), "the dispatcher to send the feeds")
+    stack.tick_until(lambda: all(map(site.visits_to, paths)), "the dispatcher to send the feeds")
     for feed in feeds:
         stack.titles_until("Post 2", feed)
     stack.settle()
@@ -97,7 +97,7 @@ def test_the_chores_lane_purges_a_removed_feed(stack, site):
 
     assert payloads()
     stack.cli("remove", feed["id"], "--purge", "--yes")
-    eventually(lambda: stack.tick() or not payloads(), "the purge")
+    stack.tick_until(lambda: not payloads(), "the purge")
 
 
 def test_a_deployed_poller_reads_a_feeds_credentials(stack, site):
@@ -109,7 +109,7 @@ def test_a_deployed_poller_reads_a_feeds_credentials(stack, site):
 def test_a_deployed_worker_delivers_a_webhook_and_the_cli_replays_to_the_bus(stack, site):
     (feed,) = stack.cli("add", site.serve("/feed", rss(1)), "--no-check")
     (webhook,) = stack.cli("webhook", "add", site.serve("/hook", ""), "--feed", feed["id"], "--initial")
-    eventually(lambda: stack.tick() or site.visits_to("/hook"), "the webhook")
+    stack.tick_until(lambda: site.visits_to("/hook"), "the webhook")
     stack.cli("webhook", "remove", webhook["id"], "--yes")
     stack.titles_until("Post 1", feed)
     assert site.visits_to("/hook")[0].headers["webhook-id"] == stack.received(feed)[0]["detail"]["event_id"]

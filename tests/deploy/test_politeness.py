@@ -4,8 +4,8 @@ import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.deploy.emulator import POLL_THREADS
 from tests.deploy.tools import isolated, run
-from tests.deploy.waiting import eventually
 from tests.support.windows import CrowdedHost
 
 SUBSCRIBE = """
@@ -17,7 +17,9 @@ with feedweir.open(stack=sys.argv[1]) as client:
 
 def test_eight_workers_keep_to_one_hosts_budget(emulator, site):
     host, rps, cap = CrowdedHost(site, 100), 5, 3
-    stack = emulator.deploy("polite", validate=False, schedule="off", host_rps=rps, host_concurrency=cap)
+    assert cap <= POLL_THREADS  # One worker alone can fill the host, so eight ask for far more than it allows.
+    settings = {"host_rps": rps, "host_concurrency": cap, "concurrency": POLL_THREADS}
+    stack = emulator.deploy("polite", validate=False, schedule="off", **settings)
     ids = run(sys.executable, "-c", SUBSCRIBE, stack.name, *host.urls, env=isolated(**stack.operator)).split()
 
     def work(feed_ids):
@@ -27,10 +29,12 @@ def test_eight_workers_keep_to_one_hosts_budget(emulator, site):
         ]
         return stack.invoke("poll", {"Records": records})["batchItemFailures"]
 
-    # The worst case first: every feed at once, unpaced. The dispatcher then brings back those that were put off.
     with ThreadPoolExecutor(8) as pool:
+        # Empty batches start the workers, whose imports would otherwise starve the emulator and spread the polls out.
+        assert list(pool.map(work, [[]] * 8)) == [[]] * 8
+        # The worst case first: every feed is due, unpaced. The dispatcher then brings back those that were put off.
         assert list(pool.map(work, (ids[number::8] for number in range(8)))) == [[]] * 8
-    eventually(lambda: stack.tick() or host.all_polled(), "every feed to be polled", 240)
+    stack.tick_until(host.all_polled, "every feed to be polled", 240)
 
     print(f"busiest ten seconds: {host.busiest(10)} requests; at once: {host.most_at_once}")
     assert host.busiest(10) <= 10 * rps + cap

@@ -2,15 +2,7 @@
 
 import json
 
-from tests.deploy.waiting import eventually
 from tests.support.news import LIST, listing, serve_stories
-
-
-def titles(stack, feed, count):
-    """Pages are fetched by a job of their own, which a tick may have to send."""
-
-    eventually(lambda: stack.tick() or len(stack.received(feed)) >= count, f"{count} entries", 180)
-    return sorted(event["detail"]["title"] for event in stack.received(feed))
 
 
 def test_a_sitemaps_pages_arrive_once_and_robots_txt_is_obeyed(stack, site):
@@ -21,7 +13,7 @@ def test_a_sitemaps_pages_arrive_once_and_robots_txt_is_obeyed(stack, site):
     (feed,) = stack.cli("add", url, "--type", "sitemap", "--no-check")
     stack.cli("refetch", feed["id"])
 
-    assert titles(stack, feed, 2) == ["Story 1", "Story 2"]
+    assert stack.tick_for_titles(feed, 2) == ["Story 1", "Story 2"]
     stack.settle()
     assert [len(site.visits_to(f"/story/{number}")) for number in (1, 2, 3)] == [1, 1, 0]
     assert stack.dead_letters() == {}
@@ -33,11 +25,11 @@ def test_a_lists_articles_arrive_once_over_two_polls(stack, site, tmp_path):
     (scraper := tmp_path / "scraper.json").write_text(json.dumps(LIST))
     (feed,) = stack.cli("add", site.serve("/", listing(12, older="/2")), "--scraper", str(scraper), "--no-check")
     stack.cli("refetch", feed["id"])
-    assert titles(stack, feed, 2) == ["Story 11", "Story 12"]
+    assert stack.tick_for_titles(feed, 2) == ["Story 11", "Story 12"]
 
     site.serve("/", listing(13, 12, older="/2"))
     stack.cli("refetch", feed["id"])
-    assert titles(stack, feed, 3) == ["Story 11", "Story 12", "Story 13"]
+    assert stack.tick_for_titles(feed, 3) == ["Story 11", "Story 12", "Story 13"]
     stack.settle()
     assert [len(site.visits_to(f"/story/{number}")) for number in (11, 12, 13)] == [1, 1, 1]
     assert stack.dead_letters() == {}

@@ -44,7 +44,7 @@ def isolated(**variables):
 
 
 def run(*command, env=None, cwd=ROOT, input=None, exits=(0,)):
-    """Gives stdout, or fails with all that the command said."""
+    """Run a command and return its stdout, or fail with all that it said."""
     words = list(map(str, command))
     env = env or isolated()
     done = subprocess.run(words, cwd=cwd, env=env, input=input, capture_output=True, text=True, timeout=300)

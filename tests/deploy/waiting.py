@@ -4,7 +4,7 @@ import time
 
 
 def eventually(look, what, patience=60):
-    """What `look` gives, once that is true. `patience` only keeps a broken test from hanging."""
+    """Wait until `look` gives something true, and return that. `patience` only keeps a broken test from hanging."""
     deadline = time.monotonic() + patience
     while not (found := look()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"

@@ -3,7 +3,6 @@
 A back end knows no feature, and only `wiring` chooses one.
 """
 
-import secrets
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,11 +21,6 @@ def invalid_cursor(text: str) -> InvalidInput:
 
 def clamp_delay(message: Message) -> float:
     return min(max(message.delay, 0), MAX_DELAY)
-
-
-def new_version() -> str:
-    """Make a record's version token. It is random, so a deleted and recreated record never matches a stale read."""
-    return secrets.token_urlsafe(6)
 
 
 def to_json(value: Mapping[str, Any]) -> str:

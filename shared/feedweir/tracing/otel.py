@@ -49,12 +49,14 @@ class OpenTelemetryTracer(Tracer):
         return self._open_span(name, _W3C.extract({"traceparent": parent or ""}, Context()), attributes)
 
     def span(self, name: str, /, **attributes: Attribute) -> AbstractContextManager[None]:
-        if (parent := _current.get()) is None:
+        parent = _current.get()
+        if parent is None:
             return nullcontext()
         return self._open_span(name, set_span_in_context(parent, Context()), attributes)
 
     def note(self, error: Exception | None = None, /, **attributes: Attribute) -> None:
-        if (span := _current.get()) is None or not span.is_recording():
+        span = _current.get()
+        if span is None or not span.is_recording():
             return
         for name, value in attributes.items():
             if value is not None:

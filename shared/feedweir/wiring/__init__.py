@@ -20,9 +20,7 @@ def connect(store: str | os.PathLike[str] | None, stack: str | None, settings: M
         from feedweir.wiring.aws import AwsBackend
 
         resources, deployed = find_stack(stack)  # Its settings apply, so that a poll here is like one made there.
-        backend = AwsBackend(resources, {**deployed, **environment})
-        backend.stack = stack
-        return backend
+        return AwsBackend(resources, {**deployed, **environment}, stack=stack)
     from feedweir.wiring.embedded import EmbeddedBackend
 
     return EmbeddedBackend(folder_of(store), environment)

@@ -32,7 +32,6 @@ class AwsBackend(Backend):
     has_own_bus = True
     config_ttl = 60
     bulk_threads = 20
-    stack: str | None = None  # What `--stack` was given. It can differ from the deployment's name.
 
     def __init__(
         self,
@@ -40,13 +39,15 @@ class AwsBackend(Backend):
         environment: Mapping[str, str],
         clock: Clock | None = None,
         *,
-        emf: bool = False,
+        stack: str | None = None,
+        is_lambda: bool = False,
         monitoring: Monitoring = Monitoring.FULL,
     ) -> None:
-        settings = Settings().given(environment)
-        secrets = SsmSecrets(resources.secrets_prefix, clock, key=resources.secrets_key, in_lambda=emf)
+        """`stack` is what `--stack` was given, which can differ from the deployment's name."""
+        settings, clock = Settings().given(environment), clock or Clock()
+        secrets = SsmSecrets(resources.secrets_prefix, clock, key=resources.secrets_key, in_lambda=is_lambda)
         # Outside the stack's own functions the collector may be another, which must not get these headers.
-        tracer = tracer_for(settings.tracing, lambda: secrets.get(HEADERS_SECRET) if emf else None)
+        tracer = tracer_for(settings.tracing, lambda: secrets.get(HEADERS_SECRET) if is_lambda else None)
         table = DynamoTable(resources.table, tracer)
         self.sqs = SqsQueue(resources.queues, resources.dead_letters)
         base = Context(
@@ -56,23 +57,23 @@ class AwsBackend(Backend):
             log=DynamoLog(table, clock),
             bus=EventBridgeBus(resources.bus, resources.name),
             secrets=secrets,
-            metrics=StackMetrics(resources.name, Counters(table, clock or Clock()), emf=emf, monitoring=monitoring),
+            metrics=StackMetrics(resources.name, Counters(table, clock), emf=is_lambda, monitoring=monitoring),
             web=WebClient(settings.allow_networks),
-            clock=clock or Clock(),
+            clock=clock,
             settings=settings,
             registry=REGISTRY,
             tracer=tracer,
             bucket=S3Blobs,
             lookaheads={},
         )
-        self._name = resources.name
+        self._name, self._stack = resources.name, stack or resources.name
         super().__init__(f"stack {resources.name}", base, environment)
 
     @classmethod
     def in_lambda(cls, environ: Mapping[str, str]) -> Self:
         resources = Resources.from_json(environ[ENVIRONMENT_VARIABLE])
         monitoring = Monitoring(environ.get(MONITORING_VARIABLE, Monitoring.FULL))
-        return cls(resources, read_environment(environ), emf=True, monitoring=monitoring)
+        return cls(resources, read_environment(environ), is_lambda=True, monitoring=monitoring)
 
     def is_polling(self) -> bool:
         ctx = self.context()
@@ -82,7 +83,7 @@ class AwsBackend(Backend):
     def deployment(self) -> "Deployment":
         from feedweir.wiring.doctor_aws import StackDeployment
 
-        return StackDeployment(self.base, self.stack or self._name, self._name, self.is_polling)
+        return StackDeployment(self.base, self._stack, self._name, self.is_polling)
 
     def serve(self, stopping: Callable[[], bool]) -> None:
         while not stopping():  # The stack's own functions do the work.

@@ -51,6 +51,7 @@ class Backend(ABC):
         self._current, self._version, self._expires = current, version, base.clock.time() + self.config_ttl
 
     def reload(self) -> None:
+        """Have the next `context` read the stored settings and host rules again."""
         self._expires = 0.0
 
     def close(self) -> None:

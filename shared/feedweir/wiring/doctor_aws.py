@@ -21,7 +21,8 @@ class StackDeployment(Deployment):
 
     def __init__(self, ctx: Context, stack: str, name: str, is_polling: Callable[[], bool]) -> None:
         self._ctx, self._is_polling, self.name = ctx, is_polling, name
-        self._found = found = find_doctor(stack)
+        found = find_doctor(stack)
+        self._resources = found  # It is None for a stack that was deployed before there was a doctor.
         self.release = Release(found.version, found.format) if found else None
         self.advice = _advice_for(found) if found else {}
         self._queue = DoctorQueue(found.queue) if found and found.rule else None
@@ -49,10 +50,11 @@ class StackDeployment(Deployment):
             quotas = read_lambda_quotas()
         except BackendError as problem:
             return DoctorStep("quotas", True, advice=f"They were not checked. {problem}")
-        return judge_lambda_quotas(wanted=self._found.concurrency if self._found else 0, **quotas._asdict())
+        wanted = self._resources.concurrency if self._resources else 0
+        return judge_lambda_quotas(wanted=wanted, **quotas._asdict())
 
     def check_schedule(self, wait: Wait) -> DoctorStep:
-        found = self._found
+        found = self._resources
         if found is None:
             return DoctorStep("schedule", True, advice="It was not checked, since the stack does not name its rule.")
         if not found.scheduled:

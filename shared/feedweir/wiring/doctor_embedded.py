@@ -5,8 +5,8 @@ from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 
+from feedweir.backends.embedded.bus import CallbackBus
 from feedweir.backends.embedded.errors import translate_errors
-from feedweir.backends.embedded.log import CallbackBus
 from feedweir.backends.embedded.queue import SqliteQueue
 from feedweir.doctor import announcing, storage
 from feedweir.doctor.deployment import Deployment, Wait

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from feedweir.backends.embedded import locks
+from feedweir.backends.embedded.best_effort_lock import BestEffortLock
 from feedweir.backends.embedded.blobs import FileBlobs
+from feedweir.backends.embedded.bus import CallbackBus
 from feedweir.backends.embedded.database import Database
 from feedweir.backends.embedded.gates import StoreGates
-from feedweir.backends.embedded.locks import list_live_processes
-from feedweir.backends.embedded.log import CallbackBus, SqliteLog
+from feedweir.backends.embedded.log import SqliteLog
 from feedweir.backends.embedded.metrics import SqliteMetrics
 from feedweir.backends.embedded.queue import SqliteQueue
 from feedweir.backends.embedded.secrets import FileSecrets
@@ -67,12 +68,12 @@ class EmbeddedBackend(Backend):
             tracer=tracer,
             try_lock=partial(locks.try_hold, self._folder / "locks"),
             gates=self._gates,
-            ingesting=locks.BestEffortLock().hold,
+            ingesting=BestEffortLock().hold,
         )
         super().__init__(f"store {self._folder}", base, environment)
 
     def is_polling(self) -> bool:
-        return bool(list_live_processes(self._folder, DAEMON))
+        return bool(locks.list_live_processes(self._folder, DAEMON))
 
     def deployment(self) -> "Deployment":
         from feedweir.wiring.doctor_embedded import StoreDeployment

@@ -45,7 +45,7 @@ def test_slow_jobs_give_up_their_places_but_only_so_many(pool, monkeypatch):
 
 def test_quick_jobs_share_one_thread(pool, freed, monkeypatch):
     monkeypatch.setattr(worker_pool, "HELD_UP_SECONDS", 1000)
-    monkeypatch.setattr(worker_pool, "LONGEST_TURN_SECONDS", 1000)
+    monkeypatch.setattr(worker_pool, "LONGEST_WAIT_SECONDS", 1000)
     threads = []
     for _ in range(20):
         pool.add(lambda: threads.append(threading.current_thread()))

@@ -27,7 +27,7 @@ class Rig:
     def __init__(self, meter, clock):
         self.meter, self.clock, self._resources = meter, clock, create_resources()
         self._stream, self.calls = Stream(self._resources), Counter()
-        self.stack = AwsBackend(self._resources, {"allow_networks": "127.0.0.0/8"}, clock, emf=True)
+        self.stack = AwsBackend(self._resources, {"allow_networks": "127.0.0.0/8"}, clock, is_lambda=True)
         web = WebClient(self.stack.base.settings.allow_networks, resolve=lambda _: ["127.0.0.1"])
         self.stack.base = replace(self.stack.base, web=web)
 

@@ -49,7 +49,7 @@ def stack(clock):
     with (
         mock.patch.dict(os.environ, _NO_ACCOUNT, AWS_EC2_METADATA_DISABLED="true"),
         standing_in(clock) as cloud,
-        closing(_on_loopback(AwsBackend(create_resources(), _SETTINGS, clock, emf=True))) as backend,
+        closing(_on_loopback(AwsBackend(create_resources(), _SETTINGS, clock, is_lambda=True))) as backend,
     ):
         yield backend, cloud
 

@@ -35,7 +35,7 @@ class Counters:
         self._table.increment(Key(MINUTES, _sort_key(minute)), scaled, minute + _RETENTION)
 
     def sum_half_hours(self) -> None:
-        """Sum the half hours that have ended. It makes no call until another has."""
+        """Sum the half hours that have ended. After that, it makes no call to the table until another has ended."""
         until = _round_down(self._clock.time() - _SETTLING, _HALF_HOUR)
         if until == self._summed_until:
             return
@@ -48,7 +48,7 @@ class Counters:
         self._summed_until = until
 
     def series(self, metrics: Sequence[Metric], start: datetime, end: datetime, period: int) -> Series:
-        # As on SQLite, periods count from the start's minute, and the end is left out.
+        # Periods count from the start's minute, and the end is left out.
         first = _round_down(start.timestamp(), MINUTE)
         records = self._cover(first, ceil(end.timestamp()), period)
         found: dict[Metric, dict[datetime, float]] = {metric: {} for metric in metrics}

@@ -12,7 +12,7 @@ _HIDDEN_SECONDS = 2  # Another doctor's event comes back to the queue after this
 
 @dataclass(frozen=True, slots=True)
 class DoctorResources:
-    """It is apart from `Resources`, for which the functions' environment has little room."""
+    """What the doctor must know of a stack. It is not in `Resources`, which has to fit in a function's environment."""
 
     version: str
     format: int

@@ -9,8 +9,6 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 
-import msgspec
-
 from feedweir.backends import invalid_cursor
 from feedweir.backends.aws import log_pointers
 from feedweir.backends.aws.batches import attempts_with_backoff, split_batches
@@ -20,6 +18,7 @@ from feedweir.backends.aws.log_pages import (
     Pages,
     Position,
     decode,
+    encode,
     end_of,
     is_trimmed,
     number_of,
@@ -46,7 +45,7 @@ class DynamoLog:
         self._has_seals = False  # Until one is seen, only a tenant's read looks for them.
 
     def append(self, events: Sequence[Event]) -> None:
-        lines = [msgspec.json.encode({"type": event.type, "detail": event.detail}, enc_hook=dict) for event in events]
+        lines = [encode(event) for event in events]
         has_tenants = any(event.detail.get("tenant_id") for event in events)
         with self._append_lock:
             for batch in split_batches(lines, _PAGE_EVENTS, _PAGE_BYTES, len):
@@ -60,11 +59,12 @@ class DynamoLog:
         """Put the next page on a condition that cannot hold. DynamoDB checks the caller's permission before that."""
         last = self._pages.last()
         key = page_key(number_of(last) + 1 if last else 1)
-        line = msgspec.json.encode({"type": event.type, "detail": event.detail}, enc_hook=dict).decode()
-        self._table.put([Record(key, {"events": [line], "at": int(self._clock.time())}, version="never written")])
+        data = {"events": [encode(event).decode()], "at": int(self._clock.time())}
+        self._table.put([Record(key, data, version="never written")])
 
     def read(self, after: str | None, limit: int, tenant_id: str | None = None) -> list[Event]:
-        position, limit = None if after is None else parse_cursor(after), max(limit, 0)
+        position = None if after is None else parse_cursor(after)
+        limit = max(limit, 0)
         if tenant_id and limit:
             newest = self._newest(by_seal=True)
             if position and not newest:
@@ -74,7 +74,8 @@ class DynamoLog:
         return list(islice((event for page in pages for event in self._pages.unpack(page, position)), limit))
 
     def read_back(self, before: str | None, limit: int, tenant_id: str | None = None) -> list[Event]:
-        position, limit = END if before is None else parse_cursor(before), max(limit, 0)
+        position = END if before is None else parse_cursor(before)
+        limit = max(limit, 0)
         newest = self._newest(by_seal=bool(tenant_id) or self._has_seals)
         if before and not (newest and position <= end_of(newest)):
             raise invalid_cursor(before)
@@ -102,19 +103,23 @@ class DynamoLog:
 
     def trim(self, moment: datetime, most: int) -> bool:
         """Delete old pages. The last stays as an empty marker, which keeps the numbering and shows readers the gap."""
-        if not (last := self.last_before(moment)):
+        last = self.last_before(moment)
+        if not last:
             return True
-        oldest, goal = next(self._table.query(PAGES, KeyRange(limit=1))), parse_cursor(last).page
+        goal = parse_cursor(last).page
+        oldest = next(self._table.query(PAGES, KeyRange(limit=1)))
         first = number_of(oldest) + 1 if is_trimmed(oldest) else number_of(oldest)
         end = min(goal, first + most - 1)
-        if not (page := self._pages.get(end)):
+        page = self._pages.get(end)
+        if not page:
             return False  # Another trim is under way.
         # A tenant's reader does not see the marker, so the page's pointers must be whole until its seal says otherwise.
         self._seal_if_newest(page)
         emptied = {name: value for name, value in page.data.items() if name != "pointers"}
         emptied.update(events=[], trimmed=end_of(page).line + 1)
-        own = sorted(key.sort for key in log_pointers.keys_for(page))
-        [marker] = self._table.put([replace(page, data={**emptied, "pointers": own} if own else emptied)])
+        # The marker lists the page's pointers until they are cleared, so that a crash leaves none behind for good.
+        pointers = sorted(key.sort for key in log_pointers.keys_for(page))
+        [marker] = self._table.put([replace(page, data={**emptied, "pointers": pointers} if pointers else emptied)])
         if not marker:
             return False
         for earlier in self._table.query(PAGES, KeyRange(high=page_key(end - 1).sort)):
@@ -122,7 +127,7 @@ class DynamoLog:
             if not self._table.delete([earlier])[0]:
                 return False  # It has changed, and readers count on the pages going in order.
         log_pointers.clear(self._table, marker, self._clock.time())
-        if own:
+        if pointers:
             self._table.put([replace(marker, data=emptied)])
         return end == goal
 
@@ -131,15 +136,20 @@ class DynamoLog:
         position = parse_cursor(after) if after else Position(0, 0)
         pages = list(self._table.query(PAGES, KeyRange(page_key(position.page + 1).sort, limit=most)))
         for page in pages:
-            while (blanked := _blanked(page, chosen)) != page and not self._replace_page(page, blanked):
-                page = self._table.get([page.key])[0] or replace(page, data={"events": []})  # It may have been trimmed.
+            self._erase_in(page, chosen)
         return end_of(pages[-1]).cursor if len(pages) == most else None
 
-    def _replace_page(self, page: Record, blanked: Record) -> bool:
-        self._seal_if_newest(page)
-        # The pointers go first, since nothing leads to them afterwards.
-        log_pointers.erase(self._table, page, blanked, self._clock.time())
-        return self._table.put([blanked])[0] is not None
+    def _erase_in(self, page: Record | None, chosen: Callable[[Event], bool]) -> None:
+        while page:
+            blanked = _blanked(page, chosen)
+            if blanked == page:
+                return
+            self._seal_if_newest(page)
+            # The pointers go first, since nothing leads to them afterwards.
+            log_pointers.erase(self._table, page, blanked, self._clock.time())
+            if self._table.put([blanked])[0]:
+                return
+            [page] = self._table.get([page.key])  # It has changed meanwhile, or a trim has deleted it.
 
     def _seal_if_newest(self, page: Record) -> None:
         """Finish what a crash may have left. An older page is sealed already, unless a trim is deleting it."""
@@ -149,7 +159,8 @@ class DynamoLog:
     def _add_page(self, lines: list[str], has_tenants: bool) -> Record:
         for _ in attempts_with_backoff(20):
             # After a long idle, the next page may have been written and trimmed, and would take a put again.
-            idle, self._appended_at = self._clock.time() - self._appended_at, self._clock.time()
+            idle = self._clock.time() - self._appended_at
+            self._appended_at = self._clock.time()
             last, self._newest_page = self._newest_page, None
             if last is None or idle > _NEWEST_PAGE_TTL:
                 last = self._pages.last()

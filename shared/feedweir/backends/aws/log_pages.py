@@ -1,4 +1,8 @@
-"""The pages of the log on DynamoDB, and reading them from a cursor in either direction."""
+"""The pages of the log on DynamoDB, and reading them from a cursor in either direction.
+
+A page has a line for each event, and an erased event's line is blank. A trim empties the last page that it reaches,
+which then stays as a marker of where the log begins.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -79,6 +83,7 @@ class Pages:
             yield from unpack_back(page, before)
 
     def cursor_error(self, cursor: Position) -> FeedweirError:
+        """Build the error for a cursor that leads nowhere: it has expired if a trim's marker lies beyond it."""
         # A trim that is under way has yet to delete what comes before its marker.
         markers = filter(is_trimmed, self._table.query(PAGES, KeyRange(page_key(cursor.page).sort)))
         marker = next((page for page in markers if end_of(page) > cursor), None) if cursor.page else None
@@ -133,11 +138,16 @@ def is_trimmed(page: Record) -> bool:
     return "trimmed" in page.data
 
 
+def encode(event: Event) -> bytes:
+    return msgspec.json.encode({"type": event.type, "detail": event.detail}, enc_hook=dict)
+
+
 def decode(text: str, position: Position) -> Event:
     return Event(**msgspec.json.decode(text), cursor=position.cursor)
 
 
 def parse_cursor(cursor: str) -> Position:
-    if not (found := _CURSOR.fullmatch(cursor)):
+    found = _CURSOR.fullmatch(cursor)
+    if not found:
         raise invalid_cursor(cursor)
     return Position(int(found[1]), int(found[2]))

@@ -21,7 +21,7 @@ class TenantRead:
     def after(self, after: Position | None) -> list[Event]:
         if after and after.page >= self._indexed_from:
             found = list(islice(self._from_pointers(Position(after.page, after.line + 1)), self._limit))
-            if self._is_vouched_for(after):
+            if self._is_confirmed_by_seal(after):
                 return found
         found = list(islice(self._from_pages(after), self._limit))
         # A trim may have taken pointers meanwhile. It goes in order, so it has not if the first page is still there.
@@ -43,7 +43,7 @@ class TenantRead:
         if self._indexed_from > 1:
             yield from self._pages.events_before(min(before, Position(self._indexed_from, 0)))
 
-    def _is_vouched_for(self, after: Position) -> bool:
+    def _is_confirmed_by_seal(self, after: Position) -> bool:
         """Say whether a seal shows that this is a cursor, and that no trim has reached what follows it."""
         seal = log_pointers.seal_of(self._table, after.page)
         if seal is None:

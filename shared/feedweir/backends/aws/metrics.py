@@ -37,8 +37,12 @@ SENT_TO_CLOUDWATCH: Mapping[Monitoring, frozenset[Metric]] = {
 
 
 class StackMetrics:
+    """Sums metrics in memory until a flush.
+
+    Only Lambda's stdout reaches CloudWatch. Elsewhere pass `emf=False`, and what is recorded is dropped.
+    """
+
     def __init__(self, name: str, counters: Counters, *, emf: bool, monitoring: Monitoring = Monitoring.FULL) -> None:
-        """Only Lambda's stdout reaches CloudWatch. Elsewhere pass `emf=False`, and what is recorded is dropped."""
         self._name = name
         self._counters = counters
         self._emf = emf

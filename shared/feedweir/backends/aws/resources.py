@@ -20,13 +20,13 @@ class Resources:
     bucket: str
     bus: str
     secrets_prefix: str
-    queues: Mapping[Lane, str]  # URLs
+    queues: Mapping[Lane, str]  # Their URLs.
     dead_letters: Mapping[Lane, str]
     secrets_key: str | None = None  # The ARN of the customer's KMS key, if there is one.
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        """Parse the list. Unknown keys and lanes are ignored, so that an older CLI can work with a newer stack."""
+        """Read what the construct wrote. Unknown keys and lanes are ignored, so an older CLI can use a newer stack."""
         try:
             found = json.loads(text)
             base = dict(found["queues"]).get(Lane.POLL, "")

@@ -4,6 +4,7 @@ A record that is deleted lazily leaves a husk: an item with no version, which co
 """
 
 import json
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,7 +14,6 @@ from pynamodb.expressions.operand import Path
 from pynamodb.expressions.update import Action
 from pynamodb.pagination import ResultIterator
 
-from feedweir.backends import new_version
 from feedweir.backends.aws.batches import retry_refused, split_batches
 from feedweir.backends.aws.clients import LazyValue, error_code, share_model_loader, translate_errors
 from feedweir.backends.aws.items import COUNTER_PREFIX, Item, listing_of, model_for, record_of
@@ -22,7 +22,7 @@ from feedweir.model.values import replace
 from feedweir.ports import EVERYTHING, FORMAT, Index, IndexItem, Key, KeyRange, Record, Tracer
 
 _Raw = Mapping[str, Any]  # An item as DynamoDB sends it.
-_image_model = LazyValue(lambda: model_for("never-connected"))  # It only measures items.
+_measuring_model = LazyValue(lambda: model_for("never-connected"))
 
 
 class DynamoTable:
@@ -68,7 +68,7 @@ class DynamoTable:
             )
 
     def increment(self, key: Key, amounts: Mapping[str, int], expires_at: int | None = None) -> Mapping[str, int]:
-        version = new_version()
+        version = _new_version()
         actions: list[Action] = [
             *(Path([COUNTER_PREFIX + name]).add(amount) for name, amount in amounts.items()),
             Item.version.set(version),
@@ -94,7 +94,7 @@ class DynamoTable:
             yield from _records_in(ResultIterator(self._model()._get_connection().scan, (), {"consistent_read": True}))
 
     def misfit(self, record: Record) -> str | None:
-        return _image_model().from_record(record, new_version()).misfit()
+        return _measuring_model().from_record(record, _new_version()).misfit()
 
     def _get_one(self, key: Key) -> list[_Raw]:
         found = self._model()._get_connection().get_item(*key, consistent_read=True).get("Item")
@@ -119,7 +119,7 @@ class DynamoTable:
         return items
 
     def _put(self, record: Record) -> Record | None:
-        version = new_version()
+        version = _new_version()
         item = self._model().from_record(record, version, self._tracer.parent() if record.announce else None)
         # The SDK repeats a write whose response was lost. Finding our own token then is success, not a conflict.
         if _write_if(item.save, _version_condition(record) | (Item.version == version)):
@@ -148,12 +148,17 @@ def previous_record(change: Mapping[str, Any]) -> Record | None:
     return record_of(image) if "version" in image else None
 
 
+def _new_version() -> str:
+    """Make a record's version. It is random, so a deleted and recreated record never matches a stale read."""
+    return secrets.token_urlsafe(6)
+
+
 def _records_in(items: Iterable[_Raw]) -> Iterator[Record]:
     return (record_of(raw) for raw in items if "version" in raw)
 
 
 def _connect(model: type[Item]) -> type[Item]:
-    """Create the client now. PynamoDB would on first use, with no lock, so each thread of a batch would make one."""
+    """Create the model's client. PynamoDB would do so on first use, with no lock, once for each thread of a batch."""
     connection = model._get_connection().connection
     share_model_loader(connection.session)
     connection.client.meta.events.register("before-parse.dynamodb", _parse_as_json)

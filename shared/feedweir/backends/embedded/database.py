@@ -176,8 +176,10 @@ def insert_rows(
     Many share a statement, since `executemany` gives up the GIL for each row, and taking it back is the dearer part.
     """
     # OR FAIL spares a journal for each statement. An error rolls back the whole transaction anyway.
-    start, marks = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES", f"({', '.join('?' * len(columns))})"
-    size, inserted = _MAX_PARAMETERS // len(columns), 0
+    start = f"INSERT OR FAIL INTO {table} ({', '.join(columns)}) VALUES"
+    marks = f"({', '.join('?' * len(columns))})"
+    size = _MAX_PARAMETERS // len(columns)
+    inserted = 0
     for first in range(0, len(rows), size):
         some = rows[first : first + size]
         statement = f"{start} {', '.join([marks] * len(some))} {on_conflict}"

@@ -34,7 +34,10 @@ _SYSTEM_ADVICE: dict[int | None, str] = {
 
 
 class translate_errors:  # noqa: N801
-    """A context manager. It is a class because a generator would cost as much as a short SQL statement."""
+    """Turns the block's errors into a BackendError that names `path`.
+
+    It is a class because `contextmanager` would cost as much as a short SQL statement.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path

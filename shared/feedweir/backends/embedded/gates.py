@@ -1,5 +1,6 @@
-"""Hosts' gates for a store. While one process makes all the requests, it keeps them in memory, where a slot is free.
+"""Hosts' gates for an embedded store.
 
+A daemon that makes all the requests is the keeper: it holds the gates in memory, where taking a slot costs no write.
 Each process announces itself before it first uses a gate, and then waits for the keeper's lock. The keeper watches for
 such a process, writes its gates to the table and lets go. From then on all use the table, as workers on AWS do.
 """
@@ -22,7 +23,7 @@ from feedweir.store.hosts import TableGates
 
 _LOOK_EVERY = 0.2  # Seconds between the keeper's looks for other processes.
 _TRUSTED_FOR = 2.0  # A keeper that has not looked for this many seconds, as after Ctrl-Z, trusts its memory no more.
-_LONGEST_HANDOVER = 5.0  # So a newcomer need wait no longer than this.
+_LONGEST_HANDOVER = 5.0  # A newcomer waits this many seconds at most for the keeper to let go.
 _UNWRITTEN_SECONDS = 1.1  # A gate that holds its host back for longer is written at once.
 _KEEPER = "gates"
 
@@ -30,11 +31,11 @@ log = logging.getLogger(__name__)
 
 
 class StoreGates:
-    """The Gates port for an embedded store. The keeper is the process that holds the gates in its memory."""
+    """The Gates port for an embedded store."""
 
     def __init__(self, folder: Path, table: Table, clock: Clock) -> None:
         self._folder, self._stored, self._clock = folder, TableGates(table), clock
-        self._in_memory = folder / f"{_KEEPER}.kept"  # This file exists while the table lags behind.
+        self._table_lags = folder / f"{_KEEPER}.kept"  # This file exists while there is a keeper.
         self._lock = threading.Lock()
         self._id: str | None = None
         self._presence, self._keepers_lock = ExitStack(), ExitStack()
@@ -54,7 +55,7 @@ class StoreGates:
             before = self._kept.get(host) or self._stored.read(host)
             gate = edit(before)
             if gate:
-                if _must_outlive_us(before, gate, self._clock.time()):
+                if _must_be_written(before, gate, self._clock.time()):
                     self._stored.change(host, lambda _: replace(gate, leases={}))  # Our requests die with us.
                 self._kept.pop(host, None)
                 self._kept[host] = gate
@@ -67,9 +68,9 @@ class StoreGates:
 
         def watch() -> None:
             while not ended.wait(_LOOK_EVERY):
-                self._look()
+                self._keep_or_hand_over()
 
-        self._look()
+        self._keep_or_hand_over()
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
         try:
@@ -92,14 +93,14 @@ class StoreGates:
         with translate_errors(self._folder):
             try:
                 with locks.hold(self._folder / f"{_KEEPER}.lock", _LONGEST_HANDOVER):
-                    if self._in_memory.exists():  # The keeper died, so its last slots are waited out.
+                    if self._table_lags.exists():  # The keeper died, so its last slots are waited out.
                         time.sleep(_UNWRITTEN_SECONDS)
-                        self._in_memory.unlink()
+                        self._table_lags.unlink()
             except sqlite3.OperationalError as error:
                 if not is_busy(error):
                     raise
 
-    def _look(self) -> None:
+    def _keep_or_hand_over(self) -> None:
         try:
             with self._lock:
                 self._join()
@@ -125,7 +126,7 @@ class StoreGates:
             # A newcomer may have found the lock free since the last look, so there must be another.
             if not (held.enter_context(locks.try_hold(self._folder, _KEEPER)) and self._is_alone()):
                 return False
-            self._in_memory.touch()
+            self._table_lags.touch()
             self._keepers_lock = held.pop_all()
         return True
 
@@ -136,12 +137,12 @@ class StoreGates:
         try:
             with self._keepers_lock, translate_errors(self._folder):
                 self._stored.put_unless_overtaken(kept)
-                self._in_memory.unlink(missing_ok=True)
+                self._table_lags.unlink(missing_ok=True)
         except BackendError as problem:  # To the others, this is as if the keeper had died.
             log.error("%s", problem)
 
     def _forget_idle_hosts(self) -> None:
-        """Drop the gates that can hold up no request any more, unless by what the table says too."""
+        """Drop from memory the gates of hosts that have been idle for long. The table has whatever still holds."""
         now = self._clock.time()
         idle = []
         for host, gate in self._kept.items():
@@ -153,7 +154,7 @@ class StoreGates:
             del self._kept[host]
 
 
-def _must_outlive_us(before: Gate, after: Gate, now: float) -> bool:
+def _must_be_written(before: Gate, after: Gate, now: float) -> bool:
     """Whether the change says more than a newcomer makes up for by waiting, should this process be killed."""
     if (before.throttle, before.crawled, before.booked) != (after.throttle, after.crawled, after.booked):
         return True

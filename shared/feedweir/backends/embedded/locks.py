@@ -1,13 +1,12 @@
-"""Locks between processes, which also show which processes are alive, and a lock between threads.
+"""Locks between processes, which also show which processes are alive.
 
-A process lock is SQLite's lock on an empty file. The system frees it when its holder dies, and it works alike on every
+A lock is SQLite's lock on an empty file. The system frees it when its holder dies, and it works alike on every
 platform, and between threads too.
 """
 
 import os
 import secrets
 import sqlite3
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -104,29 +103,3 @@ def _discard(path: Path) -> None:
     # Windows refuses while another process is looking at it; the next to look removes it.
     with suppress(FileNotFoundError, PermissionError):
         path.unlink()
-
-
-class BestEffortLock:
-    """Runs CPU-bound work on one thread at a time, unless a holder keeps the lock for `timeout` seconds.
-
-    Every call to SQLite hands the interpreter to another busy thread, and each such switch costs CPU. Correctness does
-    not depend on the lock, so waiters go ahead without it when it stalls, and a huge feed holds up nobody.
-    """
-
-    def __init__(self, timeout: float = 1.0) -> None:
-        self._lock, self._timeout = threading.Lock(), timeout
-        self._acquisitions = 0
-
-    @contextmanager
-    def hold(self) -> Iterator[None]:
-        acquired, last_seen = False, None
-        while not acquired and last_seen != self._acquisitions:  # Keep waiting while the lock changes hands.
-            last_seen = self._acquisitions
-            acquired = self._lock.acquire(timeout=self._timeout)
-        if acquired:
-            self._acquisitions += 1
-        try:
-            yield
-        finally:
-            if acquired:
-                self._lock.release()

@@ -1,8 +1,7 @@
-"""The Log port on SQLite, and the Bus port. SQLite has one writer at a time, so rows appear in order of id."""
+"""The Log port on SQLite. SQLite has one writer at a time, so rows appear in order of id."""
 
 import re
 import sqlite3
-import threading
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from operator import itemgetter
@@ -47,8 +46,10 @@ class SqliteLog:
         where, values = self._events_of(tenant_id)
         events = self._select(f"{where} AND id > ?", (*values, *span))
         # This is checked after the read, in case of a trim meanwhile.
-        if after is not None and int(after) < (trimmed := self._last_trimmed_id()):
-            raise CursorExpired(after, _format_cursor(trimmed))
+        if after is not None:
+            trimmed = self._last_trimmed_id()
+            if int(after) < trimmed:
+                raise CursorExpired(after, _format_cursor(trimmed))
         return events
 
     def read_back(self, before: str | None, limit: int, tenant_id: str | None = None) -> list[Event]:
@@ -57,7 +58,8 @@ class SqliteLog:
         return self._select(f"{where} AND id < ?", (*values, *span), newest_first=True)
 
     def head(self) -> str | None:
-        return _format_cursor(newest) if (newest := self._newest_id()) else None
+        newest = self._newest_id()
+        return _format_cursor(newest) if newest else None
 
     def last_before(self, moment: datetime) -> str | None:
         newest = "SELECT id FROM events WHERE at < ? ORDER BY at DESC, id DESC LIMIT 1"
@@ -65,7 +67,8 @@ class SqliteLog:
         return _format_cursor(rows[0][0]) if rows else None
 
     def trim(self, moment: datetime, most: int) -> bool:
-        if not (last := self.last_before(moment)):
+        last = self.last_before(moment)
+        if not last:
             return True
         end = min(int(last), self._last_trimmed_id() + most)
         self._database.write("DELETE FROM events WHERE id <= ?", (end,))
@@ -74,7 +77,8 @@ class SqliteLog:
     def erase(self, after: str | None, most: int, chosen: Callable[[Event], bool]) -> str | None:
         """Blank the events. Their rows stay, since a missing first row would look like a trim."""
         events = self._select("WHERE id > ?", (int(after or 0), most))
-        if erased := [(int(str(event.cursor)),) for event in events if event.type and chosen(event)]:
+        erased = [(int(str(event.cursor)),) for event in events if event.type and chosen(event)]
+        if erased:
             with self._database.transaction() as connection:
                 connection.executemany("UPDATE events SET type = '', detail = '{}' WHERE id = ?", erased)
         return events[-1].cursor if len(events) == most else None
@@ -116,16 +120,3 @@ class SqliteLog:
 
 def _format_cursor(position: int) -> str:
     return f"{position:012}"
-
-
-class CallbackBus:
-    """A bus inside one process, whose only subscriber is a function."""
-
-    def __init__(self, deliver: Callable[[Event], None]) -> None:
-        self._deliver = deliver
-        self._lock = threading.RLock()  # With this, the subscriber need not be thread-safe.
-
-    def publish(self, events: Sequence[Event]) -> None:
-        with self._lock:
-            for event in events:
-                self._deliver(event)

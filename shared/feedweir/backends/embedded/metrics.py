@@ -47,7 +47,7 @@ class SqliteMetrics:
             raise
 
     def series(self, metrics: Sequence[Metric], start: datetime, end: datetime, period: int) -> Series:
-        # As on CloudWatch, periods count from the start's minute, and the end is left out.
+        # Periods count from the start's minute, and the end is left out.
         first = _start_of_minute(start.timestamp())
         return {
             metric: {

@@ -49,7 +49,8 @@ class SqliteQueue:
 
     def send(self, lane: Lane, messages: Sequence[Message]) -> None:
         now = self._clock.time()
-        if rows := [(lane, now + clamp_delay(message), message.body) for message in messages]:
+        rows = [(lane, now + clamp_delay(message), message.body) for message in messages]
+        if rows:
             with self._database.transaction() as connection:
                 connection.executemany("INSERT INTO messages (lane, ready_at, body) VALUES (?, ?, ?)", rows)
 

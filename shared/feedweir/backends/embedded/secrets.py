@@ -80,7 +80,8 @@ class FileSecrets:
         secrets = _decode_before_torn_line(text) if whole is None else whole
         if secrets is None:
             raise BackendError(f"{self._path}: not a JSON object of secrets; repair or remove it")
-        self._cache, self._stamp = secrets, stamp if whole and text.endswith(b"}") else None
+        self._cache = secrets
+        self._stamp = stamp if whole and text.endswith(b"}") else None
         return secrets
 
     def _is_cache_current(self) -> bool:

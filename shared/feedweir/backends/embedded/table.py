@@ -137,14 +137,12 @@ class SqliteTable:
             if len(rows) < _PAGE_ROWS:
                 return
             wanted -= len(rows)
-            resume, resume_values = (
-                f"AND ({order_columns}) {onward} ({', '.join('?' * len(order))})",
-                list(rows[-1][: len(order)]),
-            )
+            resume = f"AND ({order_columns}) {onward} ({', '.join('?' * len(order))})"
+            resume_values = list(rows[-1][: len(order)])
 
 
 def _new_version() -> str:
-    """Make a random version, without the call to the system that `backends.new_version` gives up the GIL for."""
+    """Make a random version. `secrets` would ask the system for the bytes, and give up the GIL to do so."""
     return urlsafe_b64encode(_versions.randbytes(6)).decode()
 
 

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 
 SLOW_JOB_SECONDS = 2.0
 HELD_UP_SECONDS = 0.01  # The process may stand idle for this long while jobs wait, before more threads are woken.
-LONGEST_TURN_SECONDS = 0.25  # However busy it is, no job keeps the others waiting for longer.
+LONGEST_WAIT_SECONDS = 0.25  # However busy it is, no job keeps the others waiting for longer.
 
 Work = Callable[[], None]
 
@@ -64,7 +64,7 @@ class WorkerPool:
     def _is_held_up(self) -> bool:
         waited = time.monotonic() - self._last_start
         computed = time.process_time() - self._cpu_at_last_start
-        return waited - computed >= HELD_UP_SECONDS or waited >= LONGEST_TURN_SECONDS
+        return waited - computed >= HELD_UP_SECONDS or waited >= LONGEST_WAIT_SECONDS
 
     def _note_start(self) -> None:
         self._last_start, self._cpu_at_last_start = time.monotonic(), time.process_time()

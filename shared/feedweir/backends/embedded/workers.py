@@ -30,7 +30,9 @@ _IDLE_SECONDS = 0.1  # The queue is looked at this often, and whenever a thread 
 _DISPATCH_LEASE = timedelta(seconds=5)  # It is short, since a restart after a kill has to wait it out.
 _RETRY_SECONDS = 30
 _SPARE_PER_POLL_THREAD = 3  # Spare threads stand in for those that slow jobs occupy.
-_LANE_THREADS = {Lane.LARGE: (1, 7), Lane.WEBHOOKS: (4, 12), Lane.CHORES: (4, 12)}  # Usual and spare.
+# Each lane has a number of usual threads, and a number of spare ones.
+_LANE_THREADS = {Lane.LARGE: (1, 7), Lane.WEBHOOKS: (4, 12), Lane.CHORES: (4, 12)}
+_OTHER_LANES_THREADS = (4, 0)
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +70,7 @@ class Workers:
             deadline = time.monotonic() + _SHUTDOWN_GRACE
             while (busy := _count_busy(pools)) and time.monotonic() < deadline:
                 self._acknowledge_done()
-                self._tend(pools)
+                self._keep_threads_busy(pools)
             if busy:
                 log.warning("leaving %d jobs unfinished; the next run takes them up", busy)
             self._context().metrics.flush()
@@ -109,15 +111,15 @@ class Workers:
         working = _count_busy(pools) > 0  # This is asked first, since a job may send a message as it ends.
         self._acknowledge_done()
         for lane in self._queue.ready_lanes():
-            free = pools[lane].free_threads(*sizes.get(lane, (4, 0)))
+            free = pools[lane].free_threads(*sizes.get(lane, _OTHER_LANES_THREADS))
             ctx = self._fresh_context()  # A block holds for every job that starts after it.
             for delivery in self._queue.receive(lane, free, owner):
                 pools[lane].add(partial(self._run_job, ctx, lane, delivery))
             working = True
-        self._tend(pools)
+        self._keep_threads_busy(pools)
         return working
 
-    def _tend(self, pools: Mapping[Lane, WorkerPool]) -> None:
+    def _keep_threads_busy(self, pools: Mapping[Lane, WorkerPool]) -> None:
         """Wake threads for the jobs that wait, until a thread wants more work or it is time to look at the queue."""
         until = time.monotonic() + _IDLE_SECONDS
         while (left := until - time.monotonic()) > 0:
@@ -138,19 +140,19 @@ class Workers:
         """Run one message's job, and then acknowledge or release the message."""
         if lane is Lane.LARGE:
             ctx = replace(ctx, ingesting=lambda: self._large_lock)
+        receives = delivery.receives
         try:
             try:
                 # All polls share this process, and it is mostly a person who kills it, so a poll is suspected late.
-                receives = delivery.receives
                 runner.handle(ctx, lane, delivery.body, redelivered=receives > 1, excused=receives < MAX_DELIVERIES)
             except Exception:
                 log.exception("a job failed and goes back to the queue")
                 ctx.metrics.record(Metric.JOB_FAILURES)
-                self._queue.release(delivery, _RETRY_SECONDS * delivery.receives)
+                self._queue.release(delivery, _RETRY_SECONDS * receives)
             else:
                 if receives == 1:
                     self._done.append(delivery)
-                else:  # It must not share the blame for one more death.
+                else:  # Left for later, it would be blamed if the process died meanwhile.
                     self._queue.acknowledge(delivery)
         except FeedweirError as problem:  # The message stays held until we exit, but the sweep resends its job sooner.
             log.error("%s", problem)

@@ -3,7 +3,7 @@ from queue import SimpleQueue
 
 import pytest
 
-from feedweir.backends.embedded.locks import BestEffortLock
+from feedweir.backends.embedded.best_effort_lock import BestEffortLock
 
 
 class WatchedLock:
@@ -20,30 +20,30 @@ class WatchedLock:
         return self._lock.acquire(timeout=timeout)
 
 
-def entering(turns):
+def entering(lock):
     entered = threading.Event()
 
     def enter():
-        with turns.hold():
+        with lock.hold():
             entered.set()
 
     threading.Thread(target=enter, daemon=True).start()
     return entered
 
 
-def test_a_thread_waits_for_the_turn_before_its_own_even_if_that_one_fails():
-    turns = BestEffortLock(timeout=600)
-    turns._lock = watched = WatchedLock()
-    with pytest.raises(ZeroDivisionError), turns.hold():
-        entered = entering(turns)
+def test_a_thread_waits_for_the_holder_and_goes_on_even_if_that_fails():
+    lock = BestEffortLock(timeout=600)
+    lock._lock = watched = WatchedLock()
+    with pytest.raises(ZeroDivisionError), lock.hold():
+        entered = entering(lock)
         assert watched.waits.get(timeout=30) == 600
         assert not entered.is_set()
         raise ZeroDivisionError
     assert entered.wait(30)
 
 
-def test_a_turn_that_goes_on_and_on_holds_up_nobody():
-    turns = BestEffortLock(timeout=0.01)
-    with turns.hold():
-        assert entering(turns).wait(30)
-        assert entering(turns).wait(30)
+def test_a_holder_that_never_lets_go_holds_up_nobody():
+    lock = BestEffortLock(timeout=0.01)
+    with lock.hold():
+        assert entering(lock).wait(30)
+        assert entering(lock).wait(30)
