@@ -51,7 +51,8 @@ def _polls_chart(monitored: Monitored) -> cloudwatch.GraphWidget:
         "errors": _sum(monitored, Metric.POLL_ERRORS, "error", color.RED),
     }
     terms = {"polls": monitored.sum(Metric.POLLS), **parts}
-    unchanged = formula(" - ".join(f"FILL({id}, 0)" for id in terms), terms, minutes=_PERIOD_MINUTES, label="unchanged")
+    remainder = " - ".join(f"FILL({id}, 0)" for id in terms)
+    unchanged = formula(remainder, terms, minutes=_PERIOD_MINUTES, label="unchanged or updated")
     deferred = _sum(monitored, Metric.POLLS_DEFERRED, "deferred", color.ORANGE)
     outcomes: list[cloudwatch.IMetric] = [*parts.values(), unchanged.with_(color=color.GREY), deferred]
     return _chart("Polls by outcome", outcomes, width=16, stacked=True)

@@ -30,7 +30,7 @@ class Monitoring(StrEnum):
 
 
 SENT_TO_CLOUDWATCH: Mapping[Monitoring, frozenset[Metric]] = {
-    Monitoring.FULL: frozenset(Metric),
+    Monitoring.FULL: frozenset(Metric) - {Metric.POLLS_WITH_EDITS},  # No alarm needs it, and each metric is billed.
     Monitoring.BASIC: frozenset({Metric.JOBS_LATE, Metric.DEAD_LETTERS}),  # A healthy stack sends neither.
     Monitoring.OFF: frozenset(),
 }
