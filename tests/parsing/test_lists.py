@@ -5,7 +5,7 @@ import pytest
 
 from feedweir.errors import InvalidInput
 from feedweir.parsing.lists.reader import parse_list
-from feedweir.parsing.lists.rows import list_warnings
+from feedweir.parsing.lists.rows import EmptyList, list_warnings
 
 A, B = "https://a.example/feed", "https://b.example/rss"
 
@@ -322,3 +322,29 @@ def test_a_paused_cell_that_is_neither_yes_nor_no_is_an_error():
 def test_a_json_false_is_no_title_tag_or_tenant():
     [row] = parse_list(json.dumps([{"url": A, "title": False, "folder": False, "tenant": False, "tag": 7}]).encode())
     assert (row.title, row.tags, row.tenant_id) == (None, ("7",), None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("", "# none yet\n", f"# Blog,{A}\n", "url,title\n", f"url,title\n#{A},A\n", "sep=;\n"),
+        *("[]", "{}", '{"feeds": []}', '{"data": {"feeds": []}, "next": null}', opml('<outline text="News"/>')),
+    ],
+)
+def test_a_file_with_no_rows_is_an_empty_list(text):
+    with pytest.raises(EmptyList):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *('{"message": "Not Found"}', '{"data": null}', f'{{"feeds": [{{"location": "{A}"}}]}}'),
+        *(f'{{"items": [], "blogs": [{{"location": "{A}"}}]}}', "sep=;\nBlog;news\n", "url,title\n,Blog\n"),
+        '<opml><body><outline text="News">',
+    ],
+)
+def test_a_file_that_is_not_understood_is_refused_but_not_as_empty(text):
+    with pytest.raises(InvalidInput, match="lists no addresses") as refusal:
+        read(text)
+    assert not isinstance(refusal.value, EmptyList)

@@ -41,6 +41,8 @@ def parse_csv(text: str, name: str) -> list[Listed]:
         return parse_lines([(at, line) for at, line in numbered if at > after and [line.strip(' \t"')] != names])
     _check_quotes(text, separator)
     lines = _drop_comments([line for line in _lines(text, separator) if line[0] > after], names, text)
+    if not lines:
+        return []
     if not names:
         first = next((number for number, cells in lines if any(map(is_address, cells))), 0)
         lines = [line for line in lines if line[0] >= first]

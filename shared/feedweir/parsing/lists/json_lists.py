@@ -93,7 +93,20 @@ def _unwrap(value: object) -> object:
         return value
     if len(found := known or inner) > 1:
         raise InvalidInput(f"the feeds could be under any of {', '.join(map(repr, found))}; keep one list")
-    return _unwrap(*found.values()) if found else []
+    if found:
+        return _unwrap(*found.values())
+    if _is_empty(value):
+        return []
+    raise InvalidInput("it lists no addresses")
+
+
+def _is_empty(value: object) -> bool:
+    """Whether it is [], {}, or an object that only wraps those. An error such as {"message": "Not Found"} is not."""
+    if not isinstance(value, dict) or not value:
+        return value in ([], {})
+    wrapped = [each for name, each in value.items() if normalise_name(name) in _WRAPPERS]
+    has_other_rows = any(isinstance(each, list) and each for each in value.values())
+    return bool(wrapped) and all(map(_is_empty, wrapped)) and not has_other_rows
 
 
 def _holds_feeds(value: object) -> bool:

@@ -7,7 +7,7 @@ from feedweir.errors import InvalidInput
 from feedweir.model.values import replace
 from feedweir.parsing.charsets import decode, guess_encoding
 from feedweir.parsing.lists import csv_lists, json_lists, opml
-from feedweir.parsing.lists.rows import IS_A_FEED, Listed
+from feedweir.parsing.lists.rows import IS_A_FEED, EmptyList, Listed
 
 _UNREADABLE_FORMATS = {
     b"PK\x03\x04": "a workbook or a zip archive; save it as CSV, or unpack it",
@@ -38,7 +38,7 @@ def parse_list(body: bytes, name: str = "", encoding: str | None = None) -> list
     text = FENCE.sub("", re.sub(r"\r+\n|\r", "\n", text))
     start = text.lstrip()
     if not start:
-        raise InvalidInput("it is empty")
+        raise EmptyList("it is empty")
     if "\0" in text:
         raise InvalidInput("it is not text; expected OPML, CSV, JSON or one address a line")
     if _JSON.match(start):
@@ -51,8 +51,10 @@ def parse_list(body: bytes, name: str = "", encoding: str | None = None) -> list
         raise InvalidInput("it is HTML or XML, but not OPML")
     else:
         rows = csv_lists.parse_csv(text, name)
+    if not rows:
+        raise EmptyList("it lists no addresses")
     if not any(row.url for row in rows):
-        raise InvalidInput("it lists no addresses" + (f" ({rows[0].where}: {rows[0].error})" if rows else ""))
+        raise InvalidInput(f"it lists no addresses ({rows[0].where}: {rows[0].error})")
     return [replace(row, guessed_encoding=guessed) for row in rows] if guessed else rows
 
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from feedweir import urls
+from feedweir.errors import InvalidInput
 from feedweir.model.setting_parsers import switch
 from feedweir.settings import SPECS, Scope
 
@@ -32,6 +33,10 @@ _NUMBER = re.compile(r"(?i)(?![1-9]\d{0,2}[,.]\d{3}(?!\d))(\d{1,15}(?:[,.]\d{1,1
 _INVISIBLE = " \t\n\xa0\u200b\u200e\u200f\u2060"
 _MAX_NAMED = 20  # One warning names at most this many things.
 _MAX_NAME_LENGTH = 60
+
+
+class EmptyList(InvalidInput):
+    """The file has no rows, as when its last feed was deleted. One whose rows are not understood is not empty."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
