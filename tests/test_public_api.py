@@ -77,7 +77,14 @@ def test_it_has_every_error():
             pending += error.__subclasses__()
 
     # These only carry a detail from one module to another. A program catches them as the public errors they are.
-    assert errors - set(feedweir.__all__) == {"Detour", "GotHtmlPage", "NoTimeLeft", "Refused", "Unreadable"}
+    assert errors - set(feedweir.__all__) == {
+        "Detour",
+        "EmptyList",
+        "GotHtmlPage",
+        "NoTimeLeft",
+        "Refused",
+        "Unreadable",
+    }
 
 
 def test_a_name_that_is_not_listed_is_an_attribute_error():
