@@ -85,7 +85,7 @@ from feedweir.model.entries import (
     Transcript,
 )
 from feedweir.model.event_log import Event
-from feedweir.model.feeds import Health, Outcome, RecentPoll
+from feedweir.model.feeds import Health, Outcome, PausedBy, RecentPoll
 from feedweir.model.hosts import Block
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
@@ -94,7 +94,6 @@ from feedweir.parsing.lists.rows import Listed
 from feedweir.poll.source import ReparseResult
 from feedweir.queries.tokens import QueryError
 from feedweir.retention.prune import PruneResult
-from feedweir.scheduling.health import PausedBy
 from feedweir.search.values import SearchHit, SearchPage
 from feedweir.stories.values import Story, StoryWithEntries
 from feedweir.tenants.key_values import ApiKey, NewApiKey

@@ -83,7 +83,7 @@ def test_the_dashboard_has_the_overview_and_every_alarm(template):
     charts = widgets(template, "metric")
     assert {"New entries", "Detection delay, minutes", "Bytes saved by conditional GET"} < charts.keys()
     outcomes = [row[-1].get("label") for row in charts["Polls by outcome"]["metrics"] if row[-1].get("visible", True)]
-    assert outcomes == ["new entries", "not modified", "error", "unchanged", "deferred"]
+    assert outcomes == ["new entries", "not modified", "error", "unchanged or updated", "deferred"]
     assert [row[3] for row in charts["Queue depth"]["metrics"]] == [f"<{lane.title()}Queue.QueueName>" for lane in Lane]
     assert list(widgets(template, "log")) == ["Top feeds", "Top errors", "Top hosts"]
     assert widgets(template, "alarm")["Alarms"]["alarms"] == [f"<{id}.Arn>" for id in template.all("CloudWatch::Alarm")]

@@ -45,7 +45,7 @@ def test_the_cost_model_pays_for_what_is_deployed(levels, level):
     assert deployed == (assumptions.MONITORING[level]["alarm metrics"], assumptions.MONITORING[level]["dashboards"])
 
 
-@pytest.mark.parametrize(("level", "expected"), [("full", len(Metric)), ("basic", 2), ("off", 0)])
+@pytest.mark.parametrize(("level", "expected"), [("full", len(Metric) - 1), ("basic", 2), ("off", 0)])
 def test_every_function_learns_the_level_from_its_environment(levels, aws, capsys, level, expected):
     functions = levels[level].all("Lambda::Function").values()
     (given,) = {each["Environment"]["Variables"].get(MONITORING_VARIABLE) for each in functions}

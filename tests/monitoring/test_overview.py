@@ -5,6 +5,8 @@ from importlib import import_module
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from feedweir.backends.aws.counters import Counters
+from feedweir.backends.aws.metrics import StackMetrics
 from feedweir.errors import InvalidInput
 from feedweir.model.metrics import Metric
 from feedweir.model.time import DAY, HOUR
@@ -34,12 +36,25 @@ def test_polls_are_counted_by_outcome_with_the_bytes_that_304s_saved(embedded, s
     found = Api(flushed(embedded))("GET", "/overview").json
     assert found["totals"] == {
         "at": found["points"][0]["at"],
-        "polls": {"new_entries": 1, "unchanged": 1, "not_modified": 2, "deferred": 1, "error": 1},
+        "polls": {"new_entries": 1, "updated": 0, "unchanged": 1, "not_modified": 2, "deferred": 1, "error": 1},
         "new_entries": 2,
         "detection_delay_sec": None,
         "bytes_saved": 2 * len(rss(2, 1)),
     }
     assert [sum(point["polls"].values()) for point in found["points"][-9:]] == [1, 0, 1, 0, 1, 0, 1, 0, 2]
+
+
+def test_a_poll_that_only_edited_an_entry_is_not_counted_as_unchanged(world, site, capsys):
+    if world.backend.has_own_bus:  # A stack counts only in Lambda.
+        world.swap(metrics=StackMetrics("feedweir", Counters(world.ctx.table, world.clock), emf=True))
+    feed = world.feeds.add(site.serve("/feed", rss(1)), check=False).id
+    world.advance(60)
+    site.serve("/feed", rss(post(1, title="Post 1, corrected")))
+    world.feeds.refetch(feed)
+    world.advance(60)
+    polls = flushed(world).overview().totals.polls
+    assert (polls["new_entries"], polls["updated"], polls["unchanged"]) == (1, 1, 0)
+    assert Metric.POLLS_WITH_EDITS not in capsys.readouterr().out  # CloudWatch would bill for it.
 
 
 def test_the_delay_is_the_mean_over_believable_dates(embedded, site):

@@ -9,10 +9,9 @@ from feedweir.discovery.results import DiscoveryResult
 from feedweir.errors import Cause
 from feedweir.model.documents import Hints, Links
 from feedweir.model.entries import Author, Entry
-from feedweir.model.feeds import Health, Outcome, RecentPoll
+from feedweir.model.feeds import Health, Outcome, PausedBy, RecentPoll
 from feedweir.model.jobs import Lane
 from feedweir.model.metrics import Metric
-from feedweir.scheduling.health import PausedBy
 from feedweir.websub.values import PushReport
 
 T = TypeVar("T")

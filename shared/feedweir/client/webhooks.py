@@ -17,9 +17,8 @@ from feedweir.client.webhook_options import Names, Options
 from feedweir.client.webhook_views import format_view, view_of
 from feedweir.client.webhook_warnings import every_tenant, same_address
 from feedweir.delivery import DELIVER
-from feedweir.delivery.digests import outbox
 from feedweir.delivery.digests.sender import ScheduledSender
-from feedweir.delivery.webhooks import retries, set_aside, storage, told
+from feedweir.delivery.webhooks import leftovers, retries, set_aside, storage, told
 from feedweir.delivery.webhooks.request import format_of, new_secret, post
 from feedweir.delivery.webhooks.sender import edit_progress
 from feedweir.delivery.webhooks.storage import Endpoint, StoredWebhook
@@ -275,9 +274,7 @@ class WebhooksApi(Api):
         ctx, webhook = self._backend.base, self._view(self._find(name))
         storage.delete_endpoint(ctx.secrets, webhook.id)  # The secret goes first, or a failure could orphan it.
         storage.delete(ctx.table, webhook.id)
-        set_aside.clear(ctx.table, webhook.id)
-        outbox.clear(ctx.table, webhook.id)
-        told.forget(ctx.table, webhook.id)
+        leftovers.clear(ctx.table, webhook.id)
         if ENTRY_READY in webhook.filter.types:
             switch.reconsider(self._backend.context())
         return webhook
