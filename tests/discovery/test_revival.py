@@ -164,3 +164,13 @@ def test_a_members_feed_does_not_give_way_to_the_public_one(embedded, site, path
     settle(embedded)
     assert embedded.feeds.get(feed.id).url == feed.url
     assert "public feed" in embedded.feeds.revival(feed.id).suggestions[0].doubt
+
+
+def test_a_gone_feed_that_is_then_paused_by_hand_stays_paused(embedded, site):
+    site.serve("/", home("/new"))
+    site.serve("/new", blog(site, 13, 12, 11))
+    feed = lose(embedded, site, 410)
+    embedded.feeds.pause(feed.id)
+    settle(embedded)
+    after = embedded.feeds.get(feed.id)
+    assert (after.url, after.health) == (feed.url, "paused")

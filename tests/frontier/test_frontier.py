@@ -6,7 +6,7 @@ import pytest
 from feedweir.client import Login
 from feedweir.client.run_once import run_in_process
 from feedweir.errors import InvalidInput
-from feedweir.frontier import CRAWL, host_job, page_store, visit
+from feedweir.frontier import CRAWL, host_job, page_store, selector_trouble, visit
 from feedweir.frontier.enqueue import submit
 from feedweir.frontier.model import PageOrigin, Submission, Want
 from feedweir.model.values import replace
@@ -231,7 +231,7 @@ def test_a_selector_that_matches_nothing_is_noted(embedded, site):
     feed = subscribe(embedded, site, check=False, scraper=json.dumps({"article": {"author": ".byline"}}))
     want(embedded, feed, site.serve("/story", article("Flood")))
     host_job.run(embedded.ctx, crawl_job(embedded))
-    assert ".byline" in page_store.selector_trouble(embedded.ctx.table, feed)
+    assert ".byline" in selector_trouble.read(embedded.ctx.table, feed)
 
 
 @pytest.mark.parametrize(("robots", "rps", "gap"), [("User-agent: *\nCrawl-delay: 10", "1", 10), ("", "0.2", 10)])

@@ -32,7 +32,7 @@ from feedweir.store import entries, feeds, payloads, records, seen
 from feedweir.store.feeds import StoredFeed
 
 _TIME_SLICE = 30  # Seconds of one run. Other chores are waiting.
-_BEHIND_POLLS = RequestPolicy(max_wait=0)  # It takes a host slot that is free now, and never queues for one.
+_FREE_SLOT_ONLY = RequestPolicy(max_wait=0)  # It takes a host slot that is free now, and never queues for one.
 _MAX_SLEEP = 5  # Seconds.
 _MAX_ENTRIES = 50_000
 _MAX_ATTEMPTS = 3
@@ -133,12 +133,15 @@ def _search_payloads(ctx: Context, feed: StoredFeed, cursor: BackfillCursor) -> 
 
 
 def _read_archive_page(ctx: Context, feed: StoredFeed, cursor: BackfillCursor) -> BackfillCursor | None:
-    """Store, then parse, then ingest. A page that a crashed run stored is not asked for again: it may have shifted."""
+    """Fetch, store and ingest the next archive page. Returns None if another worker has moved the cursor.
+
+    A page that a crashed run stored is not asked for again, since it may have shifted.
+    """
     url = cursor.ahead[0]
     try:
         found = documents.reread(ctx, cursor.fetch_id) if cursor.fetch_id else None
         if not found:
-            response = fetch(ctx, url, _BEHIND_POLLS, credentials=feed.profile.credentials)
+            response = fetch(ctx, url, _FREE_SLOT_ONLY, credentials=feed.profile.credentials)
             if problem := response_error(response) or response.cut:
                 raise problem
             fetch_id = payloads.new_archive_id(feed.id, ctx.clock.now())
@@ -176,12 +179,12 @@ def _after_page(cursor: BackfillCursor, final_url: str, page: Document) -> Backf
     return replace(cursor, looped=True) if repeats >= _MAX_REPEATS else _queue_links(cursor, page)
 
 
-def _end_reason(cursor: BackfillCursor, max_pages: int, entries: int) -> EndReason | None:
+def _end_reason(cursor: BackfillCursor, max_pages: int, taken: int) -> EndReason | None:
     if not cursor.ahead:
         return EndReason.LOOP if cursor.looped else EndReason.COMPLETE
     if cursor.pages >= max_pages:
         return EndReason.PAGE_LIMIT
-    return EndReason.ENTRY_LIMIT if entries >= _MAX_ENTRIES else None
+    return EndReason.ENTRY_LIMIT if taken >= _MAX_ENTRIES else None
 
 
 def _queue_links(cursor: BackfillCursor, page: Document) -> BackfillCursor:

@@ -65,7 +65,7 @@ def read(table: Table, feed_id: str) -> BackfillCursor | None:
 
 
 def write(table: Table, feed_id: str, cursor: BackfillCursor) -> BackfillCursor | None:
-    """Returns None if another worker has written since it was read."""
+    """Store the cursor and return it as stored, or None if another worker has written since it was read."""
     [written] = table.put([Record(_key(feed_id), records.encode(replace(cursor, version=None)), cursor.version)])
     return replace(cursor, version=written.version) if written else None
 

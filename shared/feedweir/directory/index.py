@@ -27,6 +27,7 @@ from feedweir.store import records
 SHARED = 0
 """The scope of seeded rows. It is a number, so no tenant's id is equal to it."""
 
+# `demerit` is `rows.tie_break_rank`. `scope` is a tenant's id, "" for no tenant, or SHARED.
 _SCHEMA = """
 CREATE TABLE places (id INTEGER PRIMARY KEY, scope NOT NULL, address NOT NULL, demerit NOT NULL);
 CREATE INDEX by_address ON places (address, scope);

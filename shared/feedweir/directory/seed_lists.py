@@ -48,12 +48,12 @@ def seed(ctx: Context, given: Iterable[DirectoryFeed | SeedResult]) -> list[Seed
             address = rows.address_key(feed.url)
             old = changed.get(address) or index.seed_at(address)
             # The first list's values win, or two lists that differ would change the row at every seeding.
-            new = feed
+            new, status = feed, SeedStatus.ADDED
             if old:
                 new = replace(rows.with_seed(old, feed), topics=rows.unique_topics(old.topics + feed.topics))
+                status = SeedStatus.EXISTS if new == old else SeedStatus.UPDATED
             if new != old:
                 changed[address] = new
-            status = SeedStatus.EXISTS if new == old else SeedStatus.UPDATED if old else SeedStatus.ADDED
             results.append(SeedResult(url=new.url, title=new.title, topics=new.topics, status=status))
     storage.put_seeds(ctx.blobs, list(changed.values()))
     reindex.index_new_seeds(ctx)

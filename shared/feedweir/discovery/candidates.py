@@ -12,12 +12,12 @@ from feedweir.errors import Cause, FetchError, PublisherError
 from feedweir.fetching import robots
 from feedweir.fetching.policy import HostBusy, RequestPolicy
 from feedweir.fetching.requests import fetch
+from feedweir.fetching.responses import permanent_target
 from feedweir.model.documents import Document
 from feedweir.model.feeds import Credentials
 from feedweir.model.values import replace
 from feedweir.model.web import Response
 from feedweir.parsing.feed_leads import DiscoveredFrom, Lead
-from feedweir.parsing.pages import fetchable_url
 from feedweir.ports import Context
 from feedweir.web.robots_parser import Robots
 
@@ -105,10 +105,12 @@ class CandidateSet:
         return not (self.has_good_feed or self._site_pushed_back)
 
     def try_all(self, leads: Iterable[Lead]) -> None:
+        """Try the most promising leads, and go on even after a good feed, since a better one may follow."""
         for lead in self._record_new(leads)[:MAX_DECLARED]:
             self._try(lead)
 
     def try_best(self, leads: Iterable[Lead]) -> None:
+        """Try the most promising leads until one is a good feed."""
         if not self.has_good_feed:
             self.try_in_order(self._record_new(leads)[:MAX_ANCHORS])
 
@@ -123,7 +125,7 @@ class CandidateSet:
         candidate, earlier = scoring.score_lead(lead, self.page, document), self.by_url.get(lead.url)
         if not (earlier and earlier.valid and earlier.score >= candidate.score):
             self.by_url[lead.url], self.documents[lead.url] = candidate, document
-        target = _moved_to(response)
+        target = permanent_target(lead.url, response)
         if target and target != lead.url:
             self.redirects[lead.url] = target
 
@@ -157,11 +159,7 @@ class CandidateSet:
 
     def _final_url(self, lead: Lead, response: Response) -> str:
         """Follow a permanent redirect within the site, so that every way to a feed gives the same subscription."""
-        same = scoring.same_site(lead.url, response.url) and not self._fetcher.credentials
-        return (_moved_to(response) if same else None) or lead.url
-
-
-def _moved_to(response: Response) -> str | None:
-    """Return the address that answered, if only permanent redirects led there."""
-    moved = response.redirects and all(hop.status in (301, 308) for hop in response.redirects)
-    return fetchable_url(response.url, response.url) if moved else None
+        target = permanent_target(lead.url, response)
+        if target and scoring.same_site(lead.url, target) and not self._fetcher.credentials:
+            return target
+        return lead.url

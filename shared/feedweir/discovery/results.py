@@ -30,6 +30,8 @@ class Candidate:
 
 @dataclass(frozen=True, kw_only=True)
 class DiscoveryResult:
+    """What a search found at an address, or has found so far."""
+
     url: str
     id: str | None = None  # Set once the result is stored.
     finished: bool = False
@@ -94,6 +96,8 @@ class ListOffer:
 
 
 class NoFeed(PublisherError):
+    """The address has no feed. `found` is the search, and `offer` is what an automatic list would find there."""
+
     def __init__(self, found: DiscoveryResult, offer: ListOffer | None = None) -> None:
         super().__init__(found.cause or Cause.NOT_A_FEED, found.error or f"{found.url}: found no feed")
         self.found, self.offer = found, offer

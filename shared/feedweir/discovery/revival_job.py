@@ -13,7 +13,7 @@ from feedweir.errors import Cause, InvalidInput, PublisherError
 from feedweir.fetching.policy import HostBusy, RequestPolicy
 from feedweir.jobs import timing
 from feedweir.model.documents import Document
-from feedweir.model.feeds import Health
+from feedweir.model.feeds import Health, PausedBy
 from feedweir.model.jobs import Done, Job
 from feedweir.model.values import replace
 from feedweir.parsing.plain_text import clip
@@ -63,7 +63,7 @@ def revive(ctx: Context, feed: StoredFeed, policy: RequestPolicy) -> StoredFeed 
 
 
 def _is_paused_on_purpose(feed: StoredFeed) -> bool:
-    return feed.state.health is Health.PAUSED and feed.state.cause is not Cause.GONE
+    return health.paused_by(feed.state) not in (None, PausedBy.GONE)
 
 
 def _is_search_due(past: Revival, feed: StoredFeed, now: datetime) -> bool:

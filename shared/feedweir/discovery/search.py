@@ -55,6 +55,8 @@ def discover(
 
 
 class _Search:
+    """One search, with what it has learnt so far, so that it has a result whenever its time runs out."""
+
     def __init__(self, fetcher: DeadlineFetcher, url: str) -> None:
         self._fetcher, self._url = fetcher, url
         self.candidates = CandidateSet(fetcher, url)

@@ -35,7 +35,7 @@ class StoredSearch:
 
 
 def id_for(url: str, *, subscribe: bool, tenant_id: str | None, private: bool) -> str:
-    """Return a search's id. Searches with credentials are kept apart, and so is each tenant's request to subscribe."""
+    """Return a search's id. Each tenant's are kept apart, and so are those that subscribe or have credentials."""
     return records.digest(ascii((url, subscribe, tenant_id, private)))
 
 

@@ -95,7 +95,8 @@ def _apply(ctx: Context, ledger: Ledger, rows: Sequence[DeclaredFeed], pacer: Fi
         try:
             if row.place in over_quota:
                 raise over_quota[row.place]
-            done.append(AppliedRow(row, _reconcile_feed(ctx, known[row.place], ledger.applied[row.place].row, row).id))
+            feed = _reconcile_feed(ctx, known[row.place], ledger.applied[row.place].row, row)
+            done.append(AppliedRow(row, feed.id))
         except (InvalidInput, NotFound) as problem:
             _report_refusal(ctx, row, problem)
     ledger.write(done)

@@ -41,11 +41,15 @@ class Interrupted(HostBusy):
 
 @dataclass(frozen=True, slots=True)
 class Body:
+    """A page, whether it was just requested or was stored earlier."""
+
     response: Response
-    fetched_at: datetime | None  # `Row.fetched_at` explains it.
+    fetched_at: datetime | None  # When the publisher last gave or confirmed it.
 
 
 class _AlreadyFetched(Exception):
+    """Stops a request whose redirect leads to a page that is stored and fresh."""
+
     def __init__(self, body: Body) -> None:
         self.body = body
 
@@ -64,7 +68,7 @@ def get_body(ctx: Context, row: Row, feed: StoredFeed) -> Body:
 
 
 def _download(ctx: Context, row: Row, feed: StoredFeed, cached: Response | None) -> Body:
-    """The request is conditional on `cached`, the page as it was last time."""
+    """Request the page, conditionally if `cached` has it as it was last time."""
     if row.resumed > ctx.settings.limits.max_redirects:
         raise FetchError(Cause.REDIRECTS, "too many redirects")
     try:
@@ -120,7 +124,8 @@ def record_redirect(ctx: Context, row: Row, body: Body, fetch_id: str) -> None:
         target = page_states.with_feed_ids(target, page_states.add_feed_ids(target.feed_ids, row.feed_ids))
         return page_states.release_lease(page_states.mark_fetched(target, fetch_id, final_url, body.fetched_at))
 
-    if (target := page_store.change(ctx, key, reached, row.listed_for)) and target.wants:
+    target = page_store.change(ctx, key, reached, row.listed_for)
+    if target and target.wants:
         wake_crawl(ctx, [target.host])
 
 

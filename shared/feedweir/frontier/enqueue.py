@@ -26,7 +26,10 @@ _MAX_TITLE, _MAX_SUMMARY = 300, 300  # A row must fit in a record.
 
 
 def row_key(url: str, settings: Settings, owner: str | None) -> str:
-    """A feed that minds the trailing slash cannot share rows that may hold either spelling."""
+    """Return the key of a page's row.
+
+    A feed that minds the trailing slash cannot share rows that may hold either spelling, so its keys differ.
+    """
     key = page_key(url, settings)
     return records.digest(f"{key} {owner} {settings.trailing_slash}") if owner or settings.trailing_slash else key
 
@@ -58,6 +61,8 @@ def submit(ctx: Context, submissions: Sequence[Submission]) -> list[Row]:
 
 
 def wake_crawl(ctx: Context, hosts: Iterable[str]) -> None:
+    """Make each host's crawl job due, and create it if need be."""
+
     def woken(host: str, record: Record) -> Record:
         now = ctx.clock.now()
         job = jobs.from_record(record) or Job(CRAWL, host, host=host, doubt=_BEHIND_POLLS)

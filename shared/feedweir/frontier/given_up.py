@@ -21,7 +21,7 @@ def rows(ctx: Context) -> Iterator[Row]:
 
 
 def problems(ctx: Context) -> list[tuple[str | None, str]]:
-    """Describe them in a line for each feed, beside its id. A removed feed's are nobody's problem."""
+    """Return the id of each feed that misses pages, and a line about them. Removed feeds are left out."""
     found, by_feed = list(islice(rows(ctx), _MAX_READ)), defaultdict[str, list[Row]](list)
     for row in found:
         for feed_id in page_states.left_without_entry(row):

@@ -19,7 +19,7 @@ from feedweir.store import dispatcher_state
 TIME_SLICE = 40  # Seconds. A run ends before the next tick, so that other hosts get the worker.
 _BATCH_SIZE = 10  # So many rows are visited before the order is read again.
 _MAX_WAIT = 600  # Seconds that `drain` waits for one host slot.
-_MAX_STALE = 3
+_MAX_STALE = 3  # A run ends after so many readings in a row of an index that shows only finished rows.
 
 
 @dataclass(slots=True)
@@ -45,6 +45,7 @@ class _Crawl:
                 self._visit(row.key, needs_slot=page_states.needs_request(row))
 
     def wait_until(self, moment: float) -> None:
+        """Sleep until a moment, in epoch seconds. Raises HostBusy if that is too late, or the process is stopping."""
         clock = self.ctx.clock
         while not self.stopping() and max(moment, clock.time()) <= min(self.deadline, clock.time() + _MAX_WAIT):
             if moment <= clock.time():

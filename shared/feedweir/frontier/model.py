@@ -25,7 +25,7 @@ class Want:
     title: str | None = None  # The listing's title and date stand in if the page has none.
     published: datetime | None = None
     news_since: datetime | None = None  # A page's own date is compared with this, and overrules `initial`.
-    # Above the row's `renewed`, no stored page will do: the publisher is asked again. A submission gives 1 to say so.
+    # If this is above the row's `renewed`, the page is requested again. Submit 1 to ask for that.
     renewal: int = 0
     summary: str | None = None  # The listing's teaser, as plain text.
     listing: str | None = None  # The payload that listed it, if its row may stand in for the page.
@@ -35,6 +35,8 @@ class Want:
 
 @dataclass(frozen=True, slots=True)
 class Submission:
+    """An address to put in the frontier, with how it was found and what its feed wants of it."""
+
     url: str
     origin: PageOrigin
     want: Want
@@ -86,9 +88,8 @@ class Row:
     renewed: int = 0  # The highest `renewal` among the wants that it was requested for.
     final_url: str | None = None
     duplicate_of: str | None = None
-    settled: tuple[
-        str, ...
-    ] = ()  # Feeds that miss no entry if the page never comes: it has a stand-in or is dismissed.
+    # Feeds that miss no entry if the page never comes, since a listing's row stood in for it or it was dismissed.
+    settled: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

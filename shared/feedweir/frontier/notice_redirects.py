@@ -14,7 +14,6 @@ from feedweir.model.web import Response
 from feedweir.parsing.articles.extract import extract
 from feedweir.parsing.sniffing import is_challenge
 
-_PERMANENT = (301, 308)
 _ARTICLE_LENGTH = 400  # Few notices run to so many letters.
 _BRIEF_LENGTH = 150  # So many are enough for a page that calls itself an article.
 _LAST_COMMON_ATTEMPT = FULL_TEXT_ATTEMPTS - 1  # Every page gets this one, after about two days.
@@ -41,7 +40,7 @@ class Detour(FetchError):
 
 
 def is_temporary(response: Response) -> bool:
-    return any(redirect.status not in _PERMANENT for redirect in response.redirects)
+    return not all(redirect.is_permanent for redirect in response.redirects)
 
 
 def names_a_notice(requested: str, landed: str) -> bool:
@@ -60,8 +59,8 @@ def is_detour(requested: str, response: Response, selectors: Selectors, now: dat
     if not is_suspect and (not temporary or _keeps_slug(requested, landed)):
         return False
     try:
-        kind = response.headers.get("content-type")
-        item = extract(response.body, url=landed, content_type=kind, selectors=selectors, now=now).item
+        content_type = response.headers.get("content-type")
+        item = extract(response.body, url=landed, content_type=content_type, selectors=selectors, now=now).item
     except ParseError:
         return True
     if row and item.title and any(want.title == item.title for want in row.wants):  # A listing called it so.

@@ -65,6 +65,7 @@ def is_fresh(row: Row, want: Want, now: datetime) -> bool:
 
 
 def needs_renewal(row: Row) -> bool:
+    """Whether a want asks for a newer copy of the page than the stored one."""
     return latest_renewal(row.wants) > row.renewed
 
 
@@ -118,7 +119,7 @@ def mark_fetched(row: Row, fetch_id: str, final_url: str, fetched_at: datetime |
 def mark_failed(row: Row, error: PublisherError, retry_after: int | None, now: datetime) -> Row:
     """Back off, or give the page up. A dead row is ready at once, so that its feeds can be told."""
     row = replace(row, attempts=row.attempts + 1, reason=str(error)[:500], resume_at=None, resumed=0)
-    if row.status is PageStatus.DEAD:  # It was telling them that failed.
+    if row.status is PageStatus.DEAD:  # What failed was telling its feeds, which is simply tried again.
         return release_lease(row)
     if row.attempts >= _max_attempts(row, error.cause):
         revivals = 0 if error.cause in _PERMANENT | OUTAGES else _REVIVALS
@@ -153,6 +154,7 @@ def keep_unmet(row: Row, skipped: Collection[Want], textless: Collection[Want], 
 
 
 def settle(row: Row, feed_ids: Iterable[str]) -> Row:
+    """Record that these feeds no longer miss an entry of the page."""
     return replace(row, settled=add_feed_ids(row.settled, feed_ids))
 
 
@@ -214,7 +216,7 @@ def _next_revival(row: Row, now: datetime, max_revivals: int) -> datetime | None
 
 
 def _revive(row: Row) -> Row:
-    """Leave it one strike, so that a page that does crash workers crashes only one more."""
+    """Make a dead row pending again. It may take one more strike, so it can crash only one more worker."""
     row = replace(row, revive_at=None, revivals=row.revivals + 1, strikes=MAX_STRIKES - 1)
     return replace(row, status=PageStatus.PENDING, wants=row.unmet, unmet=())
 

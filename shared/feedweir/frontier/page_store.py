@@ -1,4 +1,7 @@
-"""Stores the frontier's rows, indexed by each host's order of work and by status and host."""
+"""Stores the frontier's rows, indexed by each host's order of work and by status and host.
+
+A tenant's feed also has a list of its pages, whose records are called pointers here. They expire with their rows.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
@@ -8,7 +11,7 @@ from feedweir.frontier.model import PageStatus, Row
 from feedweir.model.time import DAY, rfc3339
 from feedweir.model.values import replace
 from feedweir.ports import Context, Index, Key, KeyRange, Record, Table
-from feedweir.store import feeds, page_lists, records
+from feedweir.store import page_lists, records
 
 _RETENTION = 30 * DAY  # A finished row is kept for so long.
 _READY, _WAITING, _LAST = "ready#", "waiting#", "~"
@@ -114,24 +117,6 @@ def claim_text(ctx: Context, owner: str | None, url: str, text: str) -> str:
     claim = Record(Key(f"claim#{digest}", "page-text"), {"url": url}, expires_at=int(ctx.clock.time()) + _RETENTION)
     held = ctx.table.put([claim])[0] or records.read(ctx.table, claim.key) or claim
     return str(held.data["url"])
-
-
-def selector_trouble(table: Table, feed_id: str) -> str | None:
-    """Return which of the feed's article selectors matched nothing in its latest page."""
-    record = records.read(table, _selectors_key(feed_id))
-    return record.data.get("trouble") if record else None
-
-
-def note_selector_trouble(table: Table, feed_id: str, trouble: str | None) -> None:
-    def noted(record: Record) -> Record | None:
-        data = {"trouble": trouble} if trouble else {}
-        return None if data == record.data else replace(record, data=data)
-
-    records.update(table, _selectors_key(feed_id), noted)
-
-
-def _selectors_key(feed_id: str) -> Key:
-    return Key(feeds.partition(feed_id), "selectors")
 
 
 def _key(key: str) -> Key:

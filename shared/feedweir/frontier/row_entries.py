@@ -4,7 +4,7 @@ import logging
 
 from feedweir.entries.pages import has_had_page, ingest_page
 from feedweir.errors import NotFound
-from feedweir.frontier import listed
+from feedweir.frontier import listing_rows
 from feedweir.frontier.model import Want
 from feedweir.ports import Context
 from feedweir.store import payloads
@@ -24,17 +24,18 @@ class RowEntries:
 
     def enter(self, url: str, want: Want, final_url: str | None = None) -> bool:
         """Make the row's entry unless the feed has had it. It is safe to repeat. Returns False if there is no row."""
-        ctx, feed, initial = self._ctx, self._feed, listed.is_initial(want, None)
+        ctx, feed, initial = self._ctx, self._feed, listing_rows.is_initial(want, None)
         if not want.listing:
             return False
-        if listed.is_passed_over(want, None) or any(has_had_page(ctx, feed, each) for each in {url, final_url or url}):
+        addresses = {url, final_url or url}
+        if listing_rows.is_passed_over(want, None) or any(has_had_page(ctx, feed, each) for each in addresses):
             return True
         try:
             fetch_id = self._copy_of(want.listing)
         except NotFound:  # No entry comes from bytes that are not stored.
             log.warning("%s: its listing has expired", url, extra={"feed_id": feed.id})
             return False
-        item = listed.row_item(url, want, ctx.clock.now())
+        item = listing_rows.row_item(url, want, ctx.clock.now())
         self.added += ingest_page(ctx, feed, fetch_id, url, item, initial=initial, adds_only=True)
         return True
 

@@ -21,7 +21,7 @@ _BACKFILL_SECONDS = 5  # The reader may be answering a request.
 class _Backfill:
     status: PageStatus = PageStatus.PENDING
     after: str | None = None
-    found_unlisted: bool = False  # It tells of this pass through the frontier.
+    found_unlisted: bool = False  # This pass through the frontier has found a row that was in no list.
     finished: bool = False
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from feedweir.entries import removals
 from feedweir.errors import BackendError, Cause, PublisherError
 from feedweir.fetching.policy import HostBusy
-from feedweir.frontier import download, listed, notice_redirects, page_states, page_store, serving
+from feedweir.frontier import download, listing_rows, notice_redirects, page_states, page_store, serving
 from feedweir.frontier.enqueue import needs_private_row, submit
 from feedweir.frontier.filler_seam import load_filler
 from feedweir.frontier.model import PageStatus, Row, Want
@@ -54,52 +54,46 @@ def visit_page(ctx: Context, key: str) -> list[str]:
     except Exception as problem:  # One page's trouble must not hold up its host.
         log.exception("%s could not be read", row.url)
         error = PublisherError(Cause.UNPARSABLE, f"it could not be read ({type(problem).__name__})")
-    wait = error.wait if isinstance(error, download.Refused) else None
+    return _record_failure(ctx, row, error)
+
+
+def _record_failure(ctx: Context, row: Row, error: PublisherError) -> list[str]:
+    """Tell the row's feeds what they should not wait for, and back off. Returns the uids of entries made from rows."""
     log.warning("%s: %s", row.url, error)
+    is_fetching = row.status is PageStatus.FETCHING
     may_last = isinstance(error, notice_redirects.Detour) or row.attempts + 1 >= page_states.MAX_ATTEMPTS
-    if row.status is PageStatus.FETCHING and may_last:
+    if is_fetching and may_last:
         # Nobody should wait out an outage. The text follows if the page comes.
         _fail_waiting_entries(ctx, row.wants, str(error))
     if error.cause is Cause.GONE:
         for want, feed in _live_wants(ctx, row.wants).items():
             removals.page_is_gone(ctx.for_feed(feed.profile), feed.id, row.url, want.entry_uid)
     listed_wants = [want for want in row.wants if want.listing]
-    stands_in = row.status is PageStatus.FETCHING and listed_wants and listed.stands_in_after(row, error)
+    stands_in = is_fetching and listed_wants and listing_rows.stands_in_after(row, error)
     added = _enter_rows(ctx, row, _live_wants(ctx, listed_wants)) if stands_in else []
+    wait = error.wait if isinstance(error, download.Refused) else None
     _save(ctx, row, lambda latest: page_states.mark_failed(latest, error, wait, ctx.clock.now()))
     return added
 
 
 def _meet_wants(ctx: Context, row: Row) -> list[str]:
+    """Deal with each want of a leased row, release the row, and return the new entries' uids."""
     wants = _live_wants(ctx, row.wants)
     gone = [want for want in row.wants if want not in wants]
     _fail_waiting_entries(ctx, gone, "its feed was removed")  # Its entries outlast it, and consumers are waiting.
-    # A feed may have been given a proxy or credentials while it waited for a shared page. It now needs its own.
-    moved = [
-        want
-        for want, feed in wants.items()
-        if not row.owner and needs_private_row(feed.profile, ctx.for_feed(feed.profile).settings, row.url)
-    ]
-    for want in moved:
-        submit(ctx.for_feed(wants.pop(want).profile), [page_states.resubmission(row, want)])
+    moved = _move_to_private_rows(ctx, row, wants)
+    wants = _without(wants, moved)
+    unfollowed = {want: feed for want, feed in wants.items() if _is_unfollowed(ctx, want, feed)}
+    added = _enter_rows(ctx, row, unfollowed)
+    wants = _without(wants, unfollowed)
+
     paused: list[Want] = []
-    unfollowed = {want: wants.pop(want) for want, feed in list(wants.items()) if _is_unfollowed(ctx, want, feed)}
-    added, outcome = _enter_rows(ctx, row, unfollowed), serving.Outcome()
     if row.status is PageStatus.DEAD:
-        can_be_told = row.strikes <= 2 * page_states.MAX_STRIKES and row.attempts <= _MAX_ATTEMPTS_TO_TELL
-        if can_be_told:
-            _fail_waiting_entries(ctx, wants, row.reason or "its page could not be fetched")
-            if row.strikes > page_states.MAX_STRIKES:  # No worker lived to see it fail.
-                added += _enter_rows(ctx, row, wants)
+        added += _tell_of_dead_page(ctx, row, wants)
+        outcome = serving.Outcome()
     else:
         paused = [want for want, feed in wants.items() if feed.state.health is Health.PAUSED]
-        if wants := {want: feed for want, feed in wants.items() if want not in paused}:
-            first = next(iter(wants.values()))
-            body = download.get_body(ctx.for_feed(first.profile), row, first)
-            # A feed may have been removed during the request. Its want stays, and the row's next visit drops it.
-            if wants := _live_wants(ctx, wants):
-                fetch_ids = _store(ctx, row, body, wants)
-                outcome = _serve(ctx, row, body.response, wants, fetch_ids)
+        wants, outcome = _fetch_and_serve(ctx, row, _without(wants, paused))
 
     def finished(latest: Row) -> Row:
         if outcome.reason or outcome.duplicate_of:
@@ -109,6 +103,46 @@ def _meet_wants(ctx: Context, row: Row) -> list[str]:
 
     _save(ctx, row, finished)
     return added + outcome.added
+
+
+def _move_to_private_rows(ctx: Context, row: Row, wants: _LiveWants) -> list[Want]:
+    """Resubmit the wants of feeds that were given a proxy or credentials while they waited, and return those."""
+    if row.owner:
+        return []
+    moved = []
+    for want, feed in wants.items():
+        own = ctx.for_feed(feed.profile)
+        if needs_private_row(feed.profile, own.settings, row.url):
+            submit(own, [page_states.resubmission(row, want)])
+            moved.append(want)
+    return moved
+
+
+def _tell_of_dead_page(ctx: Context, row: Row, wants: _LiveWants) -> list[str]:
+    """End the feeds' wait, unless doing so is what keeps failing. Returns the uids of entries made from rows."""
+    if row.strikes > 2 * page_states.MAX_STRIKES or row.attempts > _MAX_ATTEMPTS_TO_TELL:
+        return []
+    _fail_waiting_entries(ctx, wants, row.reason or "its page could not be fetched")
+    has_killed_workers = row.strikes > page_states.MAX_STRIKES  # Then none lived to let the rows stand in.
+    return _enter_rows(ctx, row, wants) if has_killed_workers else []
+
+
+def _fetch_and_serve(ctx: Context, row: Row, wants: _LiveWants) -> tuple[_LiveWants, serving.Outcome]:
+    """Get the page, store it and serve it. Returns the wants that were served, and what became of them."""
+    if not wants:
+        return {}, serving.Outcome()
+    first = next(iter(wants.values()))
+    body = download.get_body(ctx.for_feed(first.profile), row, first)
+    # A feed may have been removed during the request. Its want stays, and the row's next visit drops it.
+    wants = _live_wants(ctx, wants)
+    if not wants:
+        return {}, serving.Outcome()
+    fetch_ids = _store(ctx, row, body, wants)
+    return wants, _serve(ctx, row, body.response, wants, fetch_ids)
+
+
+def _without(wants: _LiveWants, others: Collection[Want]) -> _LiveWants:
+    return {want: feed for want, feed in wants.items() if want not in others}
 
 
 def _fail_waiting_entries(ctx: Context, wants: Iterable[Want], reason: str) -> None:

@@ -47,6 +47,9 @@ class FullTextHooks(EntryHooks):
                     request_articles(ctx, feed.profile.url, [entry], latest, renew=True)
 
 
+HOOKS = FullTextHooks()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FullTextCounts:
     """How many of a feed's entries had their articles requested, and how those entries stand."""
@@ -57,9 +60,6 @@ class FullTextCounts:
     failed: int = 0
     pending: int = 0  # Their pages are left to the workers.
     next_cursor: str | None = None  # It is None when there are no more entries to go through.
-
-
-HOOKS = FullTextHooks()
 
 
 def latest_dates_by_link(stored: Iterable[StoredEntry]) -> dict[str, datetime]:

@@ -165,7 +165,7 @@ def _leads_to_sign_up(element: HtmlElement) -> bool:
 
 
 def _declares_paywall(tree: HtmlElement) -> bool:
-    """Sites tell search engines so, in schema.org's or OpenGraph's terms, and name the box that holds the offer."""
+    """Whether the page tells search engines that it has a paywall, or names a box after one."""
     for meta in tree.iter("meta"):
         name = meta.get("property") or meta.get("itemprop") or meta.get("name") or ""
         stated = (name.lower(), meta.get("content", "").lower())

@@ -64,7 +64,7 @@ def section_at(target: HtmlElement) -> str | None:
 
 
 def _section_start(target: HtmlElement) -> HtmlElement:
-    """An anchor stands for the heading or the block that it is in, or that comes straight after it."""
+    """Return the heading or the block that an anchor stands for, which it is in or comes straight before."""
     if (heading := next(target.iterancestors(*_HEADINGS), None)) is not None:
         return heading
     wrapper = target.getparent()

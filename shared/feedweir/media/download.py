@@ -24,7 +24,7 @@ from feedweir.store.feeds import StoredFeed
 RETRY_DELAYS = tuple(timedelta(minutes=minutes) for minutes in (5, 30, 120, 480))
 _MAX_REASON = 300
 _DEADLINE = 780  # Seconds, within a Lambda's 900.
-_MAX_SLOT_WAIT = 300  # So many of them may go on waiting for a slot at a redirect's host.
+_MAX_SLOT_WAIT = 300  # Seconds of that deadline that may be spent waiting for a slot at a redirect's host.
 _HEADERS = {"Accept": "*/*", "Accept-Encoding": "identity"}
 # A 404 is not among these: a feed often goes out before its file has reached every server.
 _PERMANENT = (Cause.ADDRESS, Cause.BLOCKED, Cause.TOO_LARGE, Cause.MEDIA, Cause.GONE, Cause.REDIRECTS)
@@ -36,19 +36,19 @@ def run(ctx: Context, job: Job) -> Again | Done:
     if not entry or not _is_pending(entry, name):
         return Done()
     enclosure = next(each for each in entry.article.enclosures if enclosures.name_of(each.url) == name)
-    key, feed = enclosures.key_of(entry.feed_id, uid, name), feeds.read(ctx.table, entry.feed_id)
+    key = enclosures.key_of(entry.feed_id, uid, name)
+    feed = feeds.read(ctx.table, entry.feed_id)
     if not feed or feed.removed:
-        copy = Copy("failed", "its feed was removed")
-    elif not (ctx := ctx.for_feed(feed.profile)).settings.media:
-        copy = Copy("failed", "media was turned off")
-    else:
-        try:
-            copy = _download(ctx, feed, enclosure, key)
-        except PublisherError as problem:
-            if problem.cause not in _PERMANENT and job.revision < len(RETRY_DELAYS):
-                return Again(ctx.clock.now() + RETRY_DELAYS[job.revision])
-            too_large = f"it is larger than max_media_bytes ({ctx.settings.max_media_bytes:,} bytes)"
-            copy = Copy("failed", too_large if problem.cause is Cause.TOO_LARGE else clip(str(problem), _MAX_REASON))
+        _record_result(ctx, uid, name, key, Copy("failed", "its feed was removed"))
+        return Done()
+    ctx = ctx.for_feed(feed.profile)
+    try:
+        copy = _download(ctx, feed, enclosure, key) if ctx.settings.media else Copy("failed", "media was turned off")
+    except PublisherError as problem:
+        if problem.cause not in _PERMANENT and job.revision < len(RETRY_DELAYS):
+            return Again(ctx.clock.now() + RETRY_DELAYS[job.revision])
+        too_large = f"it is larger than max_media_bytes ({ctx.settings.max_media_bytes:,} bytes)"
+        copy = Copy("failed", too_large if problem.cause is Cause.TOO_LARGE else clip(str(problem), _MAX_REASON))
     _record_result(ctx, uid, name, key, copy)
     return Done()
 

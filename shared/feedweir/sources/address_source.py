@@ -14,9 +14,8 @@ from feedweir import urls
 from feedweir.entries.ingest import has_expired
 from feedweir.errors import Cause, PublisherError
 from feedweir.fetching.policy import RequestPolicy
-from feedweir.frontier import enqueue
+from feedweir.frontier import enqueue, selector_trouble
 from feedweir.frontier.model import Row, Submission, Want
-from feedweir.frontier.page_store import note_selector_trouble, selector_trouble
 from feedweir.frontier.row_entries import RowEntries
 from feedweir.model.documents import Channel
 from feedweir.model.entries import Payload
@@ -41,7 +40,7 @@ _BATCH_SIZE = 100  # So many addresses are submitted between checks that the fee
 
 
 class AddressSource(Source):
-    """A subclass finds the addresses. This class submits those that are new, and remembers them."""
+    """A source of addresses. A subclass finds them, and this class submits those that are new and remembers them."""
 
     @abstractmethod
     def scan(self, ctx: Context, feed: StoredFeed, policy: RequestPolicy, sync: Sync) -> Scan:
@@ -83,10 +82,10 @@ class AddressSource(Source):
         record = packed_record.read(ctx, feed.id, _RECORD, KnownAddresses())
         known, sync = _begin_poll(feed, settings, record.value, now)
         if not sync.is_first and known.basis != record.value.basis:  # The selector may have been mended.
-            note_selector_trouble(ctx.table, feed.id, None)
+            selector_trouble.write(ctx.table, feed.id, None)
 
         scan = self.scan(ctx, feed, policy, sync)
-        trouble = selector_trouble(ctx.table, feed.id) if settings.scraper else None
+        trouble = selector_trouble.read(ctx.table, feed.id) if settings.scraper else None
         error = scan.error or (PublisherError(Cause.SELECTOR, trouble) if trouble else None)
 
         admitted = admit(known, scan, sync, partial(_page_hash, settings), settings.first_sync_limit)
@@ -132,17 +131,22 @@ class AddressSource(Source):
     def _replay_listing(
         self, ctx: Context, feed: StoredFeed, stored: Iterable[Payload], *, may_begin_sync: bool
     ) -> tuple[StoredEntry, ...]:
-        """Nothing is remembered unless this begins the first sync, which separates the site's past from its news."""
+        """Submit what is new in one stored listing, and return the entries that needed no page to be fetched.
+
+        Nothing is remembered unless this begins the first sync, which separates the site's past from its news.
+        """
         settings, record = ctx.settings, packed_record.read(ctx, feed.id, _RECORD, KnownAddresses())
         known, sync = _begin_poll(feed, settings, record.value, ctx.clock.now())
         scan = self.scan_stored(ctx, feed, stored, sync)
         has_more, added = True, list(scan.added)
         while has_more:  # No later poll would come back for what is left over.
             admitted = admit(known, scan, sync, partial(_page_hash, settings), settings.first_sync_limit)
+            admissions = admitted.new + admitted.sampled if sync.is_first else admitted.new
             try:
-                added += _submit(ctx, feed, admitted.new + admitted.sampled if sync.is_first else admitted.new)[1]
+                _, entered = _submit(ctx, feed, admissions)
             except Superseded:
                 return ()
+            added += entered
             known, has_more = admitted.known, admitted.has_more
         if may_begin_sync and sync.is_first and scan.addresses:
             packed_record.write(ctx, feed.id, _RECORD, record, known)
@@ -174,10 +178,13 @@ def _begin_poll(
 
 
 def _submit(ctx: Context, feed: StoredFeed, admissions: Sequence[Admission]) -> tuple[list[Row], list[StoredEntry]]:
-    """Queue the pages, or make entries at once for a list that fetches none. Returns the frontier's rows, or those."""
-    scraper, rows, from_rows = ctx.settings.scraper, [], RowEntries(ctx, feed)
+    """Queue the pages, or make entries at once for a list that fetches none. Returns the rows and the entries."""
+    scraper = ctx.settings.scraper
     follows = not scraper or scraper.mode != "list" or scraper.list.follow
+    # Entries that are made at once are made oldest first.
     submissions = [_submission(feed, each) for each in (admissions if follows else admissions[::-1])]
+    rows: list[Row] = []
+    from_rows = RowEntries(ctx, feed)
     for start in range(0, len(submissions), _BATCH_SIZE):
         ensure_not_removed(ctx, feed)
         batch = submissions[start : start + _BATCH_SIZE]

@@ -29,6 +29,8 @@ class Admission:
 
 @dataclass(frozen=True, slots=True)
 class Admitted:
+    """The addresses that one poll submits, and what is to be remembered once it has."""
+
     known: KnownAddresses
     new: tuple[Admission, ...]  # No first-sync limit applies to these.
     sampled: tuple[Admission, ...]  # The part of the site's past that the first-sync limit lets in.
@@ -122,7 +124,7 @@ def _judge_floods(new: dict[bytes, Address], passed: set[bytes], sync: Sync) -> 
 
 
 def _admit_as_news(address: Address, sync: Sync, *, was_passed: bool) -> Admission:
-    """Where the listing leaves a doubt, the page's own date is to settle it."""
+    """Admit an address that was judged new. Where its listing leaves a doubt, the page's own date is to settle it."""
     cut_off = address.cut_off or sync.last_success
     if was_passed or address.guess is Guess.BACKLOG:  # Its date may be that of an edit.
         return Admission(address, news_since=cut_off - sync.window)

@@ -18,7 +18,7 @@ _LOOKED_PRECISION = timedelta(hours=12)  # The record is large, so it is not wri
 
 @dataclass(frozen=True, slots=True)
 class KnownAddresses:
-    """A stored record. Each of its three sets is a string of hashes, oldest first. `Sync` says what a sync is."""
+    """The stored record of a source's addresses and of its latest `Sync`. Each set is joined hashes, oldest first."""
 
     taken: bytes = b""  # Addresses that were submitted, or left out by a limit.
     passed: bytes = b""  # Addresses that were older than the window when a sync read them.

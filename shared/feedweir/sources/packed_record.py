@@ -32,7 +32,7 @@ def read(ctx: Context, feed_id: str, name: str, default: T) -> PackedRecord[T]:
 
 
 def write(ctx: Context, feed_id: str, name: str, old: PackedRecord[T], value: T) -> bool:
-    """Returns False if another worker has written since `old` was read. An unchanged value costs nothing."""
+    """Store the value unless it is unchanged. Returns False if another worker has written since `old` was read."""
     if value == old.value:
         return True
     body = msgspec.msgpack.encode(value)

@@ -63,7 +63,8 @@ def _unsubscribe(ctx: Context, feed_id: str, *, may_retry: bool) -> Again | None
     def leaving(stored: Subscription | None) -> Subscription | None:
         return stored and replace(stored, leaving=True, tries=stored.tries if stored.leaving else 0)
 
-    if not (stored := subscriptions.change(ctx.table, feed_id, leaving)):
+    stored = subscriptions.change(ctx.table, feed_id, leaving)
+    if not stored:
         return None
     subscriptions.copy_to_feed(ctx, feed_id)
     problem = _send_request(ctx, feed_id, stored) if stored.wish and not stored.denied else None

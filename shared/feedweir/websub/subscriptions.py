@@ -46,7 +46,8 @@ def root_key(ctx: Context, *, create: bool = False) -> bytes | None:
         # Secrets has no conditional write, so the table says which of two racing writers' keys counts.
         name = PUSH_KEY + secrets.token_hex(8)
         ctx.secrets.put(name, secrets.token_hex(32))
-        if not (record := ctx.table.put([Record(_ROOT, {"name": name})])[0]):
+        [record] = ctx.table.put([Record(_ROOT, {"name": name})])
+        if not record:
             ctx.secrets.delete(name)
             record = records.read(ctx.table, _ROOT)
     if not record:

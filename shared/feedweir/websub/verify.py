@@ -42,7 +42,8 @@ def verify(ctx: Context, feed_id: str, token: str, query: Mapping[str, str]) -> 
 
     if mode == "unsubscribe" and not is_live(subscriptions.read(ctx.table, feed_id)):
         return challenge
-    if mode not in ("subscribe", "denied") or not (stored := subscriptions.change(ctx.table, feed_id, answered)):
+    stored = subscriptions.change(ctx.table, feed_id, answered) if mode in ("subscribe", "denied") else None
+    if not stored:
         raise unwanted
     changes.wake(ctx, WEBSUB, feed_id, at=stored.ask_at)
     subscriptions.copy_to_feed(ctx, feed_id)
@@ -50,7 +51,8 @@ def verify(ctx: Context, feed_id: str, token: str, query: Mapping[str, str]) -> 
 
 
 def _with_lease(stored: Subscription, query: Mapping[str, str], now: datetime) -> Subscription:
-    if not re.fullmatch("[0-9]{1,20}", text := query.get("hub.lease_seconds") or str(DAY)):
+    text = query.get("hub.lease_seconds") or str(DAY)
+    if not re.fullmatch("[0-9]{1,20}", text):
         raise InvalidInput("expected a number of seconds", "hub.lease_seconds")
     seconds = min(int(text) or DAY, _MAX_LEASE)
     renewal = now + timedelta(seconds=max(seconds * 4 // 5, _MIN_RENEWAL_SECONDS))

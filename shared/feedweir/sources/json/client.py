@@ -26,7 +26,7 @@ def request(
 
 
 def ensure_whole(response: Response) -> None:
-    """Raise the response's error. Part of a JSON document cannot be read."""
+    """Raise the response's error, if it has one or was cut off. Part of a JSON document cannot be read."""
     if problem := response_error(response) or response.cut:
         raise problem
 
@@ -46,7 +46,7 @@ class ApiClient:
         return self._ctx.clock.time() >= self._deadline or self._bytes >= _MAX_BYTES
 
     def get(self, url: str, headers: Mapping[str, str] | None = None) -> Response:
-        """Raises FetchError and HostBusy."""
+        """Request a page. Raises FetchError and HostBusy."""
         ctx, profile, given = self._ctx, self._feed.profile, self._attempt.policy
         # The dispatcher's pacing, and a forced poll's exemption from it, hold for one request and not for several.
         policy = RequestPolicy(max(self._deadline - ctx.clock.time(), 0), in_batch=given.in_batch)
@@ -59,7 +59,7 @@ class ApiClient:
             return request(ctx, profile, url, given, headers)
 
     def store(self, response: Response) -> Payload:
-        """Raises Superseded."""
+        """Store a page's payload. Raises Superseded."""
         ctx, feed = self._ctx, self._feed
         superseded.ensure_current(ctx, feed)
         fetch_id = payloads.new_id(feed.id, feed.job.revision, ctx.clock.now())

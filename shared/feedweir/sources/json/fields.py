@@ -54,7 +54,7 @@ def _names(value: object) -> list[str]:
 
 
 def _html(value: object) -> str | None:
-    """No API says which it gives, so a text is HTML only if it has a tag that prose would not have."""
+    """Return a value as HTML. No API says which it gives, so a text is HTML only if it has a tag that prose lacks."""
     text = "\n".join(_texts(value))
     return text if _HTML.search(text) else text_to_html(unescape(text))
 

@@ -30,6 +30,8 @@ _NEWS_AFTER_A_GAP = 20  # This stands in for a first-sync limit of 0, which woul
 
 @dataclass(frozen=True, slots=True)
 class Progress:
+    """The stored record of an API's unfinished walks."""
+
     reading: bytes = b""  # This is a digest of the address and the scraper that were last read with.
     walks: tuple[Walk, ...] = ()  # The newest comes first.
     page_size: int = 0  # The first page had this many items when it last had a next page.
@@ -41,7 +43,7 @@ class StoredPage(NamedTuple):
 
     @classmethod
     def of(cls, ctx: Context, payload: Payload) -> "StoredPage":
-        """Raises ParseError."""
+        """Read a stored page with the feed's scraper. Raises ParseError."""
         return cls(payload, read_page(payload.body, ctx.settings, payload.fetch.url, payload.fetch.response_headers))
 
 
@@ -92,6 +94,7 @@ class Intake:
         return next((walk for walk in self.walks if walk.url is None), None) or self.new_walk()
 
     def new_walk(self) -> Walk:
+        """Return a walk from the first page, limited if it is the first sync or follows a long outage."""
         settings, succeeded = self._ctx.settings, self._feed.state.succeeded
         walk = Walk(known=tuple(row.signals for row in self._seen.rows), since=self._feed.profile.added_at)
         if not (walk.known or self._seen.synced):
@@ -131,9 +134,9 @@ class Intake:
             superseded.ensure_not_removed(self._ctx, self._feed)
             if len(pages) > 1:
                 self._make_room(sum(len(stored.page.document.items) for stored, _ in pages))
-            # A list of one page is a feed like any other, in any order, unless an edit has made it a stranger.
-            is_stranger = legs[0].start.is_first_sync and bool(legs[0].start.known)
-            is_feed = not (is_part or is_stranger or self.walks or pages[0][0].page.next)
+            # A list of one page is a feed like any other, in any order, unless an edit began its sync anew.
+            is_resync = legs[0].start.is_first_sync and bool(legs[0].start.known)
+            is_feed = not (is_part or is_resync or self.walks or pages[0][0].page.next)
             for stored, actions in reversed(pages):
                 self._ingest(stored, None if is_feed else actions, is_part=is_part, replay=replay)
         self._save(rest, reading=None if replay else self._reading)

@@ -33,7 +33,7 @@ class Page:
 
 
 def parse(body: bytes, settings: Settings, *, url: str | None, content_type: str | None, cut: bool) -> Document:
-    """The source's parser. For a preview's sake, it names every expression that gave nothing. Raises ParseError."""
+    """Parse a page, with a warning for every expression that gave nothing, as a preview needs. Raises ParseError."""
     page = read_page(body, settings, url, {"content-type": content_type or ""})
     paths = (settings.scraper or Scraper()).json
     fields = dict.fromkeys((*page.unmatched, *page.missing))

@@ -14,6 +14,7 @@ from feedweir.store.feeds import StoredFeed
 
 
 def reparse(ctx: Context, feed: StoredFeed) -> ReparseResult:
+    """Reparse the stored pages, and add the items that were news while the scraper could not read them."""
     paths, real = (ctx.settings.scraper or Scraper()).json, seen.read(ctx, feed.id).seen
     # Once the seen-set has forgotten what the first sync left out, only a date shows that an item was missed.
     remembers_all = len(real.departed) < DEPARTED_KEPT

@@ -65,7 +65,7 @@ class JsonSource(Source):
         added = []
         while pages:
             intake = Intake(ctx, feed)
-            with suppress(ParseError, Superseded):  # The poll that follows reports the one, and meets the other.
+            with suppress(ParseError, Superseded):  # The poll that follows meets the same trouble, and deals with it.
                 _replay_leg(intake, pages)
             added += intake.added
         return ReplayResult(tuple(added), frozenset(settled))
@@ -93,6 +93,8 @@ def _replay_leg(intake: Intake, pages: list[StoredPage]) -> None:
 
 
 class _Poll:
+    """One poll's requests, down from the first page and then along the walks that are unfinished."""
+
     def __init__(self, ctx: Context, feed: StoredFeed, client: ApiClient) -> None:
         self._ctx, self._feed, self._client = ctx, feed, client
         self._intake = Intake(ctx, feed)
@@ -153,6 +155,7 @@ class _Poll:
                 return
 
     def _store(self, response: Response) -> StoredPage:
+        """Store the answer and read it. An error's body is stored too, before the error is raised."""
         if not response.body:
             ensure_whole(response)
         payload = self._client.store(response)
@@ -178,6 +181,7 @@ class _Poll:
 
 
 def _after_failure(walk: Walk, problem: PublisherError) -> Walk | None:
+    """Return the walk with which to try a failed page again, or None to give it up."""
     walk = replace(walk, failures=walk.failures + 1)
     is_refused = problem.cause in _REFUSALS
     if walk.failures >= (_MAX_REFUSALS if is_refused else _MAX_FAILURES):

@@ -29,24 +29,27 @@ class Walk:
     known: tuple[Signals, ...] = ()
     is_first_sync: bool = False  # It has nothing to meet, so only dates can show that an item is news.
     since: datetime  # In a first sync, what is dated after this is news.
-    initial_left: int | None = 0
+    initial_left: int | None = 0  # A first sync may take so many more old items. None is no limit.
     news_left: int | None = None  # After a long outage, what is beyond this is `initial`.
     counted: frozenset[bytes] = frozenset()  # A first sync has counted these items against its limit.
-    visited: frozenset[bytes] = frozenset()
-    contents: tuple[bytes, ...] = ()
-    repeats: int = 0
+    visited: frozenset[bytes] = frozenset()  # These are digests of the addresses that it has read.
+    contents: tuple[bytes, ...] = ()  # These are digests of those pages' items.
+    repeats: int = 0  # So many pages in a row were empty, or had the items of an earlier one.
     failures: int = 0
 
     def resumed(self) -> "Walk":
-        """Since the last poll the pages may have shifted by any amount, so only the latest can show a repeat."""
+        """Return the walk for a new poll. The pages may have shifted, so only the latest can show a repeat."""
         return replace(self, contents=self.contents[-1:])
 
     def restarted(self) -> "Walk":
+        """Return the walk sent back to the first page. It still ends at the items that it was looking for."""
         return replace(self, url=None, visited=frozenset(), contents=(), repeats=0)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rules:
+    """The time and the settings by which one poll's walks are decided."""
+
     now: datetime
     identity: str
     max_pages: int
@@ -105,7 +108,7 @@ def _take_first_sync(walk: Walk, document: Document, listing: Listing, rules: Ru
         key = keys[position]
         if key not in counted and left != 0:
             counted.add(key)
-            left = left and left - 1
+            left = _one_fewer(left)
         if key in counted:
             actions[position] = Action.ADD_INITIAL
     has_enough = left == 0 or len(walk.visited) + 1 >= rules.max_pages
@@ -118,27 +121,36 @@ def _take_news(walk: Walk, listing: Listing) -> tuple[Actions, Walk, bool]:
     has_met = lowest >= count // 2  # A known item higher up may be pinned.
     actions: dict[int, Action | None] = {}
     left = walk.news_left
+    news_since = min(walk.since, listing.dates[lowest] or walk.since) if listing.known else walk.since
     for position in listing.new:
         date = listing.dates[position]
-        if has_met and position > lowest and not (date and date > min(walk.since, listing.dates[lowest] or walk.since)):
+        if has_met and position > lowest and not (date and date > news_since):
             actions[position] = None  # It has moved up from a page that the first sync did not reach.
         elif left == 0 or (position > lowest and _is_older_than_all(date, walk)):
             actions[position] = Action.ADD_INITIAL
         else:
             actions[position] = Action.ADD
-            left = left and left - 1
+            left = _one_fewer(left)
     is_in_the_past = bool(count) and _is_older_than_all(listing.dates[-1], walk)
     return actions, replace(walk, news_left=left), has_met or is_in_the_past
 
 
+def _one_fewer(left: int | None) -> int | None:
+    return None if left is None else left - 1
+
+
 def _is_older_than_all(date: datetime | None, walk: Walk) -> bool:
-    """This ends a walk whose known items have been deleted, which would take the API's whole past for news."""
+    """Whether the date is before those of all the known items, and well before the feed was followed.
+
+    This ends a walk whose known items have been deleted, which would take the API's whole past for news.
+    """
     if date is None or date >= walk.since - _LATE:
         return False
     return all(date.timestamp() // 60 < known.date for known in walk.known if known.date)
 
 
 def _turn_page(walk: Walk, page: Page) -> Walk | None:
+    """Return the walk moved on to the next page, or None if there is none or the pages loop."""
     items = page.document.items
     visited = walk.visited | {digest(walk.url)}
     contents = digest([(item.native_id, item.canonical_link, item.title) for item in items])

@@ -21,6 +21,8 @@ _WHOLE_SECTION = ("article", "section", "details", "li", "tr")
 
 @dataclass(frozen=True, slots=True)
 class Cut:
+    """One section of the page, as it was cut out."""
+
     heading: HtmlElement
     box: HtmlElement  # It is the largest element around the heading that holds no other section.
     before: list[Node]  # These stand before the heading in its box, nearest first.

@@ -12,7 +12,7 @@ from feedweir.identity import matching, text_similarity
 from feedweir.identity.matching import MatchOptions, Pairs
 from feedweir.identity.signals import Signals
 
-_DAY = 24 * 60
+_DAY = 24 * 60  # A `date` signal counts minutes.
 _MAX_CANDIDATES = 50  # This keeps the time linear on a page whose headings are all the same.
 
 
@@ -73,25 +73,26 @@ def _places(positions: Sequence[int], paired: Pairs) -> dict[int, list[Hashable]
 
 
 def _is_listed(old: Signals) -> bool:
+    """Whether the page still had the section when it was last read. Only such a section keeps its sketch."""
     return bool(old.sketch)
 
 
 def _days_agree(new: Signals, old: Signals) -> bool:
-    """A redesign may add or drop dates, or their times of day."""
+    """Whether the dates could be the same. A redesign may add or drop dates, or their times of day."""
     if not (new.date and old.date) or new.date == old.date:
         return True
     return abs(new.date - old.date) < _DAY and not (new.date % _DAY and old.date % _DAY)
 
 
 def _is_same_release(new: Signals, old: Signals) -> bool:
-    """Two products on one page may reach the same version, so something else must agree too."""
+    """Whether more than the version agrees, since two products on one page may reach the same one."""
     if new.text == old.text or text_similarity.are_alike(new.sketch, old.sketch):
         return True
     return _days_agree(new, old) and (new.title == old.title or new.date == old.date != 0)
 
 
 def _is_retitled(new: Signals, old: Signals) -> bool:
-    """Other numbers in a heading make it another release with the usual words, unless it is of the same day."""
+    """Whether only the heading was mended. Other numbers in it mean another release, unless the day is the same."""
     renumbered = new.id != old.id if new.id and old.id else text_similarity.title_renumbered(new.sketch, old.sketch)
     return _is_listed(old) and _days_agree(new, old) and (not renumbered or new.date == old.date != 0)
 

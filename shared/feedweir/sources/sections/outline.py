@@ -12,7 +12,7 @@ from lxml.html import HtmlElement
 
 from feedweir.sources.sections import cutting
 from feedweir.sources.sections.datelines import find_datelines
-from feedweir.sources.sections.page import rank_of
+from feedweir.sources.sections.page import LOWEST_RANK, rank_of
 from feedweir.sources.sections.titles import Title, is_day_of_a_year, read_title
 
 
@@ -34,7 +34,7 @@ class _Heading:
 def choose(elements: Sequence[HtmlElement]) -> list[HtmlElement]:
     """Return those of a page's headings that begin its sections."""
     outline = _outline(elements)
-    candidates = [each for each in outline if not _is_furniture(each, outline)]
+    candidates = [each for each in outline if not _heads_no_section(each, outline)]
     chosen = _best_rank(candidates)
     if all(each.title.is_unreleased for each in chosen):  # "Unreleased" may outrank the releases.
         chosen |= _best_rank(list(filter(_is_released, candidates)))
@@ -56,12 +56,11 @@ def _best_rank(candidates: Sequence[_Heading]) -> set[_Heading]:
 def _is_released(heading: _Heading) -> bool:
     """Whether it has a date or names a release. "Python 3.12 support" only mentions one."""
     title = heading.title
-    is_mention = bool(title.version and title.product and not title.date) and _goes_on(title)
+    is_mention = bool(title.version and title.product and not title.date) and _has_words_after_version(title)
     return heading.is_marked and not title.is_unreleased and not is_mention
 
 
-def _goes_on(title: Title) -> bool:
-    """Whether words follow the version."""
+def _has_words_after_version(title: Title) -> bool:
     return title.text.lower().partition(title.version or " ")[2].strip("]) ")[:1].isalpha()
 
 
@@ -82,14 +81,15 @@ def _outline(elements: Sequence[HtmlElement]) -> list[_Heading]:
     return outline
 
 
-def _is_furniture(heading: _Heading, outline: Sequence[_Heading]) -> bool:
+def _heads_no_section(heading: _Heading, outline: Sequence[_Heading]) -> bool:
     """Whether it is the page's title, a signpost, a part of a section, or a year or a month above the sections."""
     title = heading.title
     if not title.text or title.is_signpost or (title.is_kind_of_change and not heading.is_marked):
         return True
     if title.is_period:
-        return any(not child.title.is_kind_of_change and child.rank < 7 for child in heading.children) or any(
-            child.is_marked for child in heading.children
+        return any(
+            child.is_marked or (child.rank < LOWEST_RANK and not child.title.is_kind_of_change)
+            for child in heading.children
         )
     is_only_h1 = heading.rank == 1 and not any(each.rank == 1 and each is not heading for each in outline)
     if is_only_h1 or (heading is outline[0] and len(heading.children) > 1 and not heading.is_marked):
@@ -137,7 +137,7 @@ def _with_other_releases(chosen: set[_Heading], candidates: Sequence[_Heading]) 
 
     def is_release(heading: _Heading) -> bool:
         title = heading.title
-        return bool(title.version) and title.product in products and not _goes_on(title)
+        return bool(title.version) and title.product in products and not _has_words_after_version(title)
 
     chosen = chosen | set(filter(is_release, candidates))
     return {each for each in chosen if each.has_text or not (each.children and each.children[0] in chosen)}

@@ -11,13 +11,14 @@ from feedweir.parsing.sniffing import is_challenge
 from feedweir.sources.sections import text_files
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+LOWEST_RANK = 7  # A summary has it, and so has whatever else a selector chose.
 _MAX_ELEMENTS = 200_000  # A changelog of many years is far longer than any article.
 _CHOSEN = "data-feedweir-chosen"
 _JSON = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+(?:[{"\[]|\]\s*+\Z))')
 _FEED = re.compile(r"\s*+(?:<[?!][^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]")
 _NEVER_READ = ("script", "style", "template", "svg", "dialog")
-_FURNITURE_ROLES = {"navigation", "contentinfo", "complementary", "banner", "search", "dialog"}
-_FURNITURE_NAME = re.compile(
+_BOILERPLATE_ROLES = {"navigation", "contentinfo", "complementary", "banner", "search", "dialog"}
+_BOILERPLATE_NAME = re.compile(
     r"(?i)(?:(?:site|page|main|md|sphinx|docs?)[-_]*)?"
     r"(?:nav|navbar|navigation|menu|sidebar|footer|toc|table-of-contents|breadcrumbs?|pagination|related"
     r"|newsletter|subscribe|cookies?|feedback)(?:[-_]+(?:wrapper|container|banner|box|signup|links|nav))?"
@@ -56,13 +57,13 @@ def select(tree: HtmlElement, selector: str) -> list[HtmlElement]:
     return [elements[int(str(tag[_CHOSEN]))] for tag in soup.select(selector) if tag.has_attr(_CHOSEN)]
 
 
-def drop_furniture(tree: HtmlElement, chosen: list[HtmlElement]) -> None:
+def drop_boilerplate(tree: HtmlElement, chosen: list[HtmlElement]) -> None:
     """Remove menus, sidebars, footers and the like, unless they hold the page's content or a `chosen` element."""
     kept = {holder for each in (*chosen, *tree.xpath("//main|//*[@role='main']")) for holder in _with_ancestors(each)}
     waiting = list(tree.iterfind("body/*"))
     while waiting:
         element = waiting.pop()
-        if element in kept or not _is_furniture(element):
+        if element in kept or not _is_boilerplate(element):
             waiting += element
         else:
             element.drop_tree()
@@ -78,9 +79,9 @@ def find_headings(tree: HtmlElement) -> list[HtmlElement]:
 
 
 def rank_of(heading: HtmlElement) -> int:
-    """Return 1 for the highest rank of heading. A summary, or whatever else a selector chose, is below them all."""
+    """Return a heading's rank, from 1 for the highest to LOWEST_RANK."""
     level = heading.tag[1] if heading.tag in HEADINGS else heading.get("aria-level", "")
-    return int(level) if level in tuple("123456") else 7
+    return int(level) if level in tuple("123456") else LOWEST_RANK
 
 
 def _is_heading(element: HtmlElement) -> bool:
@@ -97,8 +98,8 @@ def _is_in_heading(element: HtmlElement) -> bool:
     return next(element.iterancestors(*HEADINGS), None) is not None
 
 
-def _is_furniture(element: HtmlElement) -> bool:
-    if element.tag in (*_NEVER_READ, "nav", "footer") or element.get("role") in _FURNITURE_ROLES:
+def _is_boilerplate(element: HtmlElement) -> bool:
+    if element.tag in (*_NEVER_READ, "nav", "footer") or element.get("role") in _BOILERPLATE_ROLES:
         return True
     if element.tag == "aside":  # One with no heading may be a note, or hold a section's date.
         return _count_headings(element) > 0
@@ -112,7 +113,7 @@ def _is_furniture(element: HtmlElement) -> bool:
         return False
     # Sphinx gives each section an id from its heading, which may be any word.
     own_id = "" if element.tag == "section" or "section" in element.classes else element.get("id", "")
-    return any(_FURNITURE_NAME.fullmatch(name) for name in (*element.classes, own_id))
+    return any(_BOILERPLATE_NAME.fullmatch(name) for name in (*element.classes, own_id))
 
 
 def _with_ancestors(element: HtmlElement) -> list[HtmlElement]:

@@ -63,7 +63,7 @@ def _cut_page(tree: HtmlElement, selector: str | None) -> tuple[list[Cut], dict[
         raise ParseError(Cause.SELECTOR, f"sections.selector {selector!r} matches nothing")
     # A selector may match the box around a section, and not its heading.
     selected = list(dict.fromkeys(next(each.iter(*page.HEADINGS, "summary"), each) for each in selected))
-    page.drop_furniture(tree, selected)
+    page.drop_boilerplate(tree, selected)
     headings = page.find_headings(tree)
     chosen = selected or outline.choose(headings)
     if not chosen:
@@ -80,9 +80,8 @@ def _ends(chosen: Sequence[HtmlElement], headings: Sequence[HtmlElement]) -> lis
         if heading in starts:
             rank = page.rank_of(heading)
         elif page.rank_of(heading) <= rank and not titles.read_title(cutting.title_of(heading)).is_kind_of_change:
-            is_within_a_summary = rank == 7 and any(
-                box.find("summary") in starts for box in heading.iterancestors("details")
-            )
+            summaries = (box.find("summary") for box in heading.iterancestors("details"))
+            is_within_a_summary = rank == page.LOWEST_RANK and any(summary in starts for summary in summaries)
             if not is_within_a_summary:
                 ends.append(heading)
     return ends
@@ -143,7 +142,7 @@ def _dates(
 
 
 def _link(address: str, anchor: str | None, title: str) -> str | None:
-    """A heading with no anchor gets a text fragment, with which a browser scrolls to its words."""
+    """Return a section's address. With no anchor it has a text fragment, by which a browser finds the heading."""
     if not address:
         return None
     if anchor and len(anchor) <= _MAX_ANCHOR:
@@ -155,8 +154,10 @@ def _runs_oldest_first(items: Sequence[Item]) -> bool:
     dates = [(item.published.timestamp(),) for item in items if item.published]
     versions = [tuple(map(float, re.findall(r"\d+", item.native_id)[:4])) for item in items if item.native_id]
     for values in (dates, versions):
-        if rise := sum((one < other) - (one > other) for one, other in pairwise(values)):
-            return rise > 0
+        rises = sum(one < other for one, other in pairwise(values))
+        falls = sum(one > other for one, other in pairwise(values))
+        if rises != falls:
+            return rises > falls
     return False
 
 

@@ -46,7 +46,7 @@ class SectionsSource(FeedSource):
         return super().read(_without_full_text(ctx), feed, attempt)
 
     def read_document(self, ctx: Context, feed: StoredFeed, payload: Payload) -> Document:
-        """A page may have no release yet, but one that has lost them all is being misread."""
+        """Parse the page. It may have no release yet, but one that has lost them all is being misread."""
         document = super().read_document(ctx, feed, payload)
         if not document.items and seen.read(ctx, feed.id).seen.present:
             raise ParseError(Cause.SELECTOR, NOTHING_RELEASED)
@@ -70,5 +70,5 @@ def _request(ctx: Context, profile: Profile, policy: RequestPolicy, headers: dic
 
 
 def _without_full_text(ctx: Context) -> Context:
-    """A section's link leads to the whole page, which must not take the place of its text."""
+    """Turn full text off. A section's link leads to the whole page, which must not take the place of its text."""
     return replace(ctx, settings=replace(ctx.settings, full_text=False))

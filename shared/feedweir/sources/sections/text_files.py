@@ -27,7 +27,8 @@ def to_html(text: str) -> str:
     if len(text) > _MAX_LENGTH:
         raise ParseError(Cause.TOO_LARGE, f"the text has over {_MAX_LENGTH:,} characters")
     lines = text.translate(_CONTROLS).splitlines()
-    ranks = _underlined(lines) or _releases(lines)
+    underlined = _underlined(lines)
+    ranks = underlined if len(underlined) > 1 else _releases(lines) or underlined  # One may be only the file's title.
     # A comment in a plain file looks like a Markdown heading, so the commoner kind of heading decides.
     if len(_MARKDOWN_HEADING.findall(text)) * 2 > len(ranks):
         return _from_markdown("\n".join(lines))
@@ -69,7 +70,7 @@ def _underlined(lines: list[str]) -> dict[int, int]:
         is_title = 0 < len(line.strip()) <= _MAX_HEADING and not _UNDERLINE.fullmatch(line.rstrip())
         if underline and is_title and underline[1] != "`" and not line.startswith(("- ", "* ", "  ")):
             ranks[number] = styles.setdefault(underline[1], min(len(styles) + 1, 6))
-    return ranks if len(ranks) > 1 else _releases(lines) or ranks
+    return ranks
 
 
 def _releases(lines: list[str]) -> dict[int, int]:

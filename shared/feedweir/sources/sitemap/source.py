@@ -88,7 +88,7 @@ class _Walk:
         return self._scan
 
     def _visit_queue(self) -> None:
-        """Raises the error of the feed's own address. A child's is a warning, and the next round tries it again."""
+        """Read the queue's sitemaps within the poll's limits. Only the error of the feed's own address is raised."""
         deadline, requests = self._ctx.clock.time() + _MAX_SECONDS, 0
         while self._queue and requests < _MAX_REQUESTS and len(self._scan.addresses) < _MAX_ADDRESSES:
             if requests and self._ctx.clock.time() > deadline:
@@ -120,6 +120,7 @@ class _Walk:
         packed_record.write(self._ctx, self._feed.id, _RECORD, self._record, tree)
 
     def _has_read_a_leaf(self) -> bool:
+        """Whether any sitemap that is not an index has been read."""
         return any(not read.children for read in self._read.values())
 
     def _last_read(self, node: Node) -> LastRead:
@@ -212,7 +213,7 @@ class _Walk:
         return self._children(node, sitemap.nested)
 
     def _children(self, node: Node, listed: tuple[SitemapEntry, ...]) -> tuple[Node, ...]:
-        """An index may keep its sitemaps anywhere, as in a storage bucket, but they speak only for the index's site."""
+        """Return an index's children. They may be anywhere, as in a bucket, but speak only for the index's site."""
         children = children_of(node, self._last_read(node), listed)
         if node.url.endswith("/robots.txt") and not node.site:
             return children
@@ -230,7 +231,10 @@ class _Walk:
         return Guess.PROBABLY_NEW if any(known) and known.count(False) <= MAX_PROBABLY_NEW else Guess.BACKLOG
 
     def _own_addresses(self, node: Node, sitemap: Sitemap) -> list[SitemapEntry]:
-        """A sitemap speaks for its own site, and for one whose robots.txt names it (sitemaps.org, "Cross Submits")."""
+        """Return the addresses that the sitemap may speak for.
+
+        Those are its own site's, and those of a site whose robots.txt names it (sitemaps.org, "Cross Submits").
+        """
         sites = self._sites | {node.site or urls.host_key(node.url)}
         own = [each for each in sitemap.listed if urls.host_key(each.url) in sites]
         if sitemap.listed and not own:
@@ -240,6 +244,7 @@ class _Walk:
                 vouchable = {self._feed.profile.url} if node.site else {node.url, self._feed.profile.url}
                 if vouchable & set(self._client.sitemaps_in_robots(other)):
                     own = [each for each in sitemap.listed if urls.host_key(each.url) == urls.host_key(other)]
-        if foreign := len(sitemap.listed) - len(own):
+        foreign = len(sitemap.listed) - len(own)
+        if foreign:
             self._warnings.append(f"{node.url}: addresses of other sites are ignored: {foreign}")
         return own

@@ -61,7 +61,7 @@ class WebsiteClient:
         return CachedPage(response.url, etag, modified, digest), payload
 
     def _is_detour(self, url: str, response: Response) -> bool:
-        """A listing has little text and no date, so only the address that it led to can tell."""
+        """Whether the request ended at a notice. A listing has little text, so only the address can tell."""
         scraper = self._ctx.settings.scraper or Scraper()
         if scraper.mode != "direct":
             return notice_redirects.is_temporary(response) and notice_redirects.names_a_notice(url, response.url)

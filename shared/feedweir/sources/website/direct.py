@@ -14,7 +14,7 @@ from feedweir.sources.scan import Scan, Sync
 from feedweir.sources.website import listings
 from feedweir.sources.website.client import WebsiteClient
 from feedweir.sources.website.listings import CachedPage, Listings
-from feedweir.sources.website.watching.changes import FetchedPage
+from feedweir.sources.website.watching.changes import PageReading
 from feedweir.store.feeds import StoredFeed
 
 _KEEPS_VERSIONS = " with versions"  # A recipe without this has no stored version yet, so its page is fetched whole.
@@ -24,11 +24,12 @@ def scan(ctx: Context, feed: StoredFeed, selectors: Selectors, client: WebsiteCl
     """Fetch the page, and make or edit its entry if it has changed."""
     url, before = feed.profile.url, listings.read(ctx.blobs, feed.id)
     reading = repr((url, selectors))
-    recipe, last = reading + _KEEPS_VERSIONS, before.copies.get(url) if before else None
+    recipe = reading + _KEEPS_VERSIONS
+    last = before.copies.get(url) if before else None
     cached, payload = _visit(ctx, feed, client, last if before and before.recipe == recipe else None)
     result, copies = Scan(response=client.response), {url: cached}
     if payload:
-        fetched = FetchedPage(ctx, feed, selectors, payload)
+        fetched = PageReading(ctx, feed, selectors, payload)
         page = fetched.extracted
         result.channel = Channel("website", page.site_title or page.item.title, site_url=cached.url)
         if page.invalid or page.unmatched:  # Read it again, since a 304 would hide the trouble.
@@ -53,7 +54,7 @@ def scan_stored(ctx: Context, feed: StoredFeed, selectors: Selectors, stored: It
     url, before, added = feed.profile.url, listings.read(ctx.blobs, feed.id), []
     for payload in stored:
         try:
-            fetched = FetchedPage(ctx, feed, selectors, payload)
+            fetched = PageReading(ctx, feed, selectors, payload)
         except ParseError:
             continue
         if not fetched.extracted.invalid:
@@ -67,14 +68,14 @@ def _visit(
     """Request the page. Its entry is removed when it answers 410, and is back when it answers again."""
     url = feed.profile.url
     try:
-        answer = client.visit(url, cached)
+        cached, payload = client.visit(url, cached)
     except PublisherError as problem:
         if problem.cause is Cause.GONE:
             removals.page_is_gone(ctx, feed.id, url)
         raise
-    if answer[1] or feed.state.cause:
+    if payload or feed.state.cause:
         removals.page_is_back(ctx, removals.page_uid(ctx, feed.id, url))
-    return answer
+    return cached, payload
 
 
 def _is_initial(item: Item, url: str, before: Listings | None, sync: Sync) -> bool:

@@ -28,6 +28,8 @@ warnings.filterwarnings("ignore", category=UnusualUsageWarning)  # Publishers' p
 
 
 class ListingPage:
+    """A page that lists articles, parsed once for all the ways in which its links can be found."""
+
     def __init__(self, body: bytes, url: str, content_type: str | None = None) -> None:
         self.url = url
         self._markup = page_as_utf8(body[:_MAX_BYTES], content_type).decode("utf-8-sig", "replace")
@@ -88,7 +90,7 @@ class ListingPage:
 
     @cached_property
     def _soup(self) -> BeautifulSoup:
-        """Only selectors need it, and it takes several times as long to build as the outline."""
+        """The tree for selectors. It takes several times as long to build as the outline, so it is built late."""
         return BeautifulSoup(self._markup, "lxml")
 
     @cached_property
@@ -97,7 +99,7 @@ class ListingPage:
 
     @cached_property
     def _nodes(self) -> dict[int, Node]:
-        """The soup and the outline are built from the same parser's events, so their elements pair up."""
+        """The outline's node for each tag's id. Both come from the same parser's events, so they pair up."""
         return dict(zip(map(id, self._tags), self.outline.nodes, strict=True))
 
     def _node(self, tag: Tag) -> Node:
@@ -120,7 +122,7 @@ class ListingPage:
         return [rows[anchor] for anchor in boxes]
 
     def _anchors_in(self, box: Tag, preferred: str) -> Iterator[Node]:
-        """A selector may match the link, a box around it, or a heading within it."""
+        """Yield the links of a selector's match, which may be a link, a box around one, or a heading within one."""
         anchors = [box] if box.has_attr("href") else box.select(preferred, limit=5) + box.select("a[href]", limit=20)
         if not anchors and (around := box.find_parent("a")):
             anchors = [around]

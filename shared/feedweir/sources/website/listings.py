@@ -76,7 +76,7 @@ class Round:
     owed: tuple[QueuedPage, ...] = ()  # Pages that failed, and join the next round.
 
     def next_page(self) -> QueuedPage:
-        """Prefer a shape not yet seen, so that a hundred page numbers do not crowd out the sections."""
+        """Choose the page to read. A new shape comes first, so that page numbers do not crowd out the sections."""
         seen = Counter(map(shape_of, self.visited))
         return min(self.ahead, key=lambda page: (seen[shape_of(page.url)], page.depth))
 
@@ -108,6 +108,8 @@ class Round:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Listings:
+    """The stored record. `copies` has each page's cached reading, by the address that was requested."""
+
     recipe: str = ""  # The repr of a tuple of the address and the scraper with which the pages were read.
     copies: Mapping[str, CachedPage] = field(default_factory=dict)
     round: Round = Round()

@@ -113,9 +113,8 @@ def _pager_selectors(page: ListingPage, pager: Node) -> Iterator[str]:
         yield f"a:-soup-contains({_quote(text)})"
     for node, around in pairwise(pager.lineage(2)):
         if node.last == around.last:  # On later pages, a link to the previous one will come first.
-            yield f"{_names(around)[0]} > {soupsieve.escape(node.tag)}:last-child" + (
-                " > a" if node is not pager else ""
-            )
+            last = f"{_names(around)[0]} > {soupsieve.escape(node.tag)}:last-child"
+            yield last if node is pager else f"{last} > a"
     yield from _structural(pager)
     yield f"{pager.tag}[href={_quote(pager.get('href'))}]"
     yield _by_position(page, pager)

@@ -21,6 +21,8 @@ _DATE_DRIFT = timedelta(days=2)  # A row's date may be relative, or be shown in 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
+    """What one listing page suggests about the age of each of its rows."""
+
     guesses: list[Guess]
     is_last: bool  # No news lies on the pages beyond this one.
 
@@ -98,7 +100,10 @@ def _end_of_known(links: Sequence[Link], known: Sequence[bool], seen: Sequence[S
 
 
 def _doubted(links: Sequence[Link], places: range, followed: datetime) -> list[Guess]:
-    """The rows at these places are news only if a date says so. A few that have none are asked for their pages'."""
+    """Return guesses by which the rows at these places are news only if a date says so.
+
+    The first few rows that have no date get their pages fetched, to find one.
+    """
     guesses = [Guess.NEW] * len(links)
     for count, place in enumerate(places):
         date = links[place].published

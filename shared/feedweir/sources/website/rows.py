@@ -19,19 +19,18 @@ _HEADLINE_WORDS, _HEADLINE_LENGTH = 3, 20
 
 
 def address_of(link: Link, guess: Guess, parent: str, fetch_id: str | None, *, is_spider: bool) -> Address:
-    """A spider takes every link that matches, so only one whose text reads as a headline counts as a row."""
+    """Return a link as an address. A spider's link counts as a row only if its text reads as a headline."""
     title = link.title or ""
     is_row = not is_spider or len(title.split()) >= _HEADLINE_WORDS or len(title) >= _HEADLINE_LENGTH
-    origin, listing = PageOrigin.SPIDER if is_spider else PageOrigin.LIST, fetch_id if is_row else None
     return Address(
         link.url,
-        origin,
+        PageOrigin.SPIDER if is_spider else PageOrigin.LIST,
         parent,
         title=link.title,
         published=link.published,
         summary=link.summary,
         guess=guess,
-        listing=listing,
+        listing=fetch_id if is_row else None,
     )
 
 
@@ -39,16 +38,20 @@ def is_automatic(scraper: Scraper) -> bool:
     return scraper.mode == "list" and not scraper.list.article_selector
 
 
-def on_track(
+def tracked_links(
     ctx: Context, payload: Payload, found: Links, before: Listings, last: CachedPage | None, sync: Sync
 ) -> tuple[Links, tuple[str, ...]]:
-    """Return an automatic list's links, and marks of the page's others. The detector may have picked the wrong ones."""
-    kind = page_content_type(payload.fetch.content_type, ctx.settings.encoding)
+    """Return an automatic list's links, and the marks of the page's other links.
+
+    `found` is the detector's choice. It gives way to the block that the list has followed, if that is still there.
+    """
+    content_type = page_content_type(payload.fetch.content_type, ctx.settings.encoding)
     try:
-        anchors = tracking.PageAnchors(payload.body, payload.fetch.url, kind)
+        anchors = tracking.PageAnchors(payload.body, payload.fetch.url, content_type)
     except ParseError:
         return found, ()
-    shown, marks = last.links.articles if last else (), [tracking.mark(link) for link in found.articles]
+    shown = last.links.articles if last else ()
+    marks = [tracking.mark(link) for link in found.articles]
     kept = {link.url for link in shown} & {link.url for link in found.articles}
     if shown and 2 * len(kept) < len(shown):
         if block := anchors.block_of(shown, sync.is_known):
@@ -83,8 +86,8 @@ def judge(
 
 
 def links_in(ctx: Context, payload: Payload, scraper: Scraper) -> Links:
-    kind = page_content_type(payload.fetch.content_type, ctx.settings.encoding)
-    page = ListingPage(payload.body, payload.fetch.url, kind)
+    content_type = page_content_type(payload.fetch.content_type, ctx.settings.encoding)
+    page = ListingPage(payload.body, payload.fetch.url, content_type)
     if scraper.mode == "spider":
         return page.spider_links(article_matcher(scraper.spider))
     return page.list_links(scraper.list)
@@ -116,6 +119,6 @@ def _guess_ages(
 
 
 def _guess_on_new_page(known: Sequence[bool]) -> list[Guess]:
-    """A page that is met for the first time may be today's special, or a topic from years ago."""
+    """Guess the ages on a page that is met for the first time, which may be today's special or years old."""
     unknown_so_far = accumulate(not each for each in known)
     return [Guess.PROBABLY_NEW if count <= MAX_PROBABLY_NEW else Guess.PROBABLY_OLD for count in unknown_so_far]

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from feedweir.errors import PublisherError
 from feedweir.fetching.policy import RequestPolicy
+from feedweir.fetching.responses import permanent_target
 from feedweir.model.entries import Payload
 from feedweir.model.feeds import Profile
 from feedweir.model.scrapers import Scraper
 from feedweir.model.values import replace
-from feedweir.poll.moves import permanent_target
 from feedweir.ports import Context
 from feedweir.sources.address_source import AddressSource
 from feedweir.sources.scan import Scan, Sync
@@ -17,12 +17,13 @@ from feedweir.store.feeds import StoredFeed
 
 
 class WebsiteSource(AddressSource):
-    """Its methods import what they need, since the API checks addresses and has no libraries for extraction."""
+    """Follows a website. Each method imports its own needs, since the API checks addresses and cannot extract."""
 
     def check(self, ctx: Context, profile: Profile, policy: RequestPolicy) -> Profile:
         from feedweir.sources.website.trial import Trial
 
-        target = permanent_target(Trial(ctx, profile, policy).check(ctx.settings.scraper or Scraper()))
+        response = Trial(ctx, profile, policy).check(ctx.settings.scraper or Scraper())
+        target = permanent_target(profile.url, response)
         # A page that is followed already where it has moved to must not get a second feed.
         if target and not profile.credentials and feeds.find_by_address(ctx.table, target, profile.tenant_id):
             return replace(profile, url=target)

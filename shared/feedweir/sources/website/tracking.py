@@ -65,4 +65,5 @@ class PageAnchors:
 
 
 def mark(link: Link) -> str:
+    """Return the short hash by which a link outside the list is remembered."""
     return short_hash(link.url).hex()

@@ -23,7 +23,7 @@ _SPIDER_SECONDS = 10  # A spider that has pages left to read after this is given
 
 
 class Trial:
-    """Its methods raise PublisherError and HostBusy, and InvalidInput if the scraper does not fit the page."""
+    """A reading of a website to check its scraper. It raises PublisherError, HostBusy and ScraperMisfit."""
 
     def __init__(self, ctx: Context, profile: Profile, policy: RequestPolicy) -> None:
         self._ctx, self._profile, self._policy = ctx, profile, policy
@@ -68,9 +68,9 @@ class Trial:
     def _spider_problem(self, response: Response, scraper: Scraper) -> str | None:
         clock, is_article = self._ctx.clock, article_matcher(scraper.spider)
         deadline = clock.time() + min(_SPIDER_SECONDS, self._ctx.settings.poll_timeout)
-        tour = Round(ahead=(QueuedPage(self._profile.url),))
-        while tour.ahead:
-            page = tour.next_page()
+        round_ = Round(ahead=(QueuedPage(self._profile.url),))
+        while round_.ahead:
+            page = round_.next_page()
             if clock.time() > deadline:
                 return None
             try:
@@ -80,15 +80,15 @@ class Trial:
             except PublisherError as problem:
                 if problem.cause not in (Cause.NOT_FOUND, Cause.GONE, Cause.ROBOTS, Cause.MEDIA):
                     return None  # The page that failed may be the one with the articles.
-                tour = tour.advance(page, page.url, (), scraper, is_barren=False)
+                round_ = round_.advance(page, page.url, (), scraper, is_barren=False)
                 continue
             links = self._listing(read).spider_links(is_article)
             if links.articles or (page.depth and is_article(read.url)):
                 return None
             is_own = not page.depth or traps.is_same_site(read.url, page.url)
             onward = [url for url in links.onward if is_own and not traps.is_trap(url, clock.now())]
-            tour = tour.advance(page, read.url, onward, scraper, is_barren=True)
-        return f"spider.article_patterns match no link in the {len(tour.visited)} pages read from {self._profile.url}"
+            round_ = round_.advance(page, read.url, onward, scraper, is_barren=True)
+        return f"spider.article_patterns match no link in the {len(round_.visited)} pages read from {self._profile.url}"
 
     def _article_problem(self, response: Response, selectors: Selectors) -> str | None:
         unmatched = select(decode_page(response.body, self._content_type(response)), selectors).unmatched

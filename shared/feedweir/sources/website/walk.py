@@ -49,7 +49,7 @@ class Walk:
         self._scan = Scan(save_progress=self._save)
 
     def scan(self) -> Scan:
-        """Raises the error of the feed's own page, and HostBusy if not even one page could be requested."""
+        """Read on through the round. Raises the error of the feed's own page, and HostBusy if no page was read."""
         self._visit_queue()
         if self._is_spider and not (self._round.ahead or self._round.owed or self._listed):
             patterns = ", ".join(self._scraper.spider.article_patterns)
@@ -86,7 +86,7 @@ class Walk:
 
     def _read(self, page: QueuedPage) -> CachedPage:
         """Fetch a listing page, and find its links unless it is unchanged."""
-        old, listing = self._cache.get(page.url), self._scraper.list
+        old = self._cache.get(page.url)
         try:
             cached, payload = self._client.visit(page.url, old, partial(self._check_hop, page))
         except _RedirectRefused as redirect:
@@ -94,23 +94,33 @@ class Walk:
         if not payload:
             return cached
         links = rows.links_in(self._ctx, payload, self._scraper)
-        if not page.depth and rows.is_automatic(self._scraper):
-            links, outside = rows.on_track(self._ctx, payload, links, self._before, old, self._sync)
-            self._outside = outside if links.articles else self._outside
         if not page.depth:
-            kind = page_content_type(payload.fetch.content_type, self._ctx.settings.encoding)
-            title = scan_page(payload.body, cached.url, kind).title
-            self._scan.channel = Channel("website", title, site_url=self._feed.profile.url)
-        if not page.depth and not self._is_spider:
-            if not links.articles and not listing.article_selector:
-                raise PublisherError(Cause.SELECTOR, _NO_LIST.format(cached.url[:200]))
-            if not links.articles:
-                raise _unmatched("list.article_selector", listing.article_selector, cached.url)
-            # A list that has shrunk to one page rightly has no link to the next.
-            was_paged = listing.pagination_selector and old and old.links.onward
-            if old and was_paged and not links.onward and len(links.articles) >= len(old.links.articles):
-                self._scan.error = _unmatched("list.pagination_selector", listing.pagination_selector, cached.url)
+            links = self._read_first_page(payload, cached.url, links, old)
         return replace(cached, links=links, fetch_id=payload.fetch.fetch_id)
+
+    def _read_first_page(self, payload: Payload, url: str, links: Links, old: CachedPage | None) -> Links:
+        """Note the site's title, and return the links of the feed's own page once they have been checked."""
+        if rows.is_automatic(self._scraper):
+            links, outside = rows.tracked_links(self._ctx, payload, links, self._before, old, self._sync)
+            self._outside = outside if links.articles else self._outside
+        content_type = page_content_type(payload.fetch.content_type, self._ctx.settings.encoding)
+        title = scan_page(payload.body, url, content_type).title
+        self._scan.channel = Channel("website", title, site_url=self._feed.profile.url)
+        if not self._is_spider:
+            self._check_list(url, links, old)
+        return links
+
+    def _check_list(self, url: str, links: Links, old: CachedPage | None) -> None:
+        """Raise an error if a list has no articles, and note one if it has lost its link to the next page."""
+        listing = self._scraper.list
+        if not links.articles and not listing.article_selector:
+            raise PublisherError(Cause.SELECTOR, _NO_LIST.format(url[:200]))
+        if not links.articles:
+            raise _unmatched("list.article_selector", listing.article_selector, url)
+        # A list that has shrunk to one page rightly has no link to the next.
+        was_paged = listing.pagination_selector and old and old.links.onward
+        if old and was_paged and not links.onward and len(links.articles) >= len(old.links.articles):
+            self._scan.error = _unmatched("list.pagination_selector", listing.pagination_selector, url)
 
     def _check_hop(self, page: QueuedPage, hop: str) -> None:
         if not self._is_spider or not page.depth or hop == page.url:
@@ -175,7 +185,7 @@ def scan_stored(ctx: Context, feed: StoredFeed, scraper: Scraper, stored: Iterab
             links = rows.links_in(ctx, payload, scraper)
             page = _queued_as(url, feed, before)
             if not page.depth and rows.is_automatic(scraper):
-                links, _ = rows.on_track(ctx, payload, links, before, before.copies.get(page.url), sync)
+                links, _ = rows.tracked_links(ctx, payload, links, before, before.copies.get(page.url), sync)
             _, reading = rows.judge(
                 links.articles, page, before, scraper, sync, met_known=True, limit=ctx.settings.first_sync_limit
             )

@@ -30,7 +30,7 @@ from feedweir.store.feeds import StoredFeed
 from feedweir.store.seen import last_page_hash
 
 
-class FetchedPage:
+class PageReading:
     """One payload of a watched page. Making one raises ParseError if the payload cannot be read."""
 
     def __init__(self, ctx: Context, feed: StoredFeed, selectors: Selectors, payload: Payload) -> None:
@@ -110,11 +110,11 @@ class FetchedPage:
         return compare(old.lines, new.lines)
 
     def _unknown_change(self, entry: StoredEntry | None) -> Diff | None:
-        """With no version left to compare, the hash of the article that was stored can only say that it changed."""
-        ctx, kind = self._ctx, self._content_type(self._version)
+        """Return an empty diff if the stored article's hash shows a change, when no version is left to compare."""
+        ctx, content_type = self._ctx, self._content_type(self._version)
         known = entry.content_hash if entry else last_page_hash(ctx.table, self._feed.id, self._uid)
         found = extract(
-            self._version.body, url=self._url, content_type=kind, selectors=self._selectors, now=ctx.clock.now()
+            self._version.body, url=self._url, content_type=content_type, selectors=self._selectors, now=ctx.clock.now()
         )
         hashes = {entries.content_hash(sanitise_item(item)) for item in (found.item, self._item)}
         return None if known in hashes else Diff(truncated=True)

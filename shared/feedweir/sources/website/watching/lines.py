@@ -105,7 +105,7 @@ def _term_of(definition: HtmlElement) -> str:
 
 
 def _icon_text(element: HtmlElement) -> str:
-    """A tick or a status light may be all that a cell holds. A photograph's description is no part of the text."""
+    """Return an icon's name if it is a value, such as a tick in a cell. A photograph's description is left out."""
     name = element.get("alt") or element.get("aria-label") or element.get("title") or ""
     parent = element.getparent()
     is_in_cell = parent is not None and parent.tag == "td"
@@ -113,7 +113,7 @@ def _icon_text(element: HtmlElement) -> str:
 
 
 def _gap_after(element: HtmlElement) -> str:
-    """Style sheets set adjacent spans apart, as in a name and its status. The parts of a price belong together."""
+    """Return a space between spans that a style sheet sets apart. The parts of a price stay together."""
     following = element.getnext()
     if following is None or not (element.text or "")[-1:].isalpha():
         return ""
@@ -134,7 +134,7 @@ def _is_header(row: HtmlElement) -> bool:
 
 
 def _as_header(lines: list[Line]) -> list[Line]:
-    """A header with a price in it says more than what the columns are."""
+    """Mark a row as naming the columns, unless it has a price, and so says more than that."""
     return [replace(line, names_columns=line.is_record and not noise.PRICE.search(line.text)) for line in lines]
 
 

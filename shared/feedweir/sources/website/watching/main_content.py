@@ -15,7 +15,7 @@ _STATE = re.compile(r"\b(?:has|no|with|without|is)[-_]\S+|\bad[-_]free\S*")  # "
 _ROTATES = re.compile(
     r"(?<![a-z])(?:ads?|adverts?|advertis(?:ement|ing)s?|adsbygoogle|adslot|adunit|sponsor(?:ed|s)?|testimonials?)(?![a-z])"
 )
-_FURNITURE = re.compile(
+_FRAME_NAME = re.compile(
     r"(?<![a-z])(?:cookies?[-_ ](?:banner|notice|bar|consent)|consent|breadcrumbs?|navbar|related|recommended|trending"
     r"|most[-_ ](?:read|popular)|sidebar|(?:site|page)[-_]footer)(?![a-z])|(?<!\S)(?:comments|footer|nav)(?!\S)"
 )
@@ -35,9 +35,9 @@ def main_content(tree: HtmlElement, *, is_selected: bool) -> HtmlElement:
     root = tree.find("body")
     if root is None:
         return tree
-    # A wrapper's class may speak of a sidebar or of advertisements, so whatever holds the page's heart is kept.
-    hearts = [*root.xpath(_MAIN)[:1], *root.xpath(".//h1")[:1], *(root if is_selected else ())]
-    kept = {each for heart in hearts for each in (heart, *heart.iterancestors())}
+    # A wrapper's class may speak of a sidebar or of advertisements, so whatever holds the main content is kept.
+    essentials = [*root.xpath(_MAIN)[:1], *root.xpath(".//h1")[:1], *(root if is_selected else ())]
+    kept = {each for essential in essentials for each in (essential, *essential.iterancestors())}
     _prune(root, kept, _length(root), has_frame=not is_selected, is_inside=False)
     return root
 
@@ -46,7 +46,8 @@ def _prune(parent: HtmlElement, kept: set[HtmlElement], total: int, *, has_frame
     for element in list(parent):
         names = _names(element)
         is_frame = has_frame and _is_frame(element, names, is_inside=is_inside)
-        if element not in kept and (is_frame or _is_passing(element, names)) and not _is_most(element, total):
+        is_unwanted = element not in kept and (is_frame or _rotates_or_is_hidden(element, names))
+        if is_unwanted and not _is_most_of_the_page(element, total):
             element.clear(keep_tail=True)  # It stays, since a cell holds its column's place.
             continue
         if names:
@@ -67,13 +68,13 @@ def _is_frame(element: HtmlElement, names: str, *, is_inside: bool) -> bool:
     if element.tag in ("header", "footer"):
         return not is_inside and not _has_price(element)
     is_aside = element.tag == "aside" and not is_inside
-    if is_aside or element.get("role") in _FRAME_ROLES or _FURNITURE.search(names):
+    if is_aside or element.get("role") in _FRAME_ROLES or _FRAME_NAME.search(names):
         # A shop keeps its price in a sidebar, but "related" prices are those of other things.
         return "related" in names or "recommended" in names or not _has_price(element)
     return False
 
 
-def _is_passing(element: HtmlElement, names: str) -> bool:
+def _rotates_or_is_hidden(element: HtmlElement, names: str) -> bool:
     """Whether it is an advertisement, a testimonial or the like, or is hidden."""
     if element.attrib:
         is_ad = "sponsored" in element.get("rel", "") or any(
@@ -96,14 +97,18 @@ def _blank_if_ticking(element: HtmlElement, names: str) -> None:
     if not (is_clock or is_counter) or _length(element) > _MAX_ASIDE_LENGTH:
         return
     text = " ".join(" ".join(element.itertext()).split())
-    quiet = noise.BLANK if _ONLY_NUMBERS.fullmatch(text) else noise.without_moments(text) if is_clock else text
+    quiet = text
+    if _ONLY_NUMBERS.fullmatch(text):
+        quiet = noise.BLANK
+    elif is_clock:
+        quiet = noise.without_moments(text)
     if quiet != text:
         element.clear(keep_tail=True)
         element.text = quiet
 
 
-def _is_most(element: HtmlElement, total: int) -> bool:
-    """A page of job advertisements or of sponsors is about them."""
+def _is_most_of_the_page(element: HtmlElement, total: int) -> bool:
+    """Whether it is too much of the page to drop. A page of job advertisements or of sponsors is about them."""
     return element.tag != "nav" and _length(element) > max(0.7 * total, _MAX_AD_LENGTH)
 
 

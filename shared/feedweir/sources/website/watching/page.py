@@ -67,7 +67,7 @@ def read_item(
 
 
 def why_unwatchable(body: bytes, content: Content) -> str | None:
-    """Such an answer would read as the loss of every line, and the next as their return."""
+    """Say why an answer is not the page, if so. It would read as the loss of every line, and then their return."""
     if len(content.lines) <= _MAX_CHALLENGE_LINES and is_challenge(body):
         return "it is a bot challenge"
     return None if content.lines else "it has no text without JavaScript"

@@ -32,7 +32,7 @@ def row_item(url: str, want: Want, now: datetime) -> Item:
 
 
 def is_initial(want: Want, published: datetime | None) -> bool:
-    """The page's own date, or else its row's, settles what its place in the listing left in doubt."""
+    """Whether the entry is `initial`. The page's date, or else its row's, settles what the listing left in doubt."""
     date = published or (want.published if want.listing else None)
     return not is_recent(date, want.news_since) if want.news_since and date else want.initial
 
