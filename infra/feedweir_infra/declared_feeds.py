@@ -19,7 +19,7 @@ from feedweir.feeds import identifiers
 from feedweir.feeds.declared_state import DeclaredFeed, FeedKey
 from feedweir.feeds.feed_input import check_source
 from feedweir.model.values import replace
-from feedweir.parsing.lists.rows import Listed, is_address
+from feedweir.parsing.lists.rows import EmptyList, Listed, is_address
 from feedweir.settings import Scope, Settings, validate_settings
 from feedweir.wiring.registry import REGISTRY
 
@@ -57,9 +57,9 @@ def _read_file(path: str | os.PathLike[str]) -> list[Listed]:
         raise InvalidInput("a string is a file's path; put addresses in a list", "feeds")
     try:
         rows = read_list(path)
+    except EmptyList:  # Its last feed has been dropped.
+        return []
     except (InvalidInput, NotFound) as problem:
-        if str(problem).endswith((": it is empty", ": it lists no addresses")):  # Its last feed has been dropped.
-            return []
         raise InvalidInput(str(problem), "feeds") from None
     if guess := rows[0].guessed_encoding:
         warnings.warn(f"{path} is read as {guess}; if its titles or tags look wrong, save it as UTF-8", stacklevel=2)

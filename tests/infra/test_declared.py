@@ -61,6 +61,13 @@ def test_a_file_may_be_emptied(tmp_path, text):
     assert read_declared_feeds(file, Settings()) == []
 
 
+@pytest.mark.parametrize("text", ['{"message": "Not Found"}', '{"feeds": [{"where": "https://blog.example/feed"}]}'])
+def test_a_file_that_is_not_understood_is_refused_and_so_pauses_no_feed(tmp_path, text):
+    (file := tmp_path / "feeds").write_text(text)
+    with pytest.raises(InvalidInput, match="lists no addresses"):
+        read_declared_feeds(file, Settings())
+
+
 @pytest.mark.parametrize(
     ("feeds", "complaint"),
     [
