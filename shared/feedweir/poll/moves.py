@@ -1,7 +1,5 @@
 """Following a feed to a new address. Redirects are often mistakes, so a new address has to prove itself first."""
 
-from itertools import takewhile
-
 from feedweir.entries.documents import parse_response
 from feedweir.errors import PublisherError
 from feedweir.fetching import policy, responses
@@ -9,7 +7,6 @@ from feedweir.fetching.meta_refresh import fetch_feed
 from feedweir.fetching.policy import LARGE_BODY
 from feedweir.model.feeds import PendingMove
 from feedweir.model.values import replace
-from feedweir.model.web import Response
 from feedweir.poll.source import Findings
 from feedweir.ports import Context
 from feedweir.store import feeds
@@ -61,9 +58,3 @@ def _try_announced(ctx: Context, feed: StoredFeed, url: str) -> PendingMove:
 
 def _count_valid_poll(move: PendingMove | None, url: str) -> PendingMove:
     return PendingMove(url, polls=min(move.polls + 1, _POLLS_TO_PROVE) if move and move.url == url else 1)
-
-
-def permanent_target(response: Response | None) -> str | None:
-    """Return the last address that only permanent redirects led to."""
-    hops = list(takewhile(lambda hop: hop.status in (301, 308), response.redirects)) if response else []
-    return hops[-1].target if hops else None
