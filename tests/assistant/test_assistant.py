@@ -8,10 +8,11 @@ import pytest
 from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 
-from feedweir import cli
+from feedweir import FeedSort, cli
 from feedweir.mcp import results
 from feedweir.mcp.server import build_server
 from tests.support.feeds import post, rss
+from tests.support.site import Page
 
 READING = {"search", "read_entry", "list_stories", "read_story", "list_feeds", "list_watches"}
 CHANGING = {"add_feed", "pause_feed", "resume_feed", "add_watch", "remove_watch"}
@@ -97,6 +98,24 @@ def test_a_long_entry_comes_in_parts_without_invisible_text(embedded, site):
     assert max(map(len, parts)) == results.MAX_MARKDOWN
     assert "".join(parts) == words + "end"
     assert reply["untrusted"]["title"] == "Hi"
+
+
+def test_it_lists_feeds_in_any_order_that_the_client_has(embedded, site):
+    for title in ("Beta", "Gamma", "Alpha"):
+        follow(embedded, site, f"/{title}", 1, title=title)
+    site.serve("/Gamma", Page(status=500))
+    embedded.feeds.poll(f"{site.origin}/Gamma")
+    ask = Assistant(embedded)
+
+    def titles(**order):
+        first = ask("list_feeds", limit=2, **order)
+        rest = ask("list_feeds", cursor=first["next_cursor"], **order)
+        return [feed["untrusted"]["title"] for feed in first["items"] + rest["items"]]
+
+    assert titles(sort="title") == ["Alpha", "Beta", "Gamma"]
+    assert titles(sort="added", reverse=True) == ["Beta", "Gamma", "Alpha"]
+    assert [feed["consecutive_failures"] for feed in ask("list_feeds", sort="failures")["items"]] == [1, 0, 0]
+    assert ask.tools()["list_feeds"].input_schema["properties"]["sort"]["anyOf"][0]["enum"] == list(FeedSort)
 
 
 def test_no_tool_shows_a_feeds_token(embedded, site):

@@ -7,6 +7,7 @@ import feedweir
 from feedweir import testing
 from feedweir.model.event_log import Event
 from tests.console.visiting import answer, go, press
+from tests.support.feeds import rss
 
 pytestmark = pytest.mark.xdist_group("console")
 
@@ -93,3 +94,19 @@ def test_a_block_keeps_its_reason_and_an_ipv6_address_can_be_unblocked(page):
         expect(page.locator("tbody tr")).to_contain_text(["::1It asked"])
     press(page, "Unblock")
     expect(page.get_by_text("Nothing is blocked.")).to_be_visible()
+
+
+def test_a_change_made_elsewhere_holds_for_the_consoles_very_next_request(page, weir, site):
+    go(page, "Settings")
+    weir("config", "set", "max_interval", "30d")
+    least = page.get_by_role("row").filter(has=page.get_by_text("min_interval", exact=True))
+    press(least, "Change")
+    answer(page, "Save", min_interval="20d")
+    expect(least).to_contain_text("20dstored")
+
+    go(page, "Feeds")
+    weir("block", "add", "127.0.0.1")
+    press(page, "Add a feed")
+    answer(page, "Find feeds", Address=site.serve("/feed", rss(1)))
+    expect(page.get_by_role("alert")).to_contain_text("is blocked")
+    assert site.visits == []

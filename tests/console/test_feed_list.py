@@ -82,3 +82,38 @@ def test_a_failed_row_is_named_by_its_title_and_the_list_refreshes(page, served)
     page.clock.fast_forward(10_000)
     expect(titles(page)).to_have_text(["https://b.example/feed"])
     expect(page.locator("#count")).to_have_text("1 feed.")
+
+
+def test_an_import_that_runs_out_of_time_is_sent_again_with_its_cursor(page):
+    added, left, bad = {"status": "added"}, {"status": "error", "error": "time"}, {"status": "error", "error": "bad"}
+    replies = [{"items": [added, left, left], "next_cursor": "more"}, {"items": [added, bad], "next_cursor": None}]
+    sent = []
+
+    def reply(route):
+        sent.append((route.request.url.partition("?")[2], route.request.headers["content-type"]))
+        route.fulfill(json=replies.pop(0))
+
+    page.route("**/opml*", reply)
+    go(page, "Feeds")
+    press(page, "Import")
+    page.get_by_label("File").set_input_files({"name": "feeds.csv", "mimeType": "text/csv", "buffer": b"a\nb\nc"})
+    answer(page, "Import")
+    expect(page.get_by_role("dialog")).to_contain_text("2 feeds added, 0 there already, 1 failed.")
+    assert sent == [("", "application/octet-stream"), ("cursor=more", "application/octet-stream")]
+
+
+def test_an_imported_address_is_pending_until_it_has_answered(page, site):
+    go(page, "Feeds")
+    press(page, "Import")
+    listed = f"{site.origin}/dead".encode()
+    page.get_by_label("File").set_input_files({"name": "feeds.txt", "mimeType": "text/plain", "buffer": listed})
+    answer(page, "Import")
+    expect(page.locator("main tbody .badge")).to_have_text(["pending"])
+
+
+def test_an_export_that_is_refused_says_why(page):
+    refusal = {"status": 422, "detail": "there are too many feeds to export in time"}
+    page.route("**/opml", lambda route: route.fulfill(status=422, json=refusal))
+    go(page, "Feeds")
+    press(page, "Export")
+    expect(page.get_by_role("status")).to_contain_text(refusal["detail"])

@@ -131,3 +131,45 @@ def test_a_removed_entry_and_a_pause_that_the_server_asked_for_are_shown(page, s
     expect(page.get_by_role("row", name="Post 1")).to_contain_text("The publisher took it down")
     press(page, "Refetch")
     expect(page.get_by_text("The server asked for a pause. It will be polled in")).to_be_visible()
+
+
+def test_a_failing_feed_counts_each_error_apart_and_still_fails_after_a_pause(page, served, store, site):
+    feed = store.feeds.add(f"{site.origin}/feed", check=False, autodiscover=False)
+    for status in (500, 500, 502, 502):
+        site.serve("/feed", Page(status=status))
+        store.feeds.poll(feed.id)
+    open_feed(page, served)
+    expect(page.get_by_role("alert")).to_contain_text("(2 polls in a row; the last 4 polls have all failed)")
+
+    health = page.locator(".heading .badge").first
+    press(page, "Pause")
+    expect(health).to_have_text("paused")
+    press(page, "Resume")
+    expect(health).to_have_text("degraded")
+
+
+def test_skipping_the_trial_is_offered_only_when_the_trial_is_what_failed(page, served, site):
+    url = site.serve("/", front(block(range(8))))
+    assert served("POST", "/feeds", json={"url": url, "scraper": "auto"}).status == 201
+    served("POST", "/blocked-domains", json={"domain": "127.0.0.2"})
+    open_feed(page, served)
+    press(page, "Edit")
+    skip = page.get_by_label("Save without trying")
+
+    # A message may quote what was typed, so its words cannot show what kind of error it is.
+    answer(page, "Save", min_interval="--no-check")
+    expect(page.get_by_role("alert")).to_contain_text("cannot use '--no-check'")
+    expect(skip).to_have_count(0)
+    answer(page, "Save", min_interval="", Address=f"http://127.0.0.2:{site.port}/")
+    expect(page.get_by_role("alert")).to_contain_text("blocked")
+    expect(skip).to_have_count(0)
+
+    answer(page, "Save", Address=site.serve("/plain", html("<html><body><p>Welcome</p></body></html>")))
+    expect(page.get_by_role("alert")).to_contain_text("scraper: found no list of articles")
+    expect(page.get_by_role("alert")).not_to_contain_text("--")
+    expect(skip).to_be_visible()
+    answer(page, "Save", Address=f"{site.origin}/absent")
+    expect(page.get_by_role("alert")).to_contain_text("HTTP 404")
+    skip.check()
+    answer(page, "Save")
+    expect(page.get_by_role("link", name=f"{site.origin}/absent")).to_be_visible()

@@ -1,17 +1,30 @@
+"""The console's Overview, in headless Chromium."""
+
+import time
+
+import pytest
 from playwright.sync_api import expect
 
 import feedweir
+from feedweir.model.time import HOUR
+from feedweir.wiring.embedded import EmbeddedBackend
 from tests.console.visiting import press
 from tests.support.feeds import rss
 from tests.support.site import Page
+from tests.support.world import SETTINGS, EmbeddedWorld, FakeClock
+
+pytestmark = pytest.mark.xdist_group("console")
 
 
-def test_a_gone_feed_is_named_linked_and_can_be_left_paused(page, weir, site):
+@pytest.mark.parametrize(("status", "why"), [(410, "HTTP 410"), (500, "disable_after")])
+def test_a_feed_that_a_poll_paused_is_named_linked_and_can_be_left_paused(page, weir, site, status, why):
     with feedweir.open(weir.store, allow_networks="127.0.0.1") as client:
-        feed = client.feeds.add(site.serve("/feed", Page(status=410)), check=False, autodiscover=False)
+        feed = client.feeds.add(
+            site.serve("/feed", Page(status=status)), check=False, autodiscover=False, disable_after=1
+        )
         client.feeds.poll(feed.id)
     page.reload()
-    expect(page.get_by_role("link", name="HTTP 410")).to_have_attribute("href", f"#/feeds/{feed.id}")
+    expect(page.get_by_role("link", name=why)).to_have_attribute("href", f"#/feeds/{feed.id}")
     expect(page.get_by_text("No feed is failing.")).to_have_count(0)
     press(page, "Leave paused")
     expect(page.get_by_text("Nothing needs you.")).to_be_visible()
@@ -30,3 +43,16 @@ def test_work_with_no_worker_is_named_and_a_webhook_leads_to_its_page(page, weir
     expect(page.get_by_role("link", name="1 pending")).to_be_visible()
     page.get_by_role("link", name=f"waiting for webhook {hook.id[:8]} (Newsroom)").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("Newsroom")
+
+
+def test_a_daemon_that_has_stopped_is_named_though_nothing_is_due(page, weir, site):
+    clock = FakeClock(time.time() - HOUR)
+    world = EmbeddedWorld(EmbeddedBackend(weir.store, SETTINGS, clock), clock)
+    with world.client:
+        world.feeds.add(site.serve("/feed", rss(1)), check=False, interval="12h", min_interval="12h")
+        world.advance(5)
+    assert len(site.visits_to("/feed")) == 1
+    page.reload()
+    expect(page.get_by_text("nothing is polling: the daemon has stopped")).to_be_visible()
+    expect(page.get_by_text("Nothing needs you.")).to_have_count(0)
+    assert "the daemon has stopped" in weir("status", status=1).stdout

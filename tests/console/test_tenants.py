@@ -32,7 +32,7 @@ def test_a_first_tenant_is_added_and_its_quotas_are_set_and_lifted(page, served)
 
     press(page, "Set quotas")
     answer(page, "Save", **{"Most feeds": "", "Most watches": "many"})
-    expect(page.get_by_role("alert")).to_contain_text("Most watches: ")
+    expect(page.get_by_role("alert")).to_contain_text("Most watches: cannot use 'many': expected a whole number")
     answer(page, "Save", **{"Most watches": "0", "Shortest time between polls": "15 min"})
     expect(fact(page, "Watches")).to_have_text("0 of 0 · it can add no more")
 

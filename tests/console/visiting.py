@@ -50,6 +50,10 @@ def go(page, name):
     settled(page)
 
 
+def row(page, text):
+    return page.get_by_role("row").filter(has_text=text)
+
+
 def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()
 

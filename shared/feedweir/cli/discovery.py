@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from feedweir.cli import options
-from feedweir.cli.counts import Count
+from feedweir.cli.options import Count
 from feedweir.cli.output import cell, note
 from feedweir.cli.session import Session, command, group
 from feedweir.errors import Cause

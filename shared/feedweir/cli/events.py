@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from feedweir.cli import options
-from feedweir.cli.counts import Count
+from feedweir.cli.options import Count
 from feedweir.cli.output import Output, aside, note
 from feedweir.cli.session import Session, command
 
@@ -66,6 +66,7 @@ def repair(session: Session, since: datetime) -> None:
 
 
 def print_event(out: Output, event: "Event", *first: object) -> None:
+    """Print an event on one line. Without --json, the line begins with the cells in `first`."""
     detail = event.detail
     if event.type == "EntryRemoved":
         about = [detail["entry_uid"], detail["canonical_link"], detail["reason"]]
@@ -73,7 +74,11 @@ def print_event(out: Output, event: "Event", *first: object) -> None:
         about = [detail.get("feed_title"), detail["title"] or detail.get("excerpt"), detail["canonical_link"]]
     else:
         about = [detail["url"], detail.get("health") or detail.get("title"), detail.get("reason")]
-    remarks = [detail["changed"]] if "changed" in detail else ["(initial)"] if detail.get("initial") else []
+    remarks = []
+    if "changed" in detail:
+        remarks.append(detail["changed"])
+    elif detail.get("initial"):
+        remarks.append("(initial)")
     if detail.get("watches"):
         remarks.append(f"({'now matches' if detail['edited'] else 'matches'} {', '.join(detail['watches'])})")
     if detail.get("tenant_id"):

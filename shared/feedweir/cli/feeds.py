@@ -1,4 +1,4 @@
-"""Commands that add, list and manage feeds, and fill in their past."""
+"""Commands that add, edit, pause and remove feeds."""
 
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,14 +10,13 @@ import click
 from feedweir import url_tokens, urls
 from feedweir.cli import options
 from feedweir.cli.discovery import RSSHUB_WARNING, accepts_offer, note_if_slow, warn_of_rsshub
-from feedweir.cli.output import aside, cell, note
+from feedweir.cli.output import aside, note
 from feedweir.cli.session import Session, command
 from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError, ScraperMisfit
 from feedweir.model.time import format_duration, parse_duration
 
 if TYPE_CHECKING:
-    from feedweir.archives.progress import Backfill
-    from feedweir.client.results import Feed, Poll
+    from feedweir.client.results import Feed
 
 T = TypeVar("T")
 
@@ -34,9 +33,8 @@ def add(
 
     The address is checked, and a first poll is queued. Adding it again gives the same feed, unchanged.
     """
-    import msgspec
-
     from feedweir.discovery.results import NoFeed
+    from feedweir.model.scrapers import SHORTHANDS
 
     login = options.take_login(settings)
     wanted = options.given(settings)
@@ -49,15 +47,9 @@ def add(
         except NoFeed as problem:
             if not (problem.offer and accepts_offer(session, problem.offer)):
                 raise
-            added = subscribe(problem.offer.url, settings={**wanted, "scraper": '{"mode":"list"}'})
+            added = subscribe(problem.offer.url, settings={**wanted, "scraper": SHORTHANDS["auto"]})
     except PublisherError as problem:
-        advice = "" if problem.cause is Cause.BLOCKED else "; --no-check subscribes anyway"
-        offer = (
-            {"offer": msgspec.to_builtins(problem.offer.masked())}
-            if isinstance(problem, NoFeed) and problem.offer
-            else {}
-        )
-        session.fail(f"{problem}. Nothing was added{advice}.", url=urls.split_login(url)[0], **offer)
+        _report_failed_check(session, url, problem)
         return
     feed = added.feed
     if added.found and (best := added.found.best):
@@ -65,13 +57,13 @@ def add(
         note(f"Found {best.url}" + (f', and {others} more that "feedweir discover" lists.' if others else ""))
     if not warned and session.client.discovery.is_on_public_rsshub(feed.url):
         note(RSSHUB_WARNING)
-    _print(session, feed)
+    print_feed(session, feed)
     _warn_of_surprises(feed)
     if "website" in (feed.type, feed.settings.get("type")) and "scraper" not in feed.settings:
         note("The page is watched as a whole. For an entry from each article that it lists, give it --scraper auto.")
     if not added.created:
         _note_already_subscribed(feed, tags, wanted, has_login=bool(login))
-    _warn_if_idle(session)
+    warn_if_idle(session)
 
 
 @command(more_options=options.feed_settings)
@@ -110,8 +102,8 @@ def edit(
     chosen = options.selected(session, names, tag=tags[0] if tags and not names else None, **selection)
     if "url" in changes and len(chosen) > 1:
         raise click.UsageError("--url is for one feed.")
-    for feed in _for_each_feed(session, chosen, partial(session.writer.feeds.edit, check=not no_check, **changes)):
-        _print(session, feed)
+    for feed in for_each_feed(session, chosen, partial(session.writer.feeds.edit, check=not no_check, **changes)):
+        print_feed(session, feed)
         _warn_of_surprises(feed)
 
 
@@ -119,30 +111,16 @@ def edit(
 @options.selection
 def pause(session: Session, **selection: Any) -> None:
     """Stop polling feeds until they are resumed."""
-    for feed in _for_each_feed(session, options.selected(session, **selection), session.writer.feeds.pause):
-        _print(session, feed)
+    for feed in for_each_feed(session, options.selected(session, **selection), session.writer.feeds.pause):
+        print_feed(session, feed)
 
 
 @command()
 @options.selection
 def resume(session: Session, **selection: Any) -> None:
     """Poll paused feeds again, starting now."""
-    for feed in _for_each_feed(session, options.selected(session, **selection), session.writer.feeds.resume):
-        _print(session, feed)
-
-
-@command()
-@options.selection
-def refetch(session: Session, **selection: Any) -> None:
-    """Ask the workers to poll feeds now."""
-    for feed in _for_each_feed(session, options.selected(session, **selection), session.writer.feeds.refetch):
-        _print(session, feed)
-        if feed.schedule.held_until:
-            note(
-                f"The server asked for a pause (Retry-After), so {feed.id[:8]} will be polled at "
-                f'{cell(feed.schedule.held_until)}. "feedweir poll --force" does not wait.'
-            )
-    _warn_if_idle(session)
+    for feed in for_each_feed(session, options.selected(session, **selection), session.writer.feeds.resume):
+        print_feed(session, feed)
 
 
 @command()
@@ -159,79 +137,11 @@ def remove(session: Session, purge: bool, yes: bool, **selection: Any) -> None:
     if names:
         what = f"Remove {url_tokens.mask_text(names[0]) if len(names) == 1 else f'{len(names)} feeds'}"
         options.confirm(f"{what} and delete the entries and payloads?" if purge else f"{what}?", yes)
-    for feed in _for_each_feed(session, names, lambda name: feeds.remove(name, purge=purge)):
+    for feed in for_each_feed(session, names, lambda name: feeds.remove(name, purge=purge)):
         session.out.line(feed, feed.id, "purged" if purge else "removed", *_title_and_url(feed))
 
 
-@command()
-@options.selection
-@click.option("--force", is_flag=True, help="Ignore Retry-After and the host's request budget.")
-def poll(session: Session, force: bool, **selection: Any) -> None:
-    """Poll feeds now, in this process, and print their new entries.
-
-    A poll is deferred during a Retry-After, or if its host has no free slot within 30 seconds.
-    """
-    names, feeds = options.selected(session, **selection), session.writer.feeds
-    failure = {"outcome": "error", "new_entries": [], "updated_uids": [], "removed_uids": []}
-    for result in _for_each_feed(session, names, partial(feeds.poll, force=force), **failure):
-        if result.error is not None:
-            session.failed = True
-        session.out.line(result, result.outcome, url_tokens.mask_text(result.feed.url), _describe_counts(result))
-        for entry in () if session.out.as_json else result.new_entries:
-            masked = url_tokens.map_strings(
-                [entry.title, entry.canonical_link], url_tokens.Mask([result.feed.url]).links
-            )
-            session.out.line(entry, f"  {entry.entry_uid}", *masked)
-
-
-@command()
-@options.selection
-def reparse(session: Session, **selection: Any) -> None:
-    """Parse feeds' stored payloads again, to correct their entries and add any that were missed."""
-    for done in _for_each_feed(session, options.selected(session, **selection), session.writer.feeds.reparse):
-        _print_counts(session, done, "payloads", "unreadable", "mended", "added")
-
-
-@command()
-@options.selection
-@click.option("--progress", "only_progress", is_flag=True, help="Start nothing, and show each backfill's progress.")
-def backfill(session: Session, only_progress: bool, **selection: Any) -> None:
-    """Fetch feeds' archives, and the items that their first sync left out.
-
-    If nothing is polling, the work is done in this process.
-    """
-    names = options.selected(session, **selection)
-    client = session.client if only_progress else session.writer
-    in_process = not only_progress and not client.is_polling()
-    start = client.archives.backfill_now if in_process else client.archives.backfill
-
-    def feed_and_progress(name: str) -> tuple["Feed", "Backfill"]:
-        feed = client.feeds.get(name) if only_progress else start(name)
-        return feed, client.archives.progress(feed.id)
-
-    for feed, progress in _for_each_feed(session, names, feed_and_progress):
-        counts = f"{progress.pages} pages", f"{progress.entries} entries"
-        state, url = progress.ended or progress.state, url_tokens.mask_text(feed.url)
-        session.out.line(progress if only_progress else feed, feed.id, state, *counts, url, progress.error)
-        if in_process and progress.ended == "failed":
-            session.failed = True
-            note(str(progress.error), error=True)
-        elif in_process and not progress.ended:
-            note(f"{feed.url} cannot be read just now; its backfill goes on once the workers run.")
-
-
-@command("full-text")
-@options.selection
-@click.option("--again", is_flag=True, help="Also fetch the articles that were fetched before.")
-def full_text(session: Session, again: bool, **selection: Any) -> None:
-    """Fetch the full articles of feeds' stored entries. If nothing is polling, the work is done in this process."""
-    names, client = options.selected(session, **selection), session.writer
-    fetch = client.full_text.fetch if client.is_polling() else client.full_text.fetch_now
-    for done in _for_each_feed(session, names, lambda name: fetch(name, again=again)):
-        _print_counts(session, done, "asked", "done", "failed", "pending")
-
-
-def _for_each_feed(session: Session, names: Sequence[str], act: Callable[[str], T], **failure: object) -> Iterator[T]:
+def for_each_feed(session: Session, names: Sequence[str], act: Callable[[str], T], **failure: object) -> Iterator[T]:
     """Yield the result of `act` for each feed. A failure for one feed is reported, and does not stop the others."""
     from feedweir.tenants.values import QuotaExceeded
 
@@ -246,12 +156,8 @@ def _for_each_feed(session: Session, names: Sequence[str], act: Callable[[str], 
             session.fail(str(problem), feed=None, **failure)
 
 
-def _print(session: Session, feed: "Feed") -> None:
+def print_feed(session: Session, feed: "Feed") -> None:
     session.out.line(feed, feed.id, feed.health, *_title_and_url(feed))
-
-
-def _print_counts(session: Session, result: Any, *names: str) -> None:
-    session.out.line(result, result.feed_id, *(f"{getattr(result, name)} {name}" for name in names))
 
 
 def _title_and_url(feed: "Feed") -> list[str | None]:
@@ -260,10 +166,16 @@ def _title_and_url(feed: "Feed") -> list[str | None]:
     return [feed.title and mask.hide(feed.title), mask.message(feed.url)]
 
 
-def _describe_counts(result: "Poll") -> str:
-    changes = {"updated": result.updated_uids, "removed": result.removed_uids}
-    others = [f"{len(uids)} {word}" for word, uids in changes.items() if uids]
-    return ", ".join([f"{len(result.new_entries)} new", *others])
+def _report_failed_check(session: Session, url: str, problem: PublisherError) -> None:
+    import msgspec
+
+    from feedweir.discovery.results import NoFeed
+
+    result: dict[str, object] = {"url": urls.split_login(url)[0]}
+    if isinstance(problem, NoFeed) and problem.offer:
+        result["offer"] = msgspec.to_builtins(problem.offer.masked())
+    advice = "" if problem.cause is Cause.BLOCKED else "; --no-check subscribes anyway"
+    session.fail(f"{problem}. Nothing was added{advice}.", **result)
 
 
 def _note_already_subscribed(feed: "Feed", tags: Sequence[str], wanted: Mapping[str, str], *, has_login: bool) -> None:
@@ -286,8 +198,10 @@ def _warn_of_surprises(feed: "Feed") -> None:
         note("Its credentials were given for another server. Give them again if this one should have them.")
 
 
-def _warn_if_idle(session: Session) -> None:
-    if not session.client.is_polling():
-        on_stack = session.client.location.startswith("stack")
-        remedy = "its schedule has not ticked in five minutes" if on_stack else 'start "feedweir run"'
-        aside(f"Nothing is polling this {'stack' if on_stack else 'store'}: {remedy}.")
+def warn_if_idle(session: Session) -> None:
+    if session.client.is_polling():
+        return
+    if session.is_on_stack:
+        aside("Nothing is polling this stack: its schedule has not ticked in five minutes.")
+    else:
+        aside('Nothing is polling this store: start "feedweir run".')

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from feedweir.cli.counts import Count
+from feedweir.cli.options import Count
 from feedweir.cli.output import note
 from feedweir.cli.session import Session, command, group
 

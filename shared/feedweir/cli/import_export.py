@@ -69,7 +69,8 @@ def import_feeds(
     else:
         results = feeds.import_rows(rows, **wanted)
     counts = _print_results(session, rows, results)
-    session.failed |= "error" in counts
+    if counts["error"]:
+        session.failed = True
     summary = ", ".join(f"{counts[status]} {words}" for status, words in _SUMMARY.items() if counts[status])
     say = aside if counts.keys() == {"exists"} and not dry_run else note  # A nightly sync with no news sends no mail.
     say(f"{summary}." + (" Nothing was changed." if dry_run else ""))
@@ -141,9 +142,10 @@ def export_opml(session: Session, output: str | None, **filters: str | None) -> 
         aside(f"Wrote {len(exported.feeds)} feed(s) to {output}.")
     elif not session.out.as_json:
         click.echo(exported.opml.encode(), nl=False)  # It is written as bytes, since it declares UTF-8.
-    for row in exported.feeds if session.out.as_json else ():
+    if session.out.as_json:
         names = ("url", "title", "site_url", "tags", "tenant_id", "paused", "settings")
-        session.out.json({**{name: getattr(row, name) for name in names}, "status": "exported", "error": None})
+        for row in exported.feeds:
+            session.out.json({**{name: getattr(row, name) for name in names}, "status": "exported", "error": None})
     if exported.logins_left_out:
         note(f'The logins of {exported.logins_left_out} feed(s) are left out; "feedweir edit" gives them again.')
 

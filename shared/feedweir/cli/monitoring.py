@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from feedweir.cli.counts import Count
+from feedweir.cli.options import Count
 from feedweir.cli.output import cell, note
 from feedweir.cli.session import Session, command, group
 from feedweir.model.time import HOUR, format_duration, parse_duration
@@ -106,8 +106,9 @@ def _status_facts(found: "Status") -> dict[str, object]:
 def _activity(overview: "Overview") -> list[tuple[str, str]]:
     totals, points = overview.totals, overview.points
     delay = totals.detection_delay_sec
+    polls = {"with news" if outcome == "new_entries" else outcome: count for outcome, count in totals.polls.items()}
     rows = [
-        ("Polls", _counts(totals.polls).replace("new entries", "with news") or "none"),
+        ("Polls", _counts(polls) or "none"),
         ("", _chart([sum(point.polls.values()) for point in points])),
         ("New entries", f"{totals.new_entries:,}"),
         ("", _chart([point.new_entries for point in points])),
@@ -120,7 +121,12 @@ def _activity(overview: "Overview") -> list[tuple[str, str]]:
 def _verdict(objective: "Objective") -> tuple[str, ...]:
     if objective.value is None:
         return objective.name, "no data", "", objective.description
-    word = "MISSED" if not objective.met else "met" if objective.value >= objective.target else "too few to judge"
+    if not objective.met:
+        word = "MISSED"
+    elif objective.value < objective.target:
+        word = "too few to judge"
+    else:
+        word = "met"
     share = int(objective.value * 1000 + 1e-9) / 1000  # It is rounded down, so that a miss never reads as its target.
     return objective.name, word, f"{share:.1%}", objective.description
 
@@ -152,7 +158,7 @@ def _clipped(text: str) -> str:
 def _chart(values: Sequence[int]) -> str:
     """Draw a bar for each value. Only zero gets the lowest bar."""
     most = max(values)
-    return "".join(_BARS[-(-value * (len(_BARS) - 1) // most)] for value in values) if most else ""
+    return "".join(_BARS[math.ceil(value * (len(_BARS) - 1) / most)] for value in values) if most else ""
 
 
 def _counts(counts: Mapping[str, int]) -> str:

@@ -10,6 +10,7 @@ import click
 from feedweir.cli.output import cell
 from feedweir.cli.session import Session
 from feedweir.errors import InvalidInput, NotFound
+from feedweir.model.numerals import ungrouped
 from feedweir.model.time import parse_moment
 
 if TYPE_CHECKING:
@@ -18,6 +19,14 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 _FLAGS = ("backfill", "private", "full_text", "media")
+
+
+class Count(click.IntRange):
+    """A whole number in a range, which may be typed as it is printed: `10,000`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        plain: Any = ungrouped(str(value))
+        return super().convert(plain, param, ctx)
 
 
 def _all_of(*options: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -46,7 +55,9 @@ def _option_for(name: str, spec: "Spec") -> click.Option:
 
 
 def _on_or_off(context: click.Context, parameter: click.Parameter, value: bool | None) -> str | None:
-    return None if value is None else "on" if value else "off"
+    if value is None:
+        return None
+    return "on" if value else "off"
 
 
 def _scraper_text(context: click.Context, parameter: click.Parameter, name: str | None) -> str | None:
@@ -63,7 +74,7 @@ def _scraper_text(context: click.Context, parameter: click.Parameter, name: str 
 _SCRAPER: dict[str, Any] = {
     "metavar": "FILE",
     "callback": _scraper_text,
-    "help": "Read a website as this JSON or TOML file describes. It also takes the JSON itself, or off.",
+    "help": "Read a website as this JSON or TOML file describes. It also takes JSON, auto, sections or off.",
 }
 scraper = click.option("--scraper", **_SCRAPER)
 _HEALTH = click.Choice(["healthy", "degraded", "unhealthy", "paused", "pending"])
@@ -134,7 +145,7 @@ def given(options: Mapping[str, object]) -> dict[str, Any]:
 
 def selected(session: Session, names: Sequence[str], everything: bool, **filters: str | None) -> Sequence[str]:
     """Return the names or ids of the feeds that the `selection` options chose."""
-    chosen = given({**filters, "tenant_id": None} if names else filters)  # Beside names, it says whose they are.
+    chosen = given({**filters, "tenant_id": None} if names else filters)  # With names, --tenant selects nothing.
     if bool(names) == bool(chosen or everything):
         raise click.UsageError("Name feeds, or choose them with --tag, --health, --host, --tenant or --all.")
     if names:

@@ -66,6 +66,7 @@ def _to_stderr(text: str) -> None:
 
 
 def start_logging(verbose: bool, *, as_json: bool = False) -> None:
+    """Send the library's log to stderr, as notes or as JSON lines."""
     import logging
 
     class Lines(logging.Handler):
@@ -143,12 +144,14 @@ class Output:
             aside(none)
 
     def progress(self, values: Sequence[T], label: str) -> Iterator[T]:
+        """Yield the values, and draw a progress bar if there are many and stderr is a terminal."""
         hidden = len(values) < 50 or not sys.stderr.isatty()
         with click.progressbar(values, label=label, file=sys.stderr, hidden=hidden) as bar:
             yield from bar
 
 
 def _utf8(value: object) -> bytes | None:
+    """Encode a value as JSON with no raw control character, or return None if it has no form in UTF-8."""
     import msgspec
 
     try:
@@ -162,6 +165,7 @@ def _utf8(value: object) -> bytes | None:
 
 
 def _draw_table(columns: Sequence[str], rows: Iterator[Sequence[object]]) -> int:
+    """Draw the rows as they come, a table at a time, and return their number."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text

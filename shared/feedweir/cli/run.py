@@ -89,6 +89,7 @@ def _on_signal(number: signal.Signals, act: Callable[[], None]) -> None:
 
 
 def _subscribe(session: Session, sources: Sequence[str], wanted: dict[str, Any]) -> list[str]:
+    """Subscribe to the addresses and the files' rows, and return their feeds' ids. Each failure is reported."""
     files = [source for source in sources if _is_file(source)]
     addresses, feed_ids = [source for source in sources if source not in files], []
     rows = [row for file in files for row in read_rows(session, file, _failure({"file": file}))]

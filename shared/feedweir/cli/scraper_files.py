@@ -65,6 +65,14 @@ def _object(pairs: commented_json.Pairs) -> dict[str, object]:
 
 
 def _advice(text: str, problem: Exception) -> str:
-    if isinstance(problem, tomllib.TOMLDecodeError) and "escape" in str(problem).lower():
+    if isinstance(problem, tomllib.TOMLDecodeError) and _is_toml(text.replace("\\", "\\\\")):
         return "; between double quotes, write each backslash twice"
     return '; use straight quotes ("), not curly ones' if "“" in text else ""
+
+
+def _is_toml(text: str) -> bool:
+    try:
+        tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True

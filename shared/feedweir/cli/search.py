@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from feedweir.cli import options
-from feedweir.cli.counts import Count
 from feedweir.cli.entries import show_entries
+from feedweir.cli.options import Count
 from feedweir.cli.output import note
 from feedweir.cli.session import Session, command
 from feedweir.model.time import rfc3339

@@ -68,6 +68,13 @@ class Session:
         aside(f"Using {self.client.location}")
         return self.client
 
+    @property
+    def is_on_stack(self) -> bool:
+        from feedweir import wiring
+
+        _, stack = wiring.named(self._store, self._stack)
+        return bool(stack)
+
     def feed(self, name: str) -> str:
         """Return a name for the client that means the feed of --tenant, if that was given."""
         return name if self.tenant_id is None else self.client.feeds.id_of(name, tenant_id=self.tenant_id)
@@ -128,7 +135,7 @@ def command(
 
 
 def _with_tenants_feed(session: Session, chosen: click.Command, arguments: dict[str, Any]) -> dict[str, Any]:
-    """Return a command's arguments, with each FEED settled by --tenant."""
+    """Return a command's arguments, with each FEED looked up among the feeds of --tenant."""
     is_only_for_naming = _TENANT in chosen.params
     session.tenant_id = arguments.pop("tenant_id") if is_only_for_naming else arguments.get("tenant_id")
     names = [str(each.name) for each in chosen.params if "FEED" in (each.metavar or "") and arguments[str(each.name)]]
@@ -169,4 +176,4 @@ def _run_command(work: Callable[[Session], None], as_json: bool) -> None:
             print_traceback(problem)
         hint = "" if given["verbose"] else " (--verbose shows where)"
         session.fail(describe_lack_of_room(problem) or f"unexpected {type(problem).__name__}: {problem}{hint}")
-    context.exit(int(session.failed))
+    context.exit(1 if session.failed else 0)

@@ -7,7 +7,7 @@ from itertools import islice
 import click
 
 from feedweir.cli import options
-from feedweir.cli.counts import Count
+from feedweir.cli.options import Count
 from feedweir.cli.output import cell, note
 from feedweir.cli.session import Session, command
 from feedweir.errors import InvalidInput, NotFound

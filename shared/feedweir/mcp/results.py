@@ -68,6 +68,8 @@ def of_feed(feed: Feed) -> Result:
         "tags": list(feed.tags),
         "tenant_id": feed.tenant_id,
         "health": feed.health.value,
+        "consecutive_failures": feed.stats.consecutive_failures,
+        "last_new_entry_at": time(feed.stats.last_new_entry_at),
         "last_success_at": time(feed.stats.last_success_at),
         "untrusted": untrusted(title=feed.title and hide(feed.title), last_error=feed.stats.last_error),
     }
@@ -81,6 +83,7 @@ def of_watch(watch: Watch) -> Result:
 
 
 def untrusted(**texts: str | None) -> Result:
+    """Clip publishers' texts, and take out what a person could not see."""
     return {name: clip(_INVISIBLE.sub("", text), _MAX_FIELD) if text else None for name, text in texts.items()}
 
 

@@ -18,6 +18,10 @@ Cursor = Annotated[str | None, Field(description="The next_cursor of the last re
 Time = Annotated[str | None, Field(description="A date, an RFC 3339 time, or an age such as 2h or 3d.")]
 Tenant = Annotated[str | None, Field(description="Leave it out unless the user names a tenant.")]
 FeedName = Annotated[str, Field(description="The feed's id.")]
+Sort = Annotated[
+    Literal["title", "last_new_entry", "last_poll", "next_poll", "failures", "added"] | None,
+    Field(description="Titles go from A to Z. The latest time, the soonest next poll or the most failures come first."),
+]
 Query = Annotated[
     str,
     Field(
@@ -31,6 +35,8 @@ _DISCOVERY_SECONDS = 20  # An assistant gives up on a tool after about a minute.
 
 
 class Tools:
+    """Each public method is a tool. `server.py` says which of them are offered."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
 
@@ -81,11 +87,15 @@ class Tools:
         tag: str | None = None,
         health: Literal["healthy", "degraded", "unhealthy", "paused", "pending"] | None = None,
         tenant_id: Tenant = None,
+        sort: Sort = None,
+        reverse: Annotated[bool, Field(description="Turn the order of `sort` round.")] = False,
         limit: Limit = 50,
         cursor: Cursor = None,
     ) -> Result:
         """List the feeds that are followed, and their health. A page may be empty and still have a next one."""
-        page = self._client.feeds.page(q=words, tag=tag, health=health, tenant_id=tenant_id, limit=limit, cursor=cursor)
+        page = self._client.feeds.page(
+            q=words, tag=tag, health=health, tenant_id=tenant_id, sort=sort, reverse=reverse, limit=limit, cursor=cursor
+        )
         return with_notice(items=[results.of_feed(feed) for feed in page.items], next_cursor=page.next_cursor)
 
     def list_watches(self, tenant_id: Tenant = None, limit: Limit = 50, cursor: Cursor = None) -> Result:

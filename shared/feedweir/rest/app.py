@@ -10,27 +10,27 @@ import msgspec
 from aws_lambda_powertools.event_handler import APIGatewayHttpResolver, Response
 from aws_lambda_powertools.event_handler.middlewares import NextMiddleware
 from aws_lambda_powertools.utilities.typing import LambdaContext
-from pydantic import TypeAdapter
 
-from feedweir import __version__
 from feedweir.client import Client
 from feedweir.errors import InvalidInput
 from feedweir.rest import (
-    admin,
+    config,
     discovery,
     entries,
     feeds,
     frontier,
     keys,
     monitoring,
+    openapi,
     outlets_and_push,
     payloads,
     search,
     stories,
     tenants,
     watches,
+    webhooks,
 )
-from feedweir.rest.problems import MEDIA_TYPE, Problem, problem, problem_for
+from feedweir.rest.problems import problem, problem_for
 from feedweir.rest.raw_body import read_body
 from feedweir.rest.routing import Routes
 
@@ -43,31 +43,12 @@ _HEADERS = {
 }
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
-# These are parts of the OpenAPI document.
-_SCHEMES = {
-    "token": {"type": "http", "scheme": "bearer", "description": "For `feedweir serve`, which prints it."},
-    "tenantKey": {
-        "type": "http",
-        "scheme": "bearer",
-        "description": "A tenant's key, from `feedweir key add`. It reaches only that tenant's data.",
-    },
-    "sigv4": {
-        "type": "apiKey",
-        "in": "header",
-        "name": "Authorization",
-        "description": "On AWS: Signature Version 4, for the service execute-api.",
-        "x-amazon-apigateway-authtype": "awsSigv4",
-    },
-}
-_PROBLEM = {"description": "A problem", "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
-_ANY_FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string"}}}}
-
 _openapi_routes = Routes()
 
 
 @_openapi_routes.get("/openapi.json", summary="This document")
 def get_openapi() -> dict[str, Any]:
-    return _openapi_document(_resolver(public=False), _resolver(public=True))
+    return openapi.document(_resolver(public=False), _resolver(public=True))
 
 
 _PRIVATE = (
@@ -75,7 +56,8 @@ _PRIVATE = (
     entries.routes,
     payloads.routes,
     search.routes,
-    admin.routes,
+    webhooks.routes,
+    config.routes,
     monitoring.routes,
     outlets_and_push.routes,
     discovery.routes,
@@ -162,37 +144,12 @@ def _read_json(body: str) -> Any:
 
 
 def _no_route(app: APIGatewayHttpResolver) -> Response[str]:
+    """Answer 405 if other methods have this path, and otherwise 404."""
     path = app.current_event.path
     routes = (*app._static_routes, *app._dynamic_routes)
-    if not (allowed := ", ".join(sorted({route.method for route in routes if re.match(route.rule, path)}))):
+    allowed = ", ".join(sorted({route.method for route in routes if re.match(route.rule, path)}))
+    if not allowed:
         return problem(404, f"no route {path[:200]}; /openapi.json lists them")
     answer = problem(405, f"{path[:200]} takes {allowed}")
     answer.headers["Allow"] = allowed
     return answer
-
-
-def _openapi_document(private: APIGatewayHttpResolver, public: APIGatewayHttpResolver) -> dict[str, Any]:
-    """Have Powertools generate the document from the routes, and add what Powertools cannot know."""
-    found: dict[str, Any]
-    found, open_to_all = (
-        json.loads(app.get_openapi_json_schema(title="feedweir", version=__version__)) for app in (private, public)
-    )
-    paths, schemas = found["paths"], found["components"]["schemas"]
-    for path, operations in open_to_all["paths"].items():
-        paths[path] = {method: {**operation, "security": []} for method, operation in operations.items()}
-    for operations in paths.values():
-        for operation in operations.values():
-            operation["responses"].pop("422", None)
-            operation["responses"] |= {"4XX": _PROBLEM, "5XX": _PROBLEM}
-    adding = paths["/feeds"]["post"]["responses"]
-    adding["201"]["content"] = paths["/feeds/{id}"]["get"]["responses"]["200"]["content"]  # Only a 202 is a search.
-    adding["200"] = {**adding["201"], "description": "It was there already"}
-    later = {**paths["/discover"]["post"]["responses"]["200"], "description": "Still searching; see Location"}
-    for searching in (paths["/feeds"]["post"], paths["/discover"]["post"], paths["/discover/{id}"]["get"]):
-        searching["responses"]["202"] = later
-    for taking_a_file in ("/opml", "/push/{id}/{token}"):
-        paths[taking_a_file]["post"]["requestBody"] = _ANY_FILE
-    del schemas["HTTPValidationError"], schemas["ValidationError"]
-    schemas["Problem"] = TypeAdapter(Problem).json_schema(mode="serialization")
-    found["components"]["securitySchemes"] = _SCHEMES
-    return {**found, "security": [{name: []} for name in _SCHEMES]}

@@ -11,7 +11,7 @@ from feedweir.settings import SPECS, Scope
 from feedweir.wiring.registry import REGISTRY
 
 _VALUE = {"anyOf": [{"type": kind} for kind in ("string", "number", "boolean", "null")]}
-Value = Annotated[Any, WithJsonSchema(_VALUE)]
+Value = Annotated[Any, WithJsonSchema(_VALUE)]  # The client reads it, so its errors are those of the command line.
 
 
 class Body(BaseModel):

@@ -13,7 +13,7 @@ from feedweir.rest import routing
 from feedweir.rest.bodies import Body, Credentials
 from feedweir.rest.routing import Cursor, Limit, Routes
 
-SECONDS = 5
+SECONDS = 5  # After this long, the workers go on with a search.
 
 routes = Routes()
 

@@ -1,4 +1,4 @@
-"""Routes that read entries, payloads, media and the event log."""
+"""Routes that read entries, their media and the event log."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -10,13 +10,10 @@ from feedweir.client import paging
 from feedweir.client.results import Page, copy_fields
 from feedweir.errors import InvalidInput
 from feedweir.model import entries as model
-from feedweir.model.entries import RawFetch
 from feedweir.model.values import replace
-from feedweir.rest.routing import Cursor, Limit, Routes, Since, blame_field, parse_since
+from feedweir.rest.routing import BINARY, INLINE_BYTES, Cursor, Limit, Routes, Since, blame_field, parse_since
 
-_INLINE_BYTES = 4_000_000  # Base64 adds a third.
 _MAX_BYTES = 100_000_000  # One reply can be this large, as it is held in memory.
-_BYTES = "application/octet-stream"
 
 _Start = Annotated[str | None, Query(description="For a copy of over 100 MB: the first of the next 100,000,000 bytes.")]
 _Include = Annotated[Literal["markdown"] | None, Query(description="Fill each entry's `markdown`.")]
@@ -75,33 +72,11 @@ def get_entry(entry_uid: str, include: _Include = None) -> Entry:
     return fit_in_reply(routes.client.entries.get(entry_uid, markdown=bool(include)))
 
 
-@routes.get("/feeds/<id>/fetches", summary="List a feed's stored payloads, newest first and at most 50 a page")
-def list_fetches(id: str, limit: Limit = 20, cursor: Cursor = None) -> Page[RawFetch]:
-    return routes.client.entries.fetches(id, limit=min(limit, 50), cursor=cursor)
-
-
-@routes.get(
-    "/raw/<fetch_id>",
-    summary="Download a payload as it was served",
-    responses={
-        200: {"description": "The body", "content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}},
-        303: {"description": "On AWS, a body of over 4 MB: a link to it in S3, good for five minutes"},
-    },
-    enable_validation=False,  # Validation would take the bytes for text.
-)
-def download(fetch_id: str) -> Response[bytes]:
-    entries = routes.client.entries
-    if entries.fetch(fetch_id).content_length > _INLINE_BYTES and (link := entries.raw_link(fetch_id)):
-        return Response(303, headers={"Location": link})
-    headers = {"Content-Disposition": f'attachment; filename="{fetch_id}"'}
-    return Response(200, _BYTES, entries.raw(fetch_id).body, headers)
-
-
 @routes.get(
     "/entries/<entry_uid>/media/<number>",
     summary="Download the copy of an entry's enclosure, counted from 1",
     responses={
-        200: {"description": "The bytes", "content": {_BYTES: {"schema": {"type": "string", "format": "binary"}}}},
+        200: {"description": "The bytes", "content": {BINARY: {"schema": {"type": "string", "format": "binary"}}}},
         303: {"description": "On AWS, a copy of over 4 MB: a link to it in S3, good for five minutes"},
     },
     enable_validation=False,
@@ -109,7 +84,7 @@ def download(fetch_id: str) -> Response[bytes]:
 def download_media(entry_uid: str, number: str, start: _Start = None) -> Response[bytes]:
     entries, position = routes.client.entries, _parse_whole_number(number, "number")
     length = entries.copy(entry_uid, position).content_length or 0
-    if length > _INLINE_BYTES and (link := entries.media_link(entry_uid, position)):
+    if length > INLINE_BYTES and (link := entries.media_link(entry_uid, position)):
         return Response(303, headers={"Location": link})
     start = routes.current_event.query_string_parameters.get("start")  # Only validation would have passed it in.
     if start is None and length > _MAX_BYTES:
@@ -119,7 +94,7 @@ def download_media(entry_uid: str, number: str, start: _Start = None) -> Respons
         body += piece[: _MAX_BYTES - len(body)]
         if len(body) == _MAX_BYTES:
             break
-    return Response(200, _BYTES, bytes(body), {"Content-Disposition": f'attachment; filename="{entry_uid}-{position}"'})
+    return Response(200, BINARY, bytes(body), {"Content-Disposition": f'attachment; filename="{entry_uid}-{position}"'})
 
 
 def _parse_whole_number(text: str, field: str) -> int:
@@ -160,9 +135,10 @@ def list_events(
 def fit_in_reply(entry: model.Entry) -> Entry:
     """Empty the entry's largest fields until it fits in a reply."""
     shown = copy_fields(Entry, entry, omitted=())
-    while paging.size_of(shown) > paging.MAX_BYTES and (
-        left := [name for name in _EMPTY_VALUES if getattr(shown, name)]
-    ):
+    while paging.size_of(shown) > paging.MAX_BYTES:
+        left = [name for name in _EMPTY_VALUES if getattr(shown, name)]
+        if not left:
+            break
         # A long article's text goes first, since it can be derived from the HTML.
         name = max(left, key=lambda name: paging.size_of(getattr(shown, name)) * (10 if name == "text" else 1))
         shown = replace(shown, omitted=(*shown.omitted, name), **{name: _EMPTY_VALUES[name]})

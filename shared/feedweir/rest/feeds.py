@@ -89,8 +89,9 @@ def get_feed(id: str) -> Feed:
 @routes.patch("/feeds/<id>", summary="Change, pause or resume a feed; check tries a new scraper first")
 def edit_feed(id: str, body: FeedChanges, check: bool = False) -> Feed:
     feeds = routes.client.feeds
-    for name in body.all_settings.keys() - SPECS.keys():  # It could be taken for another argument of `edit`.
-        raise InvalidInput("no such member or setting", name)
+    unknown = sorted(body.all_settings.keys() - SPECS.keys())
+    if unknown:  # It could be taken for another argument of `edit`.
+        raise InvalidInput("no such member or setting", unknown[0])
     changes: dict[str, Any] = body.model_dump(include={"url", "tags", "add_tags", "remove_tags"}) | body.all_settings
     feed = feeds.edit(id, login=body.login, check=check, within=SECONDS / 2, **changes)
     if body.paused is None:

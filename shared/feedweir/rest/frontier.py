@@ -6,10 +6,10 @@ from pydantic import Field
 
 from feedweir.client.frontier import MAX_ADDED
 from feedweir.client.results import Page
-from feedweir.errors import InvalidInput, NotFound
+from feedweir.errors import NotFound
 from feedweir.frontier.model import FrontierCounts, FrontierPage, RetryResult
 from feedweir.rest.bodies import Body
-from feedweir.rest.routing import Cursor, Limit, Routes, blame_field
+from feedweir.rest.routing import Cursor, Limit, Routes, blame_field, rename_field
 
 routes = Routes()
 
@@ -51,11 +51,8 @@ def list_pages(
 
 @routes.post("/frontier", summary="Have pages fetched, each as an entry of a feed", status_code=202)
 def add_pages(body: NewPages) -> Page[FrontierPage]:
-    try:
-        with blame_field("feed", NotFound):
-            return Page(routes.client.frontier.add(*body.urls, feed=body.feed), None)
-    except InvalidInput as problem:
-        raise InvalidInput(problem.reason, "urls" if problem.field == "url" else problem.field) from None
+    with rename_field("url", "urls"), blame_field("feed", NotFound):
+        return Page(routes.client.frontier.add(*body.urls, feed=body.feed), None)
 
 
 @routes.get("/frontier/counts", summary="Count pages by status and host")

@@ -61,6 +61,8 @@ class Throttle:
 
 @dataclass(frozen=True)
 class Gateway:
+    """The ASGI app of `feedweir serve`. It lets requests in, and `pool` answers them."""
+
     pool: Pool
     token: str
     port: int
@@ -81,7 +83,8 @@ class Gateway:
 
     def one_time_url(self) -> str:
         """Make an address that redirects to `console_url` once. Other users can see a browser's command line."""
-        self._one_time_paths.add(path := f"/console/{secrets.token_urlsafe(32)}")
+        path = f"/console/{secrets.token_urlsafe(32)}"
+        self._one_time_paths.add(path)
         return self.url + path
 
     async def __call__(
@@ -148,7 +151,7 @@ class Gateway:
         return None
 
     def _wrong_host(self, headers: Mapping[str, str], *, through_proxy: bool) -> Message | None:
-        # A page on the web can point its own name at loopback, but cannot choose the Host header.
+        """Return a refusal unless the Host is ours. A web page can point its name at loopback, but not set this."""
         ours = [f"{name}:{self.port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")]
         host = headers.get("host", "").lower()
         if host in ours or (through_proxy and self._is_public_host(host)):

@@ -1,10 +1,35 @@
-"""Routes for a person who is looking into a feed's payloads."""
+"""Routes that read stored payloads."""
+
+from aws_lambda_powertools.event_handler import Response
 
 from feedweir.client.entries import PayloadText
+from feedweir.client.results import Page
 from feedweir.model.entries import RawFetch
-from feedweir.rest.routing import Routes
+from feedweir.rest.routing import BINARY, INLINE_BYTES, Cursor, Limit, Routes
 
 routes = Routes()
+
+
+@routes.get("/feeds/<id>/fetches", summary="List a feed's stored payloads, newest first and at most 50 a page")
+def list_fetches(id: str, limit: Limit = 20, cursor: Cursor = None) -> Page[RawFetch]:
+    return routes.client.entries.fetches(id, limit=min(limit, 50), cursor=cursor)
+
+
+@routes.get(
+    "/raw/<fetch_id>",
+    summary="Download a payload as it was served",
+    responses={
+        200: {"description": "The body", "content": {BINARY: {"schema": {"type": "string", "format": "binary"}}}},
+        303: {"description": "On AWS, a body of over 4 MB: a link to it in S3, good for five minutes"},
+    },
+    enable_validation=False,  # Validation would take the bytes for text.
+)
+def download(fetch_id: str) -> Response[bytes]:
+    entries = routes.client.entries
+    if entries.fetch(fetch_id).content_length > INLINE_BYTES and (link := entries.raw_link(fetch_id)):
+        return Response(303, headers={"Location": link})
+    headers = {"Content-Disposition": f'attachment; filename="{fetch_id}"'}
+    return Response(200, BINARY, entries.raw(fetch_id).body, headers)
 
 
 @routes.get("/feeds/<id>/last-good-fetch", summary="Get the last payload from when a feed worked")

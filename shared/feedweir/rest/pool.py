@@ -20,6 +20,8 @@ _client: Client
 
 
 class Pool:
+    """The processes. If one dies, they are all started afresh."""
+
     def __init__(self, open_client: Callable[[], Client]) -> None:
         """`open_client` is called in each process, so it must be something that pickles."""
         self._open_client = open_client

@@ -20,6 +20,7 @@ class RawBody(NamedTuple):
 
 
 def read_body(event: Mapping[str, Any]) -> RawBody:
+    """Return an event's body as bytes, and whether API Gateway has altered them."""
     text = event.get("body") or ""
     if event.get("isBase64Encoded"):
         return RawBody(base64.b64decode(text), altered=False)

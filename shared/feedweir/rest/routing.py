@@ -16,6 +16,8 @@ from feedweir.rest.public_routes import KEY_ROUTE, SIGNED_ROUTE
 from feedweir.rest.raw_body import RawBody, read_body
 
 SECONDS = 20  # A route may work for this long, since an HTTP API waits 30 seconds.
+INLINE_BYTES = 4_000_000  # A larger download would not fit in a Lambda's reply, as Base64 adds a third.
+BINARY = "application/octet-stream"
 
 Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 Cursor = Annotated[str | None, Query(description="The next_cursor of the page before.")]
@@ -46,6 +48,7 @@ class Routes(APIGatewayHttpRouter):
         return self.base_url + url if url.startswith("/") else url
 
     def require_public_routes(self, to: str) -> None:
+        """Refuse to give out an address on a stack where nobody could call it. `to` ends "nobody could ..."."""
         if self.current_event.get("routeKey") in (SIGNED_ROUTE, KEY_ROUTE) and not self.client.public_url:
             raise InvalidInput(f"nobody could {to}; deploy the stack with public_routes on", "public_url")
 
@@ -74,3 +77,14 @@ def blame_field(field: str, *kinds: type[Exception]) -> Iterator[None]:
         yield
     except blamed as problem:
         raise InvalidInput(getattr(problem, "reason", str(problem)), field) from None
+
+
+@contextmanager
+def rename_field(old: str, new: str) -> Iterator[None]:
+    """Report bad input in the client's argument `old` under the route's name for it. Other errors go on as they are."""
+    try:
+        yield
+    except InvalidInput as problem:
+        if problem.field != old:
+            raise
+        raise InvalidInput(problem.reason, new) from None

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
 from feedweir.client.results import copy_fields
-from feedweir.errors import InvalidInput
 from feedweir.rest.entries import Entry, fit_in_reply
-from feedweir.rest.routing import Cursor, Limit, Routes, Since, blame_field, parse_since
+from feedweir.rest.routing import Cursor, Limit, Routes, Since, blame_field, parse_since, rename_field
 
-_WAIT = 5  # Seconds for the index. A step that has begun and the search itself must fit in the rest of 29.
+# A search waits this many seconds for the index. A step that has begun and the search itself need the rest of the 29.
+_WAIT = 5
 
 routes = Routes()
 
@@ -48,7 +48,7 @@ def search_entries(
 ) -> SearchPage:
     with blame_field("until"):
         end = parse_since(until)
-    try:
+    with rename_field("query", "q"):
         page = routes.client.search(
             q,
             since=parse_since(since),
@@ -60,7 +60,5 @@ def search_entries(
             markdown=bool(include),
             wait=_WAIT,
         )
-    except InvalidInput as problem:
-        raise InvalidInput(problem.reason, "q" if problem.field == "query" else problem.field) from None
     items = tuple(copy_fields(SearchHit, fit_in_reply(hit), snippet=hit.snippet) for hit in page.items)
     return copy_fields(SearchPage, page, items=items)

@@ -2,25 +2,26 @@
 
 from urllib.parse import unquote
 
-from pydantic import Field, StrictInt
+from pydantic import Field
 
 from feedweir.client.leaving import TenantRemoval
 from feedweir.client.results import Page
-from feedweir.rest.bodies import Body
+from feedweir.rest.bodies import Body, Value
 from feedweir.rest.routing import SECONDS, Cursor, Limit, Routes
 from feedweir.tenants.values import Tenant
 
-routes = Routes()
 _WITHIN = SECONDS - 5  # The batch that is under way when time runs out must still finish.
+
+routes = Routes()
 
 
 class QuotaChanges(Body):
     """A quota that is left out stays as it is, and null removes one."""
 
-    max_feeds: StrictInt | None = None
-    max_watches: StrictInt | None = None
-    max_webhooks: StrictInt | None = None
-    min_interval: str | StrictInt | None = Field(None, description="A duration such as 15m, or seconds.")
+    max_feeds: Value = None
+    max_watches: Value = None
+    max_webhooks: Value = None
+    min_interval: Value = Field(None, description="A duration such as 15m, or seconds.")
 
 
 @routes.get("/tenants", summary="List tenants, with their quotas and usage")

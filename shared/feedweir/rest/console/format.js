@@ -14,6 +14,8 @@ const SIZES = [
   [1, "B"],
 ];
 
+export const QUOTA_LABELS = { max_feeds: "Most feeds", max_watches: "Most watches", max_webhooks: "Most webhooks" };
+
 function scaled(value, units) {
   const [size, unit] = units.find(([size]) => value >= size) ?? units.at(-1);
   return `${(value / size).toLocaleString("en", { maximumFractionDigits: value < 10 * size ? 1 : 0 })}\u00a0${unit}`;

@@ -1,4 +1,5 @@
-// From the address's fragment to a page. A page is a function from a visit to nodes.
+// Shows the page that the address's fragment names. A page is a function that returns nodes. It is given the address's
+// `id` and `query`, a `signal` that is aborted when the page is left, and `again`, which shows it afresh.
 
 import { forgetToken, hasToken, onRefusal, takeTokenFromAddress } from "./api.js";
 import { h } from "./dom.js";
@@ -27,13 +28,19 @@ function lost() {
   return [heading("No such page"), empty("The console has no page here.", h("a", { href: "#/" }, "Go to the overview"))];
 }
 
+function pageFor(name, id) {
+  if (!hasToken()) return signIn;
+  if (name === "feeds" && id) return feed;
+  return PAGES.get(name) ?? lost;
+}
+
 function show() {
   takeTokenFromAddress();
   current.abort();
   current = new AbortController();
   const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
   const [name, id] = path.split("/");
-  const page = !hasToken() ? signIn : name === "feeds" && id ? feed : (PAGES.get(name) ?? lost);
+  const page = pageFor(name, id);
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   for (const dialog of document.querySelectorAll("dialog")) dialog.dispatchEvent(new Event("cancel"));
   document.body.classList.toggle("signed-out", page === signIn);

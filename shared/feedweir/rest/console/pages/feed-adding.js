@@ -1,14 +1,14 @@
-// From any address to a subscription, by way of its candidates.
+// The dialog that adds a feed: it searches any address, and offers the candidates that it finds.
 
 import { get, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { counted } from "../format.js";
 import { choice, dialog, field, input } from "../parts/controls.js";
-import { fieldError } from "../parts/form-errors.js";
+import { fieldError, reasonOf } from "../parts/form-errors.js";
 import { aside, banner, outside, table, time } from "../parts/layout.js";
 import { pause } from "../parts/loading.js";
 import { parseTags, tagField } from "./tag-field.js";
-import { addTags, subscribe, withoutCommandAdvice } from "./feed-subscribing.js";
+import { addTags, subscribe } from "./feed-subscribing.js";
 
 const ARTICLES_SHOWN = 5;
 const ARTICLE_COLUMNS = [
@@ -68,7 +68,7 @@ async function siteOptions(found, asked, signal, say) {
   const url = withLogin(found.url, asked.url);
   say("There is no feed. Looking for a list of articles on the page.");
   try {
-    const response = await request("POST", "/discover/articles", { json: { ...asked, url }, signal }).catch(withoutCommandAdvice);
+    const response = await request("POST", "/discover/articles", { json: { ...asked, url }, signal });
     const { articles } = await response.json();
     if (!articles.length) return { options: others, remark: "The automatic scraper finds no list of articles on this page." };
     const about = `The automatic scraper finds ${counted(articles.length, "article")} at ${found.url}`;
@@ -76,7 +76,7 @@ async function siteOptions(found, asked, signal, say) {
     return { options: [list, ...others] };
   } catch (error) {
     if (error.status !== 422) throw error;
-    return { options: others, remark: `The automatic scraper could not try the page: ${error.message.replace(/^\w+: /, "")}` };
+    return { options: others, remark: `The automatic scraper could not try the page: ${reasonOf(error)}` };
   }
 }
 
@@ -111,7 +111,7 @@ function choose(box, found, asked, site, labels) {
     ...site.options,
     ...found.sitemaps.map((url) => ({ order: { url, type: "sitemap" }, title: "The site's sitemap", about: url })),
   ];
-  if (!options.length) throw fieldError("url", found.error ?? "No feed was found there.");
+  if (!options.length) throw fieldError("url", found.error ?? "No feed was found there.", { cause: found.cause });
   const chosen = options.find((option) => option.best) ?? options[0];
   const legend = h("legend", null, found.canonical ? "Found, the best first" : "There is no main feed. Instead:");
   const content = [

@@ -1,10 +1,9 @@
 import { get, send } from "../api.js";
 import { fill, h } from "../dom.js";
-import { ask, choice, field, input, notify } from "../parts/controls.js";
+import { ask, choice, confirmLoss, field, input, notify } from "../parts/controls.js";
 import { aside } from "../parts/layout.js";
 import { lastAddress } from "../parts/places.js";
 import { parseTags, tagField } from "./tag-field.js";
-import { withoutCommandAdvice } from "./feed-subscribing.js";
 import { valueInput } from "./settings.js";
 
 const USUAL = ["policy", "interval", "min_interval", "max_interval"];
@@ -17,10 +16,10 @@ export async function editFeed(feed, done) {
   const own = ({ name, value, description }) => field(name, valueInput(name, feed.settings[name] ?? "", value), description);
   const isUsual = ({ name }) => USUAL.includes(name) || name in feed.settings;
   const untried = h("div"); // It offers to skip the trial, once a scraper has failed it.
+
   function offerToSkipTrial(error) {
-    const wasTried = error.message.includes("--no-check") || (error.problem?.cause && error.problem.cause !== "blocked");
-    if (wasTried) fill(untried, choice("checkbox", "untried", "Save without trying the scraper"));
-    withoutCommandAdvice(error);
+    if (error.problem?.check_failed) fill(untried, choice("checkbox", "untried", "Save without trying the scraper"));
+    throw error;
   }
 
   const content = h(
@@ -47,7 +46,7 @@ export function removeFeed(feed) {
     h("p", null, "Polling of ", h("bdi", null, feed.title || feed.url), " stops. Adding it again makes a new feed."),
     choice("checkbox", "purge", "Delete its entries and payloads too"),
   ];
-  ask("Remove the feed", content, "Remove", async (answers) => {
+  confirmLoss("Remove the feed", content, "Remove", async (answers) => {
     await send("DELETE", `/feeds/${feed.id}`, null, { purge: answers.has("purge") });
     notify("Removed.");
     location.hash = lastAddress("#/feeds");

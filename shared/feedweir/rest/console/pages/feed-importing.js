@@ -20,8 +20,8 @@ async function importAll(body, tag, stop) {
 export function importFeeds(changed) {
   const box = dialog("Import feeds");
   const content = [
-    field("File", input("file", { type: "file", required: true }), HINT),
-    field("Tag", input("tag"), "Optional: added to every feed."),
+    field("File", input("file", { type: "file", required: true, "data-field": "body rows" }), HINT),
+    field("Tag", input("tag", { "data-field": "tags" }), "Optional: added to every feed."),
   ];
   box.ask(content, "Import", async (answers, stop) => {
     const { rows, isWhole } = await importAll(answers.get("file"), answers.get("tag").trim(), stop);

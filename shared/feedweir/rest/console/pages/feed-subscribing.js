@@ -4,19 +4,13 @@ import { request, send } from "../api.js";
 import { counted } from "../format.js";
 import { notify } from "../parts/controls.js";
 
-// The API advises on the command line's options, which a form does not have.
-export function withoutCommandAdvice(error) {
-  error.message = error.message.replace(/; --no-check .*|\. Give the page that lists them, .*/s, "");
-  throw error;
-}
-
 // Gives the feed's id, unless the site is so slow that the workers have to finish, or `cancelled` is aborted.
 export async function subscribe(order, cancelled) {
   const answered = new AbortController();
   const stay = (event) => event.preventDefault(); // Only this page can take back what it has sent.
   cancelled?.addEventListener("abort", () => addEventListener("beforeunload", stay, { signal: answered.signal }));
   try {
-    const response = await request("POST", "/feeds", { json: order }).catch(withoutCommandAdvice);
+    const response = await request("POST", "/feeds", { json: order });
     const answer = await response.json();
     if (cancelled?.aborted) return await takeBack(response.status, answer);
     if (response.status === 200) return await addTags(answer, order.tags);

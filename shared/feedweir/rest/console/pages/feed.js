@@ -16,7 +16,6 @@ const EXCERPT = 200;
 
 const isPushOnly = (push) => push?.state === "push_only";
 
-
 export function feed({ id, signal }) {
   let [polledAt, stored] = [undefined, null];
   const read = (what, query) => get(`/feeds/${id}${what}`, query, signal);

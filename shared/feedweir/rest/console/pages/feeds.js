@@ -6,7 +6,6 @@ import { aside, badge, empty, feedLink, filteredPage, heading, panel, tags, time
 import { listing } from "../parts/loading.js";
 import { addFeed } from "./feed-adding.js";
 import { importFeeds } from "./feed-importing.js";
-import { tagChoices } from "./tag-choices.js";
 
 const LATE_MS = 5 * 60_000;
 const REFRESH_MS = { least: 10_000, most: 300_000, aFeed: 50 };
@@ -85,12 +84,27 @@ function counter(signal) {
   return Object.assign(element, { count: 0, reset, update });
 }
 
+// The tags in use, for an input's `list`. Loading them reads the feeds, so no timer does it.
+// They are only an aid to typing: if they cannot be loaded, `load` gives null and the input works without them.
+function tagChoices(signal) {
+  const element = h("datalist", { id: "tags" });
+
+  async function load() {
+    const page = await get("/tags", { limit: 1000 }, signal).catch(() => null);
+    const option = ({ name, feeds }) => h("option", { value: name, label: page.complete && counted(feeds, "feed") });
+    if (page) fill(element, page.items.map(option));
+    return page;
+  }
+
+  return Object.assign(element, { load });
+}
+
 export function feeds({ query, signal }) {
   const [total, knownTags, knownTenants] = [counter(signal), tagChoices(signal), h("datalist", { id: "tenants" })];
   let chosen = {};
   const list = listing(signal, "/feeds", COLUMNS, nothing, {
     everyMs: () => refreshMs(total.count),
-    loaded(items, firstPage) {
+    loaded({ items, firstPage }) {
       total.update(chosen, firstPage);
       if (items.some((feed) => feed.tenant_id)) tenantField.hidden = false;
     },

@@ -9,13 +9,25 @@ const STATUSES = ["pending", "fetching", "fetched", "failed", "dead"];
 const RETRIABLE = ["failed", "dead"];
 const HOSTS_SHOWN = 12;
 const COUNTS_EVERY_MS = 60_000; // Counting reads an index of every page.
+// What `next_attempt_at` means, by status. For a page that is being fetched, it is only the end of a lease.
+const NEXT_ATTEMPT = {
+  pending: "next try due ",
+  failed: "next try due ",
+  fetched: "to be checked again ",
+  dead: "given up for now, and to be checked again ",
+};
 const COLUMNS = [
-  ["Page", (page) => [outside(page.url), aside(page.reason, page.next_attempt_at && [" · next try due ", time(page.next_attempt_at)])], "main"],
+  ["Page", (page) => [outside(page.url), outlook(page)], "main"],
   ["Status", (page) => [badge(page.status), page.missed_by.length > 0 && badge("no_entry")]],
   ["From", (page) => (page.feed_ids.length ? feedLink(page.feed_ids[0], page.origin) : page.origin)],
   ["Found", (page) => time(page.found_at)],
   ["Priority", (page) => page.priority, "number"],
 ];
+
+function outlook({ status, reason, next_attempt_at: at }) {
+  const next = at && NEXT_ATTEMPT[status] && [NEXT_ATTEMPT[status], time(at)];
+  return aside(reason, reason && next && " · ", next);
+}
 
 function nothing({ status, host, feed }) {
   if (status || host || feed) return empty("No page matches.");
@@ -24,7 +36,7 @@ function nothing({ status, host, feed }) {
 
 export function frontier({ query, signal }) {
   const bulk = h("div", { class: "actions" });
-  const list = listing(signal, "/frontier", [...COLUMNS, ["Actions", pageActions, "number"]], nothing);
+  const list = listing(signal, "/frontier", [...COLUMNS, ["Actions", pageActions, "number"]], nothing, { loaded });
   const counts = live(signal, () => get("/frontier/counts", {}, signal), (found) => byHost(found, retryAll), COUNTS_EVERY_MS);
   const changed = () => Promise.all([counts.refresh(), list.show()]);
 
@@ -54,7 +66,13 @@ export function frontier({ query, signal }) {
     ];
   }
 
+  // The list goes by status, so the pages to retry may all be beyond the rows that have been read.
+  function loaded({ items, hasMore }) {
+    bulk.hidden = !hasMore && !items.some((page) => RETRIABLE.includes(page.status));
+  }
+
   function show(filter) {
+    bulk.hidden = true;
     const statuses = RETRIABLE.filter((status) => [status, ""].includes(filter.status));
     fill(bulk, statuses.length > 0 && button(`Retry all ${statuses.join(" and ")} pages in this list`, () => retryAll(statuses, filter)));
     list.show(filter);

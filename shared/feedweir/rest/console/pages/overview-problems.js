@@ -31,7 +31,7 @@ export function verdict(status, refresh) {
   }
   if (feeds.total) return banner("good", h("div", null, h("strong", null, "Nothing needs you."), place));
   const add = h("a", { href: "#/feeds" }, "Add a feed or import a list");
-  const start = !status.polling && location.startsWith("store") && aside("Start the workers with ", code("feedweir run"), ".");
+  const start = !status.polling && aside("Nothing is polling yet. On a store, start the workers with ", code("feedweir run"), ".");
   return banner("info", h("div", null, h("strong", null, "No feeds yet. "), add, start, place));
 }
 

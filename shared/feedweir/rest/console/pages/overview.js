@@ -72,7 +72,8 @@ function fleet({ total, ...byHealth }) {
 }
 
 function objective({ name, description, value, target, met }) {
-  const figure = value === null ? "–" : [percent(value), badge(!met ? "missed" : value < target ? "too few to judge" : "met")];
+  const unlessMissed = value < target ? "too few to judge" : "met";
+  const figure = value === null ? "–" : [percent(value), badge(met ? unlessMissed : "missed")];
   return panel(name[0].toUpperCase() + name.slice(1), h("p", { class: "figure" }, figure), aside("Aim: ", description));
 }
 

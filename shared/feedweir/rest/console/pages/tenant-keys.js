@@ -1,6 +1,6 @@
 import { send } from "../api.js";
 import { h } from "../dom.js";
-import { ask, button, choice, dialog, notify } from "../parts/controls.js";
+import { button, choice, confirmLoss, dialog, notify } from "../parts/controls.js";
 import { aside, badge, code, empty, panel, time } from "../parts/layout.js";
 import { listing } from "../parts/loading.js";
 
@@ -31,7 +31,7 @@ function add(tenant_id, done) {
 }
 
 function revoke({ id }, done) {
-  ask("Revoke the key", h("p", null, "Key ", code(id), " stops working at once, and for good."), "Revoke", async () => {
+  confirmLoss("Revoke the key", h("p", null, "Key ", code(id), " stops working at once, and for good."), "Revoke", async () => {
     await send("DELETE", `/keys/${id}`);
     notify("The key is revoked.");
     await done();

@@ -1,7 +1,7 @@
 // A tenant's quotas, as words and as a form.
 
 import { h } from "../dom.js";
-import { number } from "../format.js";
+import { number, QUOTA_LABELS } from "../format.js";
 import { field, input } from "../parts/controls.js";
 import { aside } from "../parts/layout.js";
 
@@ -25,23 +25,20 @@ export function shortestInterval({ min_interval_sec: seconds }) {
 }
 
 export function quotaFields(quotas) {
-  const quota = (label, name, value = quotas[name]) => field(label, input(name, { value, placeholder: "No limit" }));
+  const quota = (label, name, value) => field(label, input(name, { value, placeholder: "No limit" }));
   return [
     h(
       "div",
       { class: "pairs", id: "quotas" },
-      quota("Most feeds", "max_feeds"),
-      quota("Most watches", "max_watches"),
-      quota("Most webhooks", "max_webhooks"),
+      Object.entries(QUOTA_LABELS).map(([name, label]) => quota(label, name, quotas[name])),
       quota("Shortest time between polls", "min_interval", shortestInterval(quotas)),
     ),
     aside("An empty field means no limit. Lowering a quota deletes nothing."),
   ];
 }
 
-// Only what was changed is sent, and null lifts a quota. A count may be typed as the page writes it: 1,000.
+// Only what was changed is sent, and null lifts a quota.
 export function changedQuotas(form) {
   const changed = [...form.querySelectorAll("#quotas input")].filter((control) => control.value !== control.defaultValue);
-  const parsed = (text) => (/^\d+(,\d{3})*$/.test(text) ? Number(text.replaceAll(",", "")) : text || null);
-  return Object.fromEntries(changed.map(({ name, value }) => [name, parsed(value.trim())]));
+  return Object.fromEntries(changed.map(({ name, value }) => [name, value.trim() || null]));
 }

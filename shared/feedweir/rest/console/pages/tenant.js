@@ -81,7 +81,7 @@ function setQuotas({ tenant_id: id, quotas }, done) {
   });
 }
 
-function remove({ tenant_id: id, feeds }, left) {
+function remove({ tenant_id: id, feeds }, pageLeft) {
   const box = dialog("Remove the tenant");
   const content = [
     banner("warning", h("p", null, h("strong", null, "This cannot be undone. "), "It erases ", code(id), ` and its ${counted(feeds, "feed")}, `,
@@ -89,11 +89,14 @@ function remove({ tenant_id: id, feeds }, left) {
     h("p", null, "To keep its data or a last reading of its usage, first run ", code("feedweir tenant export"), "."),
     field("Type its id to confirm", input("confirmation", { required: true })),
   ];
-  box.ask(content, "Remove", async (answers) => {
+
+  async function erase(answers) {
     if (answers.get("confirmation").trim() !== id) throw fieldError("confirmation", "this is not the tenant's id, so nothing was removed");
     box.tell(outcome(await send("DELETE", tenantPath(id))));
-    box.signal.addEventListener("abort", () => left.aborted || location.replace("#/tenants"));
-  });
+    box.signal.addEventListener("abort", () => pageLeft.aborted || location.replace("#/tenants"));
+  }
+
+  box.ask(content, "Remove", erase, { danger: true });
 }
 
 function outcome({ tenant_id: id, finished, not_reached: places }) {

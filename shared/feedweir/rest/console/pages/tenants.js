@@ -21,7 +21,7 @@ export function tenants(visit) {
   ];
   const none = () => empty("No tenants yet.", "Add one to follow feeds for a customer, whose key reaches only its own data.");
   const age = aside();
-  const loaded = (items) =>
+  const loaded = ({ items }) =>
     fill(age, items.length > 0 && ["Counted ", time(new Date().toISOString()), ". Polls and entries are totals over all time."]);
   // Counting costs a few calls for each feed, so no timer does it.
   const list = listing(visit.signal, "/tenants", columns, none, { everyMs: 0, loaded });

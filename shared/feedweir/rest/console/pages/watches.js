@@ -1,6 +1,6 @@
 import { getAll, send } from "../api.js";
 import { h } from "../dom.js";
-import { ask, button, dialog, field, input } from "../parts/controls.js";
+import { button, confirmLoss, dialog, field, input } from "../parts/controls.js";
 import { aside, badge, code, empty, heading, panel, table } from "../parts/layout.js";
 import { live } from "../parts/loading.js";
 import { tenantLink } from "./tenant.js";
@@ -99,7 +99,7 @@ function edit(watch, done) {
 
 function remove({ id, name, tenant_id }, done) {
   const warning = h("p", null, code(name), " matches nothing from now on. A subscription to the bus that names it falls silent.");
-  ask("Remove the watch", warning, "Remove", async () => {
+  confirmLoss("Remove the watch", warning, "Remove", async () => {
     await send("DELETE", `/watches/${id}`, null, { tenant_id });
     await done();
   });

@@ -52,18 +52,18 @@ async function knownChoices() {
 
 // A list has a value on each line, since an address or a header may hold a comma.
 const lines = (text) => text.split("\n").flatMap((line) => line.trim() || []);
-const lineBox = (name, values, placeholder) => h("textarea", { name, rows: 2, spellcheck: "false", placeholder }, values.join("\n"));
+const lineBox = (name, values, attributes) => h("textarea", { name, rows: 2, spellcheck: "false", ...attributes }, values.join("\n"));
 const tick = (name, label, checked, value) => choice("checkbox", name, label, { checked, value });
 
 function controls(hook, { formats, watches }) {
   const { filter } = hook;
   const format = select("format", formats.map(({ name, label }) => [name, label]), hook.format);
-  const tenants = lineBox("tenant_ids", filter.tenant_ids);
+  const tenants = lineBox("tenant_ids", filter.tenant_ids, { "data-field": "tenant" });
   const address = input("url", { type: "url", required: !hook.id, placeholder: hook.url ?? "https://" });
   const hasMore = [filter.tags, filter.feed_ids, filter.tenant_ids, hook.headers, hook.include].some((list) => list.length) || filter.initial;
   const more = [
     field("Tags", input("tags", { value: tagsText(filter.tags) }), "Only feeds with one of these, with commas between them. Put quotes round a tag that has a comma."),
-    field("Feeds", lineBox("feeds", filter.feed_ids), "Only these: an address or an id on each line."),
+    field("Feeds", lineBox("feeds", filter.feed_ids, { "data-field": "feed" }), "Only these: an address or an id on each line."),
     field("Tenants", tenants, "Only their events, one on each line."),
     headerControls(hook.headers),
     h("div", null, [
@@ -123,7 +123,7 @@ function watchChoices(initially, tenants, watches) {
 
 function headerControls(names) {
   const hint = names.length ? `Leave it empty to keep ${names.join(", ")}. Any that you give replace them all.` : "One on each line. Their values are never shown again.";
-  return h("div", null, field("Headers", lineBox("headers", [], "Name: value"), hint), names.length > 0 && tick("no_headers", "Take its headers off"));
+  return h("div", null, field("Headers", lineBox("headers", [], { placeholder: "Name: value" }), hint), names.length > 0 && tick("no_headers", "Take its headers off"));
 }
 
 // An option that is undefined is left out of the request, which keeps what the webhook has.

@@ -3,7 +3,7 @@
 import { get, send } from "../api.js";
 import { h } from "../dom.js";
 import { counted, number } from "../format.js";
-import { ask, button, notify } from "../parts/controls.js";
+import { button, confirmLoss, notify } from "../parts/controls.js";
 import { aside, badge, banner, code, columns, empty, facts, feedLink, heading, outside, panel, time } from "../parts/layout.js";
 import { listing, live } from "../parts/loading.js";
 import { editWebhook } from "./webhook-editing.js";
@@ -125,7 +125,7 @@ async function retry({ id }, changed) {
 }
 
 function skip(path, label, what, query, changed) {
-  ask(label, h("p", null, what, " is given up, and will not be sent."), "Skip", async () => {
+  confirmLoss(label, h("p", null, what, " is given up, and will not be sent."), "Skip", async () => {
     await send("POST", `${path}/skip`, null, query);
     await changed();
   });
@@ -133,7 +133,7 @@ function skip(path, label, what, query, changed) {
 
 function remove(hook) {
   const text = `The ${nameOf(hook)} at ${hook.url} gets no more events. Its backlog and the events set aside are dropped.`;
-  ask("Remove the webhook", h("p", null, text), "Remove", async () => {
+  confirmLoss("Remove the webhook", h("p", null, text), "Remove", async () => {
     await send("DELETE", `/webhooks/${hook.id}`);
     notify("Removed.");
     location.hash = "#/webhooks";

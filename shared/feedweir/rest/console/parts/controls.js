@@ -12,7 +12,7 @@ export function notify(text, tone = "") {
   setTimeout(() => notice.remove(), tone === "bad" ? 15_000 : 4000);
 }
 
-// Busy, not disabled: a disabled button would drop the focus.
+// Does a control's work, and marks it busy meanwhile. Disabling it would drop the focus.
 async function busily(control, work, failed) {
   if (control.ariaBusy) return;
   control.ariaBusy = "true";
@@ -46,8 +46,9 @@ export function choice(type, name, label, attributes) {
   return h("label", { class: "choice" }, h("input", { type, name, ...attributes }), h("span", null, label));
 }
 
-export function form(content, label, submit, ...otherButtons) {
-  const go = h("button", { class: /^(Remove|Unblock|Revoke|Skip)/.test(label) ? "danger" : "primary" }, label);
+// `danger` marks a change that cannot be undone.
+export function form(content, label, submit, { danger = false, otherButtons = [] } = {}) {
+  const go = h("button", { class: danger ? "danger" : "primary" }, label);
   const onsubmit = (event) => {
     event.preventDefault();
     clearError(element);
@@ -57,7 +58,7 @@ export function form(content, label, submit, ...otherButtons) {
   return element;
 }
 
-// `ask`, `tell` and `reveal` each replace what it holds, so that one dialog can lead through several steps.
+// A modal dialog. `ask`, `tell` and `reveal` each replace what it holds, so that it can lead through several steps.
 // It is held open while a change is on its way, which nothing can call back, and while it shows a secret.
 export function dialog(title, kind) {
   const closed = new AbortController();
@@ -97,7 +98,7 @@ export function dialog(title, kind) {
   }
 
   // A step that changes nothing is `cancellable`. Any other gets a signal, by which a long job may stop early.
-  function ask(content, label, submit, { cancellable = false } = {}) {
+  function ask(content, label, submit, { cancellable = false, danger = false } = {}) {
     async function held(answers) {
       const sending = { reason: TOO_LATE, stop: new AbortController() };
       hold = sending;
@@ -108,7 +109,7 @@ export function dialog(title, kind) {
         fill(note);
       }
     }
-    show(form([content, fill(note)], label, cancellable ? submit : held, button("Cancel", dismiss)));
+    show(form([content, fill(note)], label, cancellable ? submit : held, { danger, otherButtons: [button("Cancel", dismiss)] }));
   }
 
   function tell(content, ...buttons) {
@@ -128,15 +129,19 @@ export function dialog(title, kind) {
 }
 
 // A dialog of one step.
-export function ask(title, content, label, submit) {
+export function ask(title, content, label, submit, options) {
   const box = dialog(title);
-  box.ask(content, label, async (answers) => {
+  const submitAndClose = async (answers) => {
     await submit(answers);
     box.close();
-  });
+  };
+  box.ask(content, label, submitAndClose, options);
 }
 
-// Its values go into the address, so that Back and a reload keep them.
+// A dialog of one step, for a change that cannot be undone.
+export const confirmLoss = (title, content, label, submit) => ask(title, content, label, submit, { danger: true });
+
+// A bar of filters. Its values go into the address, so that Back and a reload keep them.
 export function filters(fields, changed) {
   let timer;
   const values = () => Object.fromEntries([...new FormData(bar)].map(([name, value]) => [name, value.trim()]));

@@ -1,14 +1,24 @@
 // A form's error, in the form's words and beside the field that it blames.
 
 import { h } from "../dom.js";
-import { words } from "../format.js";
+import { QUOTA_LABELS, words } from "../format.js";
 import { banner } from "./layout.js";
 
 // These name the request as a whole, so they tell nothing where no field stands for them.
 const UNSAID = ["body", "url", "feed"];
+// The API's own advice is to use options of the command line.
+const NEEDS_LOGIN = 'the site asks for a login. Put it in the address, as in https://user:password@example.org/feed, or give a token to "feedweir add"';
+// A field as the API or the command line names it: `tenant_id`, `--tenant`. A command in quotes is matched whole, to be left alone.
+const FOREIGN_NAME = /"feedweir [^"]*"|(?<=^|[ (])(?:[a-z]+(?:_[a-z]+)+|--[a-z]+)(?=$|[ ),;:])/g;
 
 // An error that blames the control with this name, as the API's errors do.
-export const fieldError = (field, message) => Object.assign(new Error(message), { field });
+export const fieldError = (field, message, problem) => Object.assign(new Error(message), { field, problem });
+
+// An error's message, without the name of the field that the API puts before it.
+export function reasonOf({ message, field, problem }) {
+  if (problem?.cause === "unauthorised") return NEEDS_LOGIN;
+  return field && message.startsWith(`${field}: `) ? message.slice(field.length + 2) : message;
+}
 
 // A control answers to its name, and to the API's names that its `data-field` lists.
 function controlFor(form, field) {
@@ -21,10 +31,11 @@ function labelOf(control) {
   return (title ?? control?.closest("label"))?.textContent;
 }
 
-function inFormWords(form, { message, field }, control) {
-  const reason = field && message.startsWith(`${field}: `) ? message.slice(field.length + 2) : message;
-  const text = reason.replace(/(?<=^|[ (])[a-z]+(_[a-z]+)+(?=$|[ ),;:])/g, (name) => labelOf(controlFor(form, name)) ?? name);
-  const subject = labelOf(control) ?? (reason !== message && !UNSAID.includes(field) && words(field));
+function inFormWords(form, error, control) {
+  const ownName = (name) => labelOf(controlFor(form, name.replace(/^--/, ""))) ?? QUOTA_LABELS[name] ?? name;
+  const text = reasonOf(error).replace(FOREIGN_NAME, ownName);
+  const isNamed = error.problem?.field && !UNSAID.includes(error.field);
+  const subject = labelOf(control) ?? (isNamed && words(error.field));
   return subject ? `${subject}: ${text}` : text;
 }
 

@@ -29,7 +29,8 @@ async function keepFresh(signal, refresh, waitMs) {
   }
 }
 
-// It shows what `load` gives, and loads again every so often. After a failure, what it had stays, below the error.
+// An element that shows what `load` gives, and loads again every so often. After a failure, what it had stays below
+// the error.
 export function live(signal, load, render, everyMs) {
   const [trouble, content] = [h("div"), h("div", { class: "stack" }, waiting())];
   let [shown, loadedAt, latest] = [null, null, 0];
@@ -57,7 +58,7 @@ export function live(signal, load, render, everyMs) {
 }
 
 // A table of one of the API's lists, a page at a time. `show(query)` starts it afresh, and `show()` reads again as
-// many rows as it has. `loaded(items, firstPage)` is called after each reading.
+// many rows as it has. `loaded({ items, firstPage, hasMore })` is called after each reading.
 // `everyMs` may be a function, for a list whose cost varies. 0 stops the timer.
 export function listing(signal, path, columns, whenEmpty, { everyMs = LIST_EVERY_MS, loaded } = {}) {
   const [trouble, content] = [h("div"), h("div", null, waiting())];
@@ -67,10 +68,10 @@ export function listing(signal, path, columns, whenEmpty, { everyMs = LIST_EVERY
   let [shown, reading] = [null, null];
 
   // Add pages to `before` until it has the rows wanted. A filter can leave a page short though more follow.
-  async function read(before, either) {
+  async function read(before, stopped) {
     const found = { items: [], requests: 0, at: new Date().toISOString(), ...before };
     do {
-      const page = await get(path, { ...asked, limit: PAGE, cursor: found.cursor }, either);
+      const page = await get(path, { ...asked, limit: PAGE, cursor: found.cursor }, stopped);
       found.firstPage ??= page;
       found.items = [...found.items, ...page.items];
       found.cursor = page.next_cursor;
@@ -85,7 +86,7 @@ export function listing(signal, path, columns, whenEmpty, { everyMs = LIST_EVERY
     rows.update(items);
     if (!items.length) refill(content, whenEmpty(asked));
     else if (!content.contains(rows)) fill(content, rows, more);
-    loaded?.(items, firstPage);
+    loaded?.({ items, firstPage, hasMore: Boolean(cursor) });
   }
 
   async function load(before) {

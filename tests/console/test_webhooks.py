@@ -1,29 +1,12 @@
-"""The console's Webhooks and Frontier pages, in headless Chromium."""
+"""The console's Webhooks pages, in headless Chromium."""
 
 import pytest
 from playwright.sync_api import expect
 
-from feedweir.wiring.embedded import EmbeddedBackend
-from tests.console.visiting import answer, go, press, settled
-from tests.frontier.test_frontier import EMPTY, article, rows
+from tests.console.visiting import answer, go, press, row
 from tests.support.receiver import Receiver, announce, only
-from tests.support.site import Page
-from tests.support.world import SETTINGS, EmbeddedWorld, FakeClock
 
 pytestmark = pytest.mark.xdist_group("console")
-
-
-@pytest.fixture
-def store(weir, served):
-    """The store that is being served. Its work is done only when a test advances it."""
-    clock = FakeClock()
-    world = EmbeddedWorld(EmbeddedBackend(weir.store, SETTINGS, clock), clock)
-    with world.client:
-        yield world
-
-
-def row(page, text):
-    return page.get_by_role("row").filter(has_text=text)
 
 
 def test_two_chats_are_told_apart_and_an_address_given_twice_is_warned_of(page, store, site):
@@ -133,35 +116,3 @@ def test_set_aside_events_appear_by_themselves_and_are_skipped_paused_and_retrie
     answer(page, "Skip")
     expect(row(page, "delta")).to_have_count(0)
     assert (receiver.taken, only(store).skipped) == (["gamma", "alpha"], 2)
-
-
-def test_each_retry_button_takes_just_the_pages_that_it_names(page, store, site):
-    feed = store.feeds.add(site.serve("/feed.xml", EMPTY)).id
-    site.serve("/good", article("Good"))
-    site.serve("/untitled", Page("<p>Words", headers={"Content-Type": "text/html"}))
-    site.serve("/down", Page(status=500))
-    paths = ("/good", "/untitled", "/down", "/gone-1", "/gone-2", "/gone-3")
-    store.client.frontier.add(*(site.origin + path for path in paths), feed=feed)
-    page.clock.install()
-    go(page, "Frontier")
-    expect(row(page, "/gone-1")).to_contain_text("pending")
-    store.advance(60)
-    page.clock.fast_forward(60_000)
-    expect(row(page, "/gone-1")).to_contain_text("dead")
-    expect(page.get_by_role("button", name="Retry failed and dead")).to_be_visible()
-
-    def pending_after(scope, label):
-        press(scope, label)
-        settled(page)
-        return {path for path, each in rows(store).items() if each.status == "pending"}
-
-    assert pending_after(row(page, "/gone-1"), "Retry") == {"/gone-1"}
-    press(row(page, "/gone-2"), "Dismiss")
-    expect(row(page, "/gone-2")).not_to_contain_text("no entry")
-    page.get_by_label("Status").select_option("fetched")
-    expect(page.get_by_role("button", name="Retry all")).to_have_count(0)
-    page.get_by_label("Status").select_option("dead")
-    assert pending_after(page, "Retry all dead pages in this list") == {"/gone-1", "/gone-2", "/gone-3"}
-    page.get_by_label("Status").select_option("")
-    assert pending_after(page, "Retry all failed and dead pages in this list") == set(paths[2:])
-    assert pending_after(row(page, "/untitled"), "Retry") == set(paths[1:])

@@ -1,13 +1,10 @@
-"""Routes about webhooks, blocks and settings."""
-
-from urllib.parse import unquote
+"""Routes about webhooks."""
 
 from feedweir.client.paging import page_of, sorted_page
-from feedweir.client.results import Page, Setting
+from feedweir.client.results import Page
 from feedweir.delivery.webhooks.values import SetAside, Webhook, WebhookFormat, WebhookTestResult
 from feedweir.errors import NotFound
-from feedweir.model.hosts import Block
-from feedweir.rest.bodies import NewBlock, NewValue, NewWebhook, WebhookChanges
+from feedweir.rest.bodies import NewWebhook, WebhookChanges
 from feedweir.rest.routing import Cursor, Limit, Routes, blame_field
 
 routes = Routes()
@@ -76,33 +73,3 @@ def pause_webhook(id: str) -> Webhook:
 @routes.post("/webhooks/<id>/resume", summary="Resume a webhook from its place")
 def resume_webhook(id: str) -> Webhook:
     return routes.client.webhooks.resume(id)
-
-
-@routes.get("/blocked-domains", summary="List blocked domains")
-def list_blocks(limit: Limit = 100, cursor: Cursor = None) -> Page[Block]:
-    return sorted_page(routes.client.blocks.list(), lambda block: block.domain, limit, cursor)
-
-
-@routes.post("/blocked-domains", summary="Block a domain and its subdomains", status_code=201)
-def add_block(body: NewBlock) -> Block:
-    return routes.client.blocks.add(body.domain, reason=body.reason)
-
-
-@routes.delete("/blocked-domains/<domain>", summary="Lift a block")
-def remove_block(domain: str) -> Block:
-    return routes.client.blocks.remove(unquote(domain))
-
-
-@routes.get("/settings", summary="List settings, and where each value came from")
-def list_settings(limit: Limit = 100, cursor: Cursor = None) -> Page[Setting]:
-    return sorted_page(routes.client.config.list(), lambda setting: setting.name, limit, cursor)
-
-
-@routes.put("/settings/<name>", summary="Store a setting")
-def set_setting(name: str, body: NewValue) -> Setting:
-    return routes.client.config.set(name, body.value)
-
-
-@routes.delete("/settings/<name>", summary="Take a stored setting away")
-def unset_setting(name: str) -> Setting:
-    return routes.client.config.unset(name)
