@@ -9,7 +9,7 @@ import feedweir
 from feedweir.model.time import HOUR
 from feedweir.wiring.embedded import EmbeddedBackend
 from tests.console.visiting import press
-from tests.support.feeds import rss
+from tests.support.feeds import post, rss
 from tests.support.site import Page
 from tests.support.world import SETTINGS, EmbeddedWorld, FakeClock
 
@@ -56,3 +56,13 @@ def test_a_daemon_that_has_stopped_is_named_though_nothing_is_due(page, weir, si
     expect(page.get_by_text("nothing is polling: the daemon has stopped")).to_be_visible()
     expect(page.get_by_text("Nothing needs you.")).to_have_count(0)
     assert "the daemon has stopped" in weir("status", status=1).stdout
+
+
+def test_a_poll_that_saved_an_edit_is_not_charted_as_unchanged(page, weir, site):
+    weir("run", "--once", url := site.serve("/feed", rss(1)))
+    site.serve("/feed", rss(post(1, title="Corrected")))
+    weir("poll", url)
+    page.reload()
+    expect(page.locator(".legend li", has_text="updated")).to_have_text("updated1")
+    expect(page.locator(".legend li", has_text="unchanged")).to_have_text("unchanged0")
+    expect(page.locator(".bars i.updated")).to_have_count(1)

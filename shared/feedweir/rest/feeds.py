@@ -124,7 +124,9 @@ def export_opml(
     host: str | None = None,
     q: str | None = None,
 ) -> Response[str]:
-    exported = routes.client.feeds.export_opml(tag=tag, health=health, tenant_id=tenant_id, host=host, q=q)
+    exported = routes.client.feeds.export_opml(
+        tag=tag, health=health, tenant_id=tenant_id, host=host, q=q, within=SECONDS
+    )
     return Response(200, _OPML, exported.opml, {"Content-Disposition": 'attachment; filename="feedweir.opml"'})
 
 

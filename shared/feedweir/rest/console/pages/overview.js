@@ -14,7 +14,7 @@ const SPANS = [
   ["168", "Last week"],
   ["720", "Last 30 days"],
 ];
-const OUTCOMES = ["new_entries", "unchanged", "not_modified", "deferred", "error"].map((outcome) => ({
+const OUTCOMES = ["new_entries", "updated", "unchanged", "not_modified", "deferred", "error"].map((outcome) => ({
   name: words(outcome),
   tone: outcome,
   of: (point) => point.polls[outcome],
