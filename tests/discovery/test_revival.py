@@ -156,7 +156,10 @@ def test_a_migration_that_changes_every_id_and_link_is_swapped_in(embedded, site
     assert embedded.feeds.get(feed.id).url == new
 
 
-@pytest.mark.parametrize(("path", "settings"), [("/old?access_token=abc", {}), ("/old", {"private": "on"})])
+@pytest.mark.parametrize(
+    ("path", "settings"),
+    [("/old?access_token=abc", {}), ("/members/k3Xv9QpL2mZr7TbW4yHn/old", {}), ("/old", {"private": "on"})],
+)
 def test_a_members_feed_does_not_give_way_to_the_public_one(embedded, site, path, settings):
     site.serve("/", home("/new"))
     site.serve("/new", blog(site, 12, 11, 10))

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from feedweir import urls
+from feedweir import url_tokens, urls
 from feedweir.identity import matching
 from feedweir.identity.seen import SeenSet
 from feedweir.identity.signals import signals_of
@@ -15,7 +15,6 @@ _MAX_COMPARED = 10  # Only the newest items from the lost feed's time are compar
 _MIN_EVIDENCE = 3  # This many unknown items from that time, with no known one, mean a different feed.
 _GENERIC_TITLES = {"", "blog", "news", "home", "feed", "rss", "atom", "rss feed", "posts", "untitled"}
 _COMMENTS = re.compile(r"(?i)\b(?:comments?|commentaires|kommentare|comentarios)\b")
-_KEY_IN_QUERY = re.compile(r"(?i)[?&][\w.-]*(?:token|key|secret|auth|password|signature)=")
 
 
 class Verdict(NamedTuple):
@@ -31,7 +30,7 @@ def judge_successor(
         return Verdict(False, "it has no items, like a parked domain's feed")
     if _is_about_comments(url, title) and not _is_about_comments(old.url, old.channel.title):
         return Verdict(False, "it looks like a feed of comments")
-    if old.credentials or private or _KEY_IN_QUERY.search(old.url):
+    if old.credentials or private or url_tokens.has_token(old.url):
         return Verdict(False, "the old address was private or had credentials, and this may be a lesser, public feed")
     known, compared, has_latest = _overlap(seen, lost.state.latest, document, now)
     # Without dates, items that are all unknown may simply be newer.

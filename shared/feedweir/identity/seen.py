@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from feedweir.identity.signals import Signals
 
-PARSER_VERSION = 3
+PARSER_VERSION = 4
 """Raise it when the parser comes to read some payloads differently, so that the difference is not taken for edits."""
 DEPARTED_KEPT = 200
 

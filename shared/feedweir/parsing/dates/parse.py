@@ -29,7 +29,8 @@ _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _CJK_SEPARATORS = str.maketrans(
     {"年": "-", "月": "-", "日": " ", "년": "-", "월": "-", "일": " ", "時": ":", "时": ":", "−": "-"}
 )
-_AFTERNOON = re.compile("下午|午後|오후")
+# These words for "a.m." and "p.m." stand before the time.
+_MORNING, _AFTERNOON = re.compile("上午|凌晨|午前|오전"), re.compile("下午|午後|오후")
 # This matches a day such as "04/05/2026" or "4.5.26", with the year last.
 _NUMERIC = re.compile(r"(?<![\d/.-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 
@@ -144,7 +145,11 @@ def _split_time(text: str, country: str | None) -> tuple[str, tuple[int, int, in
     if not match:
         return text, (0, 0, 0), UTC
     hour, minute, second = (int(part or 0) for part in match.group(1, 2, 3))
-    half = "p" if _AFTERNOON.search(text) else match[4]
+    half = match[4]
+    if _AFTERNOON.search(text):
+        half = "p"
+    elif _MORNING.search(text):
+        half = "a"
     if half and hour <= 12:
         hour = hour % 12 + (12 if half == "p" else 0)
     zone, rest = _split_zone(text[match.end() :], country)
