@@ -60,7 +60,7 @@ def test_a_daemon_that_has_stopped_is_named_though_nothing_is_due(page, weir, si
 
 def test_a_poll_that_saved_an_edit_is_not_charted_as_unchanged(page, weir, site):
     weir("run", "--once", url := site.serve("/feed", rss(1)))
-    site.serve("/feed", rss(post(1, title="Corrected")))
+    site.serve("/feed", rss(post(1, title="Post 1, corrected")))
     weir("poll", url)
     page.reload()
     expect(page.locator(".legend li", has_text="updated")).to_have_text("updated1")
