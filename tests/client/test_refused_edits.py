@@ -40,3 +40,11 @@ def test_a_refused_addition_keeps_no_secret(world, site, given):
     with pytest.raises(InvalidInput):
         world.feeds.add(site.serve("/one", rss(1)), check=False, **given)
     assert list(world.ctx.secrets.names()) == []
+
+
+@pytest.mark.parametrize("given", REFUSED.values(), ids=REFUSED)
+def test_nor_does_an_edit_that_is_refused_before_its_scraper_is_tried(world, site, given):
+    feed = world.feeds.add(site.serve("/one", rss(1)))
+    with pytest.raises(InvalidInput):
+        world.feeds.edit(feed.id, scraper={"mode": "direct"}, **given)
+    assert list(world.ctx.secrets.names()) == []

@@ -1,9 +1,11 @@
 """A page that several tenants want shows none of them how another came by it."""
 
+from feedweir.copying import steps
 from feedweir.frontier import page_states
 from feedweir.frontier.enqueue import submit
 from feedweir.frontier.model import PageOrigin, Submission, Want
 from tests.support.feeds import rss
+from tests.support.world import open_world
 
 
 def want(world, site, tenant_id):
@@ -41,3 +43,12 @@ def test_nor_does_it_follow_a_feed_that_comes_to_need_a_row_of_its_own(world, si
     world.advance(60)
     pages = list(world.client.for_tenant("second").frontier.list())
     assert [page.parent for page in pages] == [None, None]
+
+
+def test_nor_does_it_follow_such_a_feed_into_a_store_that_has_the_page(embedded, site, tmp_path):
+    want(embedded, site, "first")
+    embedded.feeds.edit(want(embedded, site, "second").id, user_agent="Mine")
+    with open_world("embedded", tmp_path / "target") as target:
+        want(target, site, "third")
+        steps.copy(embedded.backend, target.backend, lambda _: None)
+        assert {page.parent for page in target.client.for_tenant("second").frontier.list()} == {None}

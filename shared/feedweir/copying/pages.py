@@ -3,8 +3,8 @@
 from feedweir.copying.rules import Group
 from feedweir.copying.shared_data import copy_group
 from feedweir.copying.transfer import Transfer
-from feedweir.frontier import enqueue
-from feedweir.frontier.model import Row, Submission
+from feedweir.frontier import enqueue, page_states
+from feedweir.frontier.model import Row
 from feedweir.store import feeds, records, tenant_lists
 
 
@@ -14,6 +14,5 @@ def copy_pages(transfer: Transfer) -> None:
         row, known = records.decode(Row, offered), records.decode(Row, present).feed_ids
         for want in (*row.wants, *row.unmet):
             if want.feed_id not in known and (feed := feeds.read(transfer.target.table, want.feed_id)):
-                submission = Submission(row.url, row.origin, want, row.parent, row.depth)
-                enqueue.submit(transfer.target.for_feed(feed.profile), [submission])
+                enqueue.submit(transfer.target.for_feed(feed.profile), [page_states.resubmission(row, want)])
     tenant_lists.outdate(transfer.target.table)
