@@ -7,13 +7,14 @@ import pytest
 
 from feedweir.client import webhook_views
 from feedweir.copying.steps import copy
+from feedweir.delivery import tenant_lists
 from feedweir.frontier import page_store, tenant_pages
 from feedweir.frontier.enqueue import submit
 from feedweir.frontier.model import PageOrigin, PageStatus, Submission, Want
 from feedweir.model.event_log import Event
 from feedweir.model.values import replace
 from feedweir.retention.purge_feed import purge
-from feedweir.store import page_lists, tenant_lists
+from feedweir.store import page_lists
 from tests.support.faults import Fuse, Killed
 from tests.support.site import Page
 from tests.support.world import open_world

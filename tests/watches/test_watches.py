@@ -8,8 +8,7 @@ import pytest
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.model.time import DAY
 from feedweir.model.values import replace
-from feedweir.store import watches
-from feedweir.watches import preview, watchlist
+from feedweir.watches import preview, watch_store, watchlist
 from tests.stories.news import OTHERS
 from tests.stories.test_stories import CONVERGING, Newsstand
 from tests.support.api import Api
@@ -181,8 +180,8 @@ def test_watches_are_kept_in_memory_and_a_change_that_died_halfway_is_still_noti
     world.client.watches.add("a", "cisco")
     [stored] = watchlist.load(world.ctx, None).watches
     with monkeypatch.context() as patch:
-        patch.setattr(watches.records, "overwrite", lambda *_: None)
-        watches.rewrite(world.ctx.table, replace(stored, query="juniper"))
+        patch.setattr(watch_store.records, "overwrite", lambda *_: None)
+        watch_store.rewrite(world.ctx.table, replace(stored, query="juniper"))
     assert watchlist.load(world.ctx, None).watches[0].query == "cisco"
     world.clock.sleep(watchlist.TRUSTED_SECONDS)
     assert watchlist.load(world.ctx, None).watches[0].query == "juniper"

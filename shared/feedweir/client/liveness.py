@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from feedweir.client import run_records
 from feedweir.client.results import ProblemDetail
 from feedweir.client.webhook_views import view_of
 from feedweir.delivery.webhooks import storage
@@ -12,7 +13,7 @@ from feedweir.model.jobs import POLL
 from feedweir.model.time import format_duration
 from feedweir.ports import Context
 from feedweir.seams import FollowerKind, JobKind
-from feedweir.store import dispatcher_state, jobs, parking, runs
+from feedweir.store import dispatcher_state, jobs, parking
 from feedweir.wiring.backend import Backend
 
 _CRON_GRACE = timedelta(minutes=2)
@@ -29,7 +30,7 @@ class Liveness:
     is_stack: bool
     is_polling: bool
     ticked_at: datetime | None
-    rounds: runs.Rounds
+    rounds: run_records.Rounds
 
     @property
     def cron_gap(self) -> timedelta | None:
@@ -62,7 +63,7 @@ class Liveness:
 
 def read(backend: Backend) -> Liveness:
     ctx = backend.context()
-    ticked_at, rounds = dispatcher_state.last_tick(ctx.table), runs.read_rounds(ctx.table)
+    ticked_at, rounds = dispatcher_state.last_tick(ctx.table), run_records.read_rounds(ctx.table)
     return Liveness(ctx.clock.now(), backend.has_own_bus, backend.is_polling(), ticked_at, rounds)
 
 
@@ -90,7 +91,7 @@ def _kinds_due(ctx: Context, now: datetime) -> set[str]:
     """Return the kinds of job that are due. One whose message is on a queue is listed a while after it is due."""
     listed = (jobs.list_due(ctx.table, shard, None, now + SAFETY_NET, _JOBS_PER_SHARD) for shard in jobs.SHARDS)
     kinds = {job.kind for shard in listed for job in shard if job.due_at and job.due_at <= now}
-    return kinds | {POLL} if parking.count_due(ctx.table, now) else kinds
+    return kinds | {POLL} if parking.any_due(ctx.table, now) else kinds
 
 
 def _backlog_kinds(ctx: Context) -> set[str]:

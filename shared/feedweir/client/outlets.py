@@ -13,9 +13,9 @@ from feedweir.directory import privacy
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers
 from feedweir.model.values import replace
-from feedweir.store import watches
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of
+from feedweir.watches import watch_store
 
 
 class OutletsApi(Api):
@@ -39,7 +39,7 @@ class OutletsApi(Api):
         ctx, token = self._backend.context(), secrets.token_urlsafe(32)
         tenant_id = identifiers.checked_tenant(tenant_id)
         source = None if feed is None else identifiers.find_feed(ctx.table, feed, tenant_id=tenant_id)
-        followed = None if watch is None else watches.find(ctx.table, watch, tenant_id)
+        followed = None if watch is None else watch_store.find(ctx.table, watch, tenant_id)
         outlet = StoredOutlet(
             token_hash=storage.hash_of(token),
             added_at=ctx.clock.now(),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from feedweir.client import run_records
 from feedweir.client.results import Host, ProblemDetail
 from feedweir.client.webhook_views import paused_reason
 from feedweir.delivery.webhooks import set_aside, storage
@@ -13,7 +14,7 @@ from feedweir.model.feeds import Health
 from feedweir.model.time import format_duration
 from feedweir.ports import Context
 from feedweir.seams import FollowerKind, JobKind
-from feedweir.store import dispatcher_state, jobs, runs
+from feedweir.store import dispatcher_state, jobs
 from feedweir.store.feeds import StoredFeed, sample_feeds, sample_given_up
 from feedweir.store.token_masks import mask_of
 
@@ -53,8 +54,9 @@ def of_readers(ctx: Context) -> Iterator[ProblemDetail]:
             yield ProblemDetail("webhook", f"{webhook.name} {trouble}", advice, webhook.id)
     for text in followers.problems(ctx):
         yield ProblemDetail("job", text)
-    failure = runs.read_command_failure(ctx.table)
-    if failure and ctx.clock.now() - failure.at <= runs.LONGEST_GAP:  # After that, nobody runs the command any more.
+    failure = run_records.read_command_failure(ctx.table)
+    # After that, nobody runs the command any more.
+    if failure and ctx.clock.now() - failure.at <= run_records.LONGEST_GAP:
         advice = "Later events wait until it exits 0 for that one."
         yield ProblemDetail("command", f'"run --exec" is stuck: {failure.error}', advice)
 

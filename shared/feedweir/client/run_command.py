@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 import msgspec
 
+from feedweir.client import run_records
 from feedweir.errors import BackendError, InvalidInput
 from feedweir.model.event_log import Event
 from feedweir.ports import Context
-from feedweir.store import runs
 
 _MAX_BACKOFF = 60  # This many seconds at most pass between two tries of one event.
 
@@ -54,9 +54,11 @@ class EventCommand:
         """Tell `status` how the last try went. A full disk must not end the run for that."""
         try:
             if self.error:
-                runs.record_command_failure(self._ctx.table, runs.CommandFailure(self.error, self._ctx.clock.now()))
+                run_records.record_command_failure(
+                    self._ctx.table, run_records.CommandFailure(self.error, self._ctx.clock.now())
+                )
             elif self._may_be_reported:
-                runs.clear_command_failure(self._ctx.table)
+                run_records.clear_command_failure(self._ctx.table)
             self._may_be_reported = self.error is not None
         except BackendError as problem:
             log.error("%s", problem)

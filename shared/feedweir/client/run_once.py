@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 from feedweir import url_tokens
+from feedweir.client import run_records
 from feedweir.errors import FeedweirError
 from feedweir.jobs import dispatcher, followers, recurring, runner, tickets
 from feedweir.jobs.lanes import lane_of
@@ -19,7 +20,7 @@ from feedweir.model.feeds import Health
 from feedweir.model.jobs import POLL, Job, Ticket
 from feedweir.ports import Context
 from feedweir.seams import JobKind, Once
-from feedweir.store import feeds, jobs, parking, runs
+from feedweir.store import feeds, jobs, parking
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of
 from feedweir.wiring.backend import Backend
@@ -45,7 +46,7 @@ class Round:
     def work(self, stopping: Callable[[], bool]) -> None:
         """Poll the feeds, and then run the jobs that the polls started and the chores that are due."""
         ctx = self._backend.context()
-        runs.record_round(ctx.table, ctx.clock.now())
+        run_records.record_round(ctx.table, ctx.clock.now())
         last_round, on_a_stack = None, self._backend.has_own_bus
         if not on_a_stack:  # On a stack, the dispatcher does this on its own schedule.
             last_round = dispatcher.begin_round(ctx)

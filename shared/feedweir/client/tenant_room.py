@@ -6,17 +6,17 @@ from contextlib import AbstractContextManager, contextmanager
 from feedweir.delivery.webhooks import storage
 from feedweir.delivery.webhooks.storage import StoredWebhook
 from feedweir.ports import Context, Table
-from feedweir.store import watches
-from feedweir.store.watches import StoredWatch
 from feedweir.tenants import quotas, roster
 from feedweir.tenants.values import CountQuota, Quotas
+from feedweir.watches import watch_store
+from feedweir.watches.watch_store import StoredWatch
 
 
 def room_for_watch(ctx: Context, watch: StoredWatch) -> AbstractContextManager[None]:
     """Hold room for the watch while the block stores it, or raise QuotaExceeded. One that exists has room."""
 
     def names(tenant_id: str) -> set[str]:
-        return {each.name.casefold() for each in watches.of_tenant(ctx.table, tenant_id)}
+        return {each.name.casefold() for each in watch_store.of_tenant(ctx.table, tenant_id)}
 
     return _room(ctx, watch.tenant_id, "max_watches", watch.name.casefold(), names)
 

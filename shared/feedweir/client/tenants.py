@@ -11,9 +11,10 @@ from feedweir.client.tenant_room import webhook_ids
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds.identifiers import checked_label
 from feedweir.model import setting_parsers
-from feedweir.store import labels, watches
+from feedweir.store import labels
 from feedweir.tenants import census, pace, roster, usage
 from feedweir.tenants.values import Quotas, Tenant
+from feedweir.watches import watch_store
 
 _COUNT = setting_parsers.whole(0, 1_000_000_000)
 _QUOTAS: Mapping[str, tuple[str, Callable[[str], float]]] = {
@@ -80,7 +81,7 @@ class TenantsApi(LeavingApi):
         return Tenant(
             tenant_id=tenant_id,
             quotas=roster.read(ctx.table, tenant_id) or Quotas(),
-            watches=sum(1 for _ in watches.of_tenant(ctx.table, tenant_id)),
+            watches=sum(1 for _ in watch_store.of_tenant(ctx.table, tenant_id)),
             webhooks=len(webhook_ids(ctx.table, tenant_id)),
             **asdict(usage.measure(ctx, tenant_id, until, self._backend.bulk_threads)),
         )

@@ -13,11 +13,11 @@ from feedweir.feeds.identifiers import checked_label, checked_tenant
 from feedweir.model.values import replace
 from feedweir.ports import Table
 from feedweir.queries.parser import parse
-from feedweir.store import watches
-from feedweir.store.watches import StoredWatch
 from feedweir.stories import members
 from feedweir.watches import preview as previews
+from feedweir.watches import watch_store
 from feedweir.watches.values import Watch, WatchPreview
+from feedweir.watches.watch_store import StoredWatch
 
 
 class WatchesApi(Api):
@@ -38,9 +38,9 @@ class WatchesApi(Api):
             added_at=ctx.clock.now(),
         )
         with room_for_watch(ctx, watch):
-            is_new = watches.create(ctx.table, watch)
+            is_new = watch_store.create(ctx.table, watch)
         if not is_new:
-            existing = watches.find(ctx.table, watch.name, watch.tenant_id)
+            existing = watch_store.find(ctx.table, watch.name, watch.tenant_id)
             if (existing.name, existing.query) != (watch.name, watch.query):
                 raise InvalidInput(f"a watch {existing.name!r} exists; edit it, or choose another name", "name")
             watch = existing
@@ -54,7 +54,7 @@ class WatchesApi(Api):
         watch = _find(ctx.table, name, tenant_id)
         if watch.query != query.strip():
             watch = replace(watch, query=query.strip(), edited_at=ctx.clock.now())
-            if not watches.rewrite(ctx.table, watch):
+            if not watch_store.rewrite(ctx.table, watch):
                 raise NotFound(f"watch {watch.name!r} has just been removed")
         switch.reconsider(ctx)
         return _view(watch, self.preview(query, tenant_id=watch.tenant_id) if preview else None)
@@ -78,7 +78,7 @@ class WatchesApi(Api):
         watch = _find(ctx.table, name, tenant_id)
         if users := ", ".join(_users(ctx.table, watch)):
             raise InvalidInput(f"watch {watch.name!r} is used by {users}; edit or remove that first")
-        watches.delete(ctx.table, watch)
+        watch_store.delete(ctx.table, watch)
         switch.reconsider(ctx)
         return _view(watch)
 
@@ -87,7 +87,7 @@ def _find(table: Table, name: str, tenant_id: str | None) -> StoredWatch:
     """Find a watch by its name in the tenant, or else by at least eight characters of its id."""
     tenant_id, prefix = checked_tenant(tenant_id), name.strip().lower()
     try:
-        return watches.find(table, name, tenant_id)
+        return watch_store.find(table, name, tenant_id)
     except NotFound:
         by_id = [each for each in _all_or_own(table, tenant_id) if len(prefix) >= 8 and each.id.startswith(prefix)]
         if len(by_id) != 1:
@@ -96,7 +96,7 @@ def _find(table: Table, name: str, tenant_id: str | None) -> StoredWatch:
 
 
 def _all_or_own(table: Table, tenant_id: str | None) -> Iterator[StoredWatch]:
-    return watches.of_tenant(table, tenant_id) if tenant_id else watches.list_all(table)
+    return watch_store.of_tenant(table, tenant_id) if tenant_id else watch_store.list_all(table)
 
 
 def _users(table: Table, watch: StoredWatch) -> Iterator[str]:

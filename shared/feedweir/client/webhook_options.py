@@ -15,7 +15,7 @@ from feedweir.feeds import identifiers, logins
 from feedweir.fetching import budgets
 from feedweir.model.values import replace
 from feedweir.ports import Context, Table
-from feedweir.store import watches
+from feedweir.watches import watch_store
 
 _MAX_VALUES = 200  # One filter can have this many values.
 _MAX_NAMES_SHOWN = 20
@@ -154,9 +154,9 @@ def _feed_ids(table: Table, name: str, tenant_ids: tuple[str, ...]) -> list[str]
 def _watch_names(table: Table, name: str, tenant_ids: tuple[str, ...]) -> list[str]:
     """Return a watch's name as each of the tenants that have it spells it, which is how events have it."""
     tenants = tenant_ids or (None,)
-    if found := [watch.name for tenant_id in tenants if (watch := watches.read(table, name, tenant_id))]:
+    if found := [watch.name for tenant_id in tenants if (watch := watch_store.read(table, name, tenant_id))]:
         return found
-    theirs = (watch.name for tenant_id in tenants for watch in watches.of_tenant(table, tenant_id))
+    theirs = (watch.name for tenant_id in tenants for watch in watch_store.of_tenant(table, tenant_id))
     known = list(islice(theirs, _MAX_NAMES_SHOWN + 1))
     listed = ", ".join(sorted(known[:_MAX_NAMES_SHOWN])) + (" and more" if len(known) > _MAX_NAMES_SHOWN else "")
     whose = f"of tenant {' or '.join(tenant_ids)}" if tenant_ids else "without a tenant"

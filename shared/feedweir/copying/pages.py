@@ -3,9 +3,10 @@
 from feedweir.copying.rules import Group
 from feedweir.copying.shared_data import copy_group
 from feedweir.copying.transfer import Transfer
+from feedweir.delivery import tenant_lists
 from feedweir.frontier import enqueue, page_states
 from feedweir.frontier.model import Row
-from feedweir.store import feeds, records, tenant_lists
+from feedweir.store import feeds, records
 
 
 def copy_pages(transfer: Transfer) -> None:

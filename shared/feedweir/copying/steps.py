@@ -10,10 +10,11 @@ from feedweir.copying import entries, erasures, feeds, jobs, pages, readers, sha
 from feedweir.copying.snapshot import temporary_snapshot
 from feedweir.copying.summary import CopyProgress, CopySummary
 from feedweir.copying.transfer import Transfer
+from feedweir.delivery import tenant_lists
 from feedweir.errors import InvalidInput
 from feedweir.search import manifest as search_manifest
 from feedweir.settings import SPECS, Scope
-from feedweir.store import config, cursors, tenant_lists
+from feedweir.store import config, cursors
 from feedweir.wiring.backend import Backend
 
 

@@ -9,18 +9,6 @@ from feedweir.store import records
 
 _PARTITION = "turns"  # The stored name of the partition that holds leases.
 _LONGEST_RUN = 900  # Seconds; no function runs for longer.
-_BUSY_WINDOW = 180  # Seconds, which is a few dispatcher ticks.
-
-
-def record_busy_webhook(table: Table, webhook_id: str, now: float) -> int:
-    """Record that a webhook used up its time slice. Return how many have done so lately, this one included."""
-
-    def noted(record: Record) -> Record:
-        lately = {name: at for name, at in record.data.get("at", {}).items() if at > now - _BUSY_WINDOW}
-        return replace(record, data={"at": lately | {webhook_id: int(now)}})
-
-    written = records.update(table, Key(_PARTITION, "webhooks"), noted)
-    return len(written.data["at"]) if written else 1
 
 
 def try_exclusive(ctx: Context, name: str, seconds: int) -> AbstractContextManager[bool]:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from feedweir.enrichment.step_seam import Findings, Step, Subject
 from feedweir.ports import Context
 from feedweir.queries.fields import words_of
-from feedweir.store import watches
-from feedweir.watches import watchlist
+from feedweir.watches import watch_store, watchlist
 from feedweir.watches.watchlist import Watchlist
 
 
 def is_on(ctx: Context) -> bool:
-    return watches.any_exist(ctx.table)
+    return watch_store.any_exist(ctx.table)
 
 
 class WatchStep(Step):

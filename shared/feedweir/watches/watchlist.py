@@ -8,8 +8,8 @@ from feedweir.ports import Context
 from feedweir.queries.fields import Words
 from feedweir.queries.index import QueryIndex
 from feedweir.queries.parser import parse
-from feedweir.store import watches
-from feedweir.store.watches import StoredWatch
+from feedweir.watches import watch_store
+from feedweir.watches.watch_store import StoredWatch
 
 # A writer that dies in mid-change, or a `copy`, can leave the revision as it was. A copy is reread after this long.
 TRUSTED_SECONDS = 300
@@ -40,13 +40,13 @@ _changing_copies = Lock()
 
 def load(ctx: Context, tenant_id: str | None) -> Watchlist:
     """Return the tenant's watches. While they do not change, that takes one small read."""
-    revision, now = watches.revision(ctx.table, tenant_id), ctx.clock.time()
+    revision, now = watch_store.revision(ctx.table, tenant_id), ctx.clock.time()
     if revision is None:
         return Watchlist(())
     copy = _copies.get(tenant_id)
     if copy and copy.revision == revision and 0 <= now - copy.read_at < TRUSTED_SECONDS:
         return copy.watchlist
-    stored = tuple(watches.of_tenant(ctx.table, tenant_id))
+    stored = tuple(watch_store.of_tenant(ctx.table, tenant_id))
     watchlist = copy.watchlist if copy and copy.watchlist.watches == stored else Watchlist(stored)
     with _changing_copies:
         _copies.pop(tenant_id, None)

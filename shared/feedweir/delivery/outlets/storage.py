@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 
+from feedweir.delivery.tenant_lists import TenantLists
 from feedweir.ports import Key, KeyRange, Table
 from feedweir.store import records
-from feedweir.store.tenant_lists import TenantLists
 
 _PARTITION = "outlets"
 _LISTS = TenantLists(_PARTITION, lambda record: _tenants_of(records.decode(StoredOutlet, record)))

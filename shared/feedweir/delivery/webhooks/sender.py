@@ -19,7 +19,6 @@ from feedweir.model.jobs import Job
 from feedweir.model.time import rfc3339
 from feedweir.model.values import replace
 from feedweir.ports import Context
-from feedweir.store import work_leases
 
 SAVE_EVERY = 5
 """The cursor is saved after this many deliveries, so a crash repeats no more than that."""
@@ -112,7 +111,7 @@ class WebhookSender(Follower):
             last_step, last_check = now - last_check, now
             if now - began < self.slice_seconds:
                 return False
-            share = share or _LONG_SLICE / work_leases.record_busy_webhook(self.ctx.table, self.key, now)
+            share = share or _LONG_SLICE / storage.record_busy(self.ctx.table, self.key, now)
             return self._progress.failures > 0 or not waited or now + last_step - began > share
 
         return is_over

@@ -8,6 +8,7 @@ from datetime import datetime
 import msgspec
 
 from feedweir import url_tokens
+from feedweir.delivery.tenant_lists import TenantLists
 from feedweir.delivery.webhooks import answers
 from feedweir.delivery.webhooks.values import DEFAULT_TYPES, ENTRY_READY, Filter, Progress
 from feedweir.errors import InvalidInput
@@ -15,9 +16,10 @@ from feedweir.model.event_log import Event
 from feedweir.model.values import replace
 from feedweir.ports import Context, Key, KeyRange, Record, Secrets, Table
 from feedweir.store import records, secrets
-from feedweir.store.tenant_lists import TenantLists
 
 _PARTITION = "webhooks"
+_BUSY_KEY = Key("turns", "webhooks")  # It is kept beside the leases of `store.work_leases`.
+_BUSY_WINDOW = 180  # Seconds, which is a few dispatcher ticks.
 _LISTS = TenantLists(_PARTITION, lambda record: _decode(record).tenants)
 
 
@@ -173,3 +175,14 @@ def _decode(record: Record) -> StoredWebhook:
         webhook = without_answer(webhook)
     # An older record has the whole path.
     return replace(webhook, shown_url=url_tokens.mask_strictly(webhook.shown_url), version=record.version)
+
+
+def record_busy(table: Table, webhook_id: str, now: float) -> int:
+    """Record that a webhook used up its time slice. Return how many have done so lately, this one included."""
+
+    def noted(record: Record) -> Record:
+        lately = {name: at for name, at in record.data.get("at", {}).items() if at > now - _BUSY_WINDOW}
+        return replace(record, data={"at": lately | {webhook_id: int(now)}})
+
+    written = records.update(table, _BUSY_KEY, noted)
+    return len(written.data["at"]) if written else 1

@@ -1,4 +1,4 @@
-"""Watch records. They are here, and not with the feature, because webhooks and outlets look them up too.
+"""Stores watches.
 
 A watch's key is its tenant and its name, so a conditional put keeps names unique. Each tenant that has had a watch also
 has a revision, which every change replaces, so that one read tells a worker whether its copy of the watches is good.
