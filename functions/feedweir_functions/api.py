@@ -10,7 +10,7 @@ from feedweir.client import Client
 from feedweir.rest import app, key_door
 from feedweir.rest.answering import answer
 from feedweir.rest.public_routes import KEY_ROUTE, SIGNED_ROUTE
-from feedweir.tenants.key_values import ApiKey
+from feedweir.tenants.values import ApiKey
 from feedweir_functions.runtime import flush, stack
 
 _MAX_REPLY_BYTES = 6_200_000  # Lambda's limit is 6 MiB.

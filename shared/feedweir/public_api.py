@@ -96,8 +96,7 @@ from feedweir.queries.tokens import QueryError
 from feedweir.retention.prune import PruneResult
 from feedweir.search.values import SearchHit, SearchPage
 from feedweir.stories.values import Story, StoryWithEntries
-from feedweir.tenants.key_values import ApiKey, NewApiKey
-from feedweir.tenants.values import QuotaExceeded, Quotas, Tenant
+from feedweir.tenants.values import ApiKey, NewApiKey, QuotaExceeded, Quotas, Tenant
 from feedweir.watches.values import Watch, WatchMatch, WatchPreview, WatchStory
 from feedweir.websub.values import PushEndpoint, PushOutcome, PushReport, PushState
 

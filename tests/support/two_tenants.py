@@ -2,7 +2,7 @@
 
 from feedweir.delivery.webhooks import storage
 from feedweir.store import feeds
-from feedweir.tenants import roster
+from feedweir.tenants import known_tenants
 from tests.support.feeds import post, rss
 from tests.support.route_trials import MISSING
 from tests.support.site import Page
@@ -88,6 +88,6 @@ class TwoTenants:
             "webhooks": [each for each in storage.list_all(table) if each.owner in (None, *tenants)],
             "outlets": [each for each in client.outlets.list() if each.tenant_id in tenants],
             "watches": [each for each in client.watches.list() if each.tenant_id in tenants],
-            "quotas": [roster.read(table, tenant_id) for tenant_id in tenants],
+            "quotas": [known_tenants.read_quotas(table, tenant_id) for tenant_id in tenants],
             "store": (client.config.list(), list(client.blocks.list()), list(client.keys.list())),
         }

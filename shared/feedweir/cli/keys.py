@@ -9,7 +9,7 @@ from feedweir.cli.output import note
 from feedweir.cli.session import Session, command, group
 
 if TYPE_CHECKING:
-    from feedweir.tenants.key_values import ApiKey
+    from feedweir.tenants.values import ApiKey
 
 
 @group

@@ -8,7 +8,7 @@ from feedweir.client.feed_filter import MAX_READ, FeedFilter
 from feedweir.feeds.search import Catalogue
 from feedweir.model.feeds import Health
 from feedweir.store import catalogue, feeds, labels, records
-from feedweir.tenants import roster
+from feedweir.tenants import known_tenants
 from feedweir.wiring.backend import Backend
 
 
@@ -62,7 +62,7 @@ def tags(backend: Backend, tenant_id: str | None, *, limited: bool) -> TagPage:
     uses = Counter(tag for names, _ in found for tag in names)
     tenants = {tenant for _, tenant in found if tenant}
     if tenant_id is None:
-        tenants.update(islice(roster.ids(table), MAX_READ))  # One may have a key or a quota, but no feed yet.
+        tenants.update(islice(known_tenants.ids(table), MAX_READ))  # One may have a key or a quota, but no feed yet.
     return TagPage(
         items=tuple(sorted((Tag(name=name, feeds=number) for name, number in uses.items()), key=tag_order)),
         next_cursor=None,

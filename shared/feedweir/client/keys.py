@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from feedweir.client.base import Api
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds.identifiers import checked_label, checked_tenant
-from feedweir.tenants import keys, roster
-from feedweir.tenants.key_values import ApiKey, NewApiKey
+from feedweir.tenants import keys, known_tenants
 from feedweir.tenants.keys import StoredKey
 from feedweir.tenants.request_rate import RequestRate
+from feedweir.tenants.values import ApiKey, NewApiKey
 from feedweir.wiring.backend import Backend
 
 
@@ -22,7 +22,7 @@ class KeysApi(Api):
     def add(self, tenant_id: str, *, read_only: bool = False) -> NewApiKey:
         """Make a key for a tenant. The result's `key` cannot be shown again."""
         ctx, tenant_id = self._backend.base, checked_label(tenant_id, "tenant_id")
-        roster.note(ctx.table, tenant_id)
+        known_tenants.ensure(ctx.table, tenant_id)
         stored, key = keys.create(ctx.table, tenant_id, ctx.clock.now(), read_only=read_only)
         return NewApiKey(**vars(_view(stored)), key=key)
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from feedweir.delivery.webhooks import storage
 from feedweir.delivery.webhooks.storage import StoredWebhook
 from feedweir.ports import Context, Table
-from feedweir.tenants import quotas, roster
+from feedweir.tenants import known_tenants, quotas
 from feedweir.tenants.values import CountQuota, Quotas
 from feedweir.watches import watch_store
 from feedweir.watches.watch_store import StoredWatch
@@ -41,7 +41,7 @@ def _owner(webhook: StoredWebhook) -> str | None:
 def _room(
     ctx: Context, tenant_id: str | None, quota: CountQuota, name: str, in_use: Callable[[str], set[str]]
 ) -> Iterator[None]:
-    limit = getattr(roster.read(ctx.table, tenant_id) or Quotas(), quota) if tenant_id else None
+    limit = getattr(known_tenants.read_quotas(ctx.table, tenant_id) or Quotas(), quota) if tenant_id else None
     if tenant_id is None or limit is None:
         yield
         return

@@ -12,7 +12,7 @@ from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds.identifiers import checked_label
 from feedweir.model import setting_parsers
 from feedweir.store import labels
-from feedweir.tenants import census, pace, roster, usage
+from feedweir.tenants import census, known_tenants, pace, usage
 from feedweir.tenants.values import Quotas, Tenant
 from feedweir.watches import watch_store
 
@@ -38,7 +38,7 @@ class TenantsApi(LeavingApi):
         until, changes = ctx.clock.time() + within, dict(_parse_quota(*each) for each in quotas.items())
         if "min_interval" in quotas:
             pace.expect_change(ctx, tenant_id)
-        roster.change(ctx.table, tenant_id, changes)
+        known_tenants.change_quotas(ctx.table, tenant_id, changes)
         if "min_interval" in quotas:
             pace.apply(ctx, tenant_id, until)
         return self._view(tenant_id, until)
@@ -46,7 +46,9 @@ class TenantsApi(LeavingApi):
     def get(self, tenant_id: str, *, within: float = math.inf) -> Tenant:
         """Return one tenant, or raise `NotFound`. If measuring takes over `within` seconds, it is not `complete`."""
         ctx, tenant_id = self._backend.context(), checked_label(tenant_id, "tenant_id")
-        if not roster.read(ctx.table, tenant_id) and not any(labels.ids_labelled(ctx.table, "tenant", tenant_id)):
+        if not known_tenants.read_quotas(ctx.table, tenant_id) and not any(
+            labels.ids_labelled(ctx.table, "tenant", tenant_id)
+        ):
             raise NotFound(f"no tenant {tenant_id!r}")
         return self._view(tenant_id, ctx.clock.time() + within)
 
@@ -58,7 +60,7 @@ class TenantsApi(LeavingApi):
         """Yield every tenant with its quotas and usage, in the order of their ids."""
         ctx = self._backend.context()
         census.take(ctx, math.inf)
-        return (self._view(tenant_id, math.inf) for tenant_id in roster.ids(ctx.table))
+        return (self._view(tenant_id, math.inf) for tenant_id in known_tenants.ids(ctx.table))
 
     def page(self, *, limit: int = 100, cursor: str | None = None, within: float = math.inf) -> Page[Tenant]:
         """Return one page of what `list` yields. After `within` seconds it ends early, and may then be empty."""
@@ -68,7 +70,7 @@ class TenantsApi(LeavingApi):
         found: tuple[Tenant, ...] = ()
         if not census.take(ctx, until):
             return Page(found, paging.encode_cursor(f">{after}"))
-        for tenant_id in roster.ids(ctx.table, after or None):
+        for tenant_id in known_tenants.ids(ctx.table, after or None):
             has_room = not found or (len(found) < limit and ctx.clock.time() <= until)
             tenant = self._view(tenant_id, until) if has_room else None
             if tenant is None or (found and not tenant.complete):  # The next page gives it all of its time.
@@ -80,7 +82,7 @@ class TenantsApi(LeavingApi):
         ctx = self._backend.context()
         return Tenant(
             tenant_id=tenant_id,
-            quotas=roster.read(ctx.table, tenant_id) or Quotas(),
+            quotas=known_tenants.read_quotas(ctx.table, tenant_id) or Quotas(),
             watches=sum(1 for _ in watch_store.of_tenant(ctx.table, tenant_id)),
             webhooks=len(webhook_ids(ctx.table, tenant_id)),
             **asdict(usage.measure(ctx, tenant_id, until, self._backend.bulk_threads)),

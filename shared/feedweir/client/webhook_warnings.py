@@ -7,7 +7,7 @@ from feedweir import urls
 from feedweir.delivery.webhooks import storage
 from feedweir.delivery.webhooks.storage import StoredWebhook
 from feedweir.ports import Context
-from feedweir.tenants import roster
+from feedweir.tenants import known_tenants
 
 _MAX_NAMED = 3
 
@@ -23,7 +23,7 @@ def same_address(ctx: Context, webhook: StoredWebhook, url: str) -> list[str]:
 def every_tenant(ctx: Context, webhook: StoredWebhook) -> list[str]:
     """Warn if the store has tenants, and nothing keeps the webhook from any of them."""
     is_narrowed = webhook.tenants or webhook.filter.feed_ids or webhook.filter.watches
-    if is_narrowed or not any(roster.ids(ctx.table, limit=1)):
+    if is_narrowed or not any(known_tenants.ids(ctx.table, limit=1)):
         return []
     return ["this webhook will get everyone's entries, of every tenant; give it a tenant to keep it to one"]
 

@@ -19,7 +19,7 @@ from feedweir.ports import Index, Key, Record
 from feedweir.store import absence_pages, catalogue, feeds, jobs, payloads, records, seen
 from feedweir.store.feeds import StoredFeed
 from feedweir.store.token_masks import mask_of
-from feedweir.tenants import roster
+from feedweir.tenants import known_tenants
 
 _ATTEMPTS = 5
 
@@ -122,8 +122,8 @@ def _write_feed(transfer: Transfer, present: dict[str, StoredFeed], original: _S
     if not feed.removed:
         for url in feed.profile.former_urls:
             feeds.claim_address(target.table, feed, url)
-    if feed.profile.tenant_id:  # A source of an earlier release has no roster.
-        roster.note(target.table, feed.profile.tenant_id)
+    if feed.profile.tenant_id:  # A source of an earlier release has no records of its tenants.
+        known_tenants.ensure(target.table, feed.profile.tenant_id)
     # A search reads the catalogue only from where its snapshot ends, so the key must have the time of this write.
     indexes = {**original.profile.indexes, Index.C: catalogue.index_key(feed.profile)}
     transfer.overwrite(replace(original.profile, indexes=indexes))

@@ -6,7 +6,7 @@ from feedweir.client import Client
 from feedweir.errors import FeedweirError
 from feedweir.rest import app, key_door
 from feedweir.rest.problems import problem_for
-from feedweir.tenants.key_values import ApiKey
+from feedweir.tenants.values import ApiKey
 
 
 def answer(client: Client, event: dict[str, Any], *, public: bool, key: ApiKey | None, base_url: str) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from feedweir.rest.app import refusal
 from feedweir.rest.pool import Pool
 from feedweir.rest.public_routes import is_public
 from feedweir.tenants import keys
-from feedweir.tenants.key_values import ApiKey
+from feedweir.tenants.values import ApiKey
 
 RATE, BURST = 10, 20  # A public route takes this many requests a second, and at once.
 MAX_REQUEST_BYTES = 4_000_000  # This is about what Lambda accepts, once it is in Base64.

@@ -8,8 +8,8 @@ from feedweir.client import Client
 from feedweir.errors import BackendError
 from feedweir.rest import app
 from feedweir.rest.problems import problem_for
-from feedweir.tenants.key_values import ApiKey
 from feedweir.tenants.request_rate import RATE
+from feedweir.tenants.values import ApiKey
 
 
 def bearer_token(headers: Mapping[str, str]) -> str:

@@ -4,7 +4,7 @@ from feedweir.client.paging import sorted_page
 from feedweir.client.results import Page
 from feedweir.rest.bodies import Body
 from feedweir.rest.routing import Cursor, Limit, Routes
-from feedweir.tenants.key_values import ApiKey, NewApiKey
+from feedweir.tenants.values import ApiKey, NewApiKey
 
 routes = Routes()
 

@@ -13,7 +13,7 @@ from typing import Any
 from feedweir.client import Client
 from feedweir.rest import app
 from feedweir.rest.answering import answer
-from feedweir.tenants.key_values import ApiKey
+from feedweir.tenants.values import ApiKey
 
 _SIZE = 4
 _client: Client

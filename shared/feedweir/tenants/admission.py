@@ -13,7 +13,7 @@ from feedweir.model.values import replace
 from feedweir.ports import Context, Table
 from feedweir.store import departures, feeds, labels, records, secrets
 from feedweir.store.feeds import StoredFeed
-from feedweir.tenants import pace, quotas, roster
+from feedweir.tenants import known_tenants, pace, quotas
 from feedweir.tenants.values import QuotaExceeded, Quotas
 
 K = TypeVar("K")
@@ -39,7 +39,7 @@ def check_room(table: Table, url: str, tenant_id: str | None, settings: Mapping[
     """Raise QuotaExceeded before a request is spent on a feed that `admit` would refuse. It holds no room."""
     if tenant_id is None:
         return
-    limits, name = roster.read(table, tenant_id) or Quotas(), records.digest(url)
+    limits, name = known_tenants.read_quotas(table, tenant_id) or Quotas(), records.digest(url)
     pace.check_settings(tenant_id, limits.min_interval_sec, settings)
     if limits.max_feeds is not None:
         taken = _addresses_in_use(table, tenant_id, limits.max_feeds - 1)
@@ -57,7 +57,7 @@ def admit(ctx: Context, profiles: Mapping[K, Profile]) -> Iterator[tuple[dict[K,
     admitted, refused = dict(profiles), dict[K, QuotaExceeded]()
     with ExitStack() as holds:
         for tenant_id, keys in by_tenant.items():
-            limits = roster.note(ctx.table, tenant_id)
+            limits = known_tenants.ensure(ctx.table, tenant_id)
             for key in keys:
                 admitted[key] = replace(profiles[key], shortest_interval=limits.min_interval_sec)
                 try:
@@ -87,7 +87,7 @@ class DryRun:
         if tenant_id is None:
             return None
         if tenant_id not in self._limits:
-            self._limits[tenant_id] = roster.read(self._table, tenant_id) or Quotas()
+            self._limits[tenant_id] = known_tenants.read_quotas(self._table, tenant_id) or Quotas()
         limits, name = self._limits[tenant_id], records.digest(url)
         try:
             pace.check_settings(tenant_id, limits.min_interval_sec, settings)

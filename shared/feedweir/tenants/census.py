@@ -1,11 +1,11 @@
-"""The census reads every feed's profile once, to find the tenants whose feeds were stored before there was a roster."""
+"""The census reads each feed's profile once, to find the tenants whose feeds were stored before tenants had records."""
 
 from dataclasses import dataclass
 from itertools import islice
 
 from feedweir.ports import Context, Key
 from feedweir.store import feeds, records
-from feedweir.tenants import roster
+from feedweir.tenants import known_tenants
 
 _KEY = Key("census", "tenants")
 _BATCH = 500
@@ -27,7 +27,7 @@ def take(ctx: Context, until: float) -> bool:
     while batch := list(islice(feed_ids, _BATCH)):
         found = {profile.tenant_id for profile in feeds.read_profiles(table, batch) if profile and profile.tenant_id}
         for tenant_id in found - noted:
-            roster.note(table, tenant_id)
+            known_tenants.ensure(table, tenant_id)
         noted |= found
         progress = _Progress(after=batch[-1])
         if ctx.clock.time() > until:

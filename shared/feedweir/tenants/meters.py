@@ -13,7 +13,7 @@ from feedweir.model.values import replace
 from feedweir.ports import Context, Index, Key, KeyRange, Record, Table
 from feedweir.store import enclosures, payloads, records, spill
 from feedweir.store.feeds import StoredFeed
-from feedweir.tenants import roster
+from feedweir.tenants import known_tenants
 
 _SIZE_LASTS = timedelta(hours=1)  # Listing files costs money, so a feed that looks unchanged keeps its size so long.
 
@@ -102,7 +102,7 @@ def _change(table: Table, feed: StoredFeed, edit: Callable[[Meter], Meter]) -> M
     def edited(record: Record) -> Record | None:
         nonlocal meter
         if record.version is None:
-            roster.note(table, tenant_id)
+            known_tenants.ensure(table, tenant_id)
         before = records.decode(Meter, record)
         meter = before if before.closed else edit(before)
         return None if record.version and meter == before else replace(record, data=records.encode(meter))

@@ -13,7 +13,7 @@ from feedweir.ports import Context, Key
 from feedweir.settings import read_setting
 from feedweir.store import feeds, jobs, labels
 from feedweir.store.feeds import StoredFeed
-from feedweir.tenants import roster
+from feedweir.tenants import known_tenants
 from feedweir.tenants.quotas import HOLD_SECONDS
 from feedweir.tenants.values import QuotaExceeded, Quotas
 
@@ -67,7 +67,7 @@ def expect_change(ctx: Context, tenant_id: str) -> None:
 
 def apply(ctx: Context, tenant_id: str, until: float) -> bool:
     """Copy the quota to the feeds that lack it, and plan their polls again. Return whether it finished in time."""
-    shortest = (roster.read(ctx.table, tenant_id) or Quotas()).min_interval_sec
+    shortest = (known_tenants.read_quotas(ctx.table, tenant_id) or Quotas()).min_interval_sec
 
     def bounded(feed: StoredFeed) -> StoredFeed | None:
         if feed.removed:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from feedweir.ports import Context, Table
 from feedweir.store import feeds, labels
-from feedweir.tenants import meters, pace, quotas, roster
+from feedweir.tenants import known_tenants, meters, pace, quotas
 
 _BATCH = 50
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -57,4 +57,4 @@ def erase(table: Table, tenant_id: str) -> None:
     """Delete the tenant's usage and quotas. Purge its feeds first, since that writes to their meters."""
     for partition in (meters.partition(tenant_id), quotas.partition(tenant_id)):
         table.delete(list(table.query(partition)))
-    table.delete([record for record in table.get([pace.job_key(tenant_id), roster.key_of(tenant_id)]) if record])
+    table.delete([record for record in table.get([pace.job_key(tenant_id), known_tenants.key_of(tenant_id)]) if record])

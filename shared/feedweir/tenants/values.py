@@ -1,6 +1,6 @@
-"""A tenant's quotas and usage as users see them, and the error with which a quota refuses."""
+"""A tenant's keys, quotas and usage as users see them, and the error with which a quota refuses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -34,6 +34,23 @@ class Tenant:
     stored_bytes: int  # The size of its files: payloads, media, and what is too large for a record.
     measured_at: datetime  # No part of `stored_bytes` was measured before this.
     complete: bool  # False if time ran out, so that some feeds count as they were last measured, or not yet.
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApiKey:
+    """What is known about a key. The key itself is not kept."""
+
+    id: str
+    tenant_id: str
+    read_only: bool
+    added_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewApiKey(ApiKey):
+    """A key that has just been made. This is the only time that `key` is shown."""
+
+    key: str = field(repr=False)
 
 
 class QuotaExceeded(InvalidInput):

@@ -9,7 +9,7 @@ from feedweir.errors import Forbidden
 from feedweir.model.scrapers import Scraper
 from feedweir.model.values import replace
 from feedweir.settings import SPECS, Scope, Settings, read_setting, validate_settings
-from feedweir.tenants import roster
+from feedweir.tenants import known_tenants
 
 Bound = Callable[[str, Any, Settings], str | None]
 """A function from a setting's name, its value and the store's settings to what is wrong with the value, if anything."""
@@ -83,5 +83,5 @@ def allowed_settings(tenant: BoundTenant, given: Mapping[str, object] | None) ->
 
 def _bounds_for(tenant: BoundTenant) -> Settings:
     """Return the settings that bound the tenant's. A `min_interval` quota is checked elsewhere, and lifts that one."""
-    quotas, store = roster.read(tenant.table, tenant.id), tenant.ctx.settings
+    quotas, store = known_tenants.read_quotas(tenant.table, tenant.id), tenant.ctx.settings
     return replace(store, min_interval=0) if quotas and quotas.min_interval_sec else store

@@ -1,4 +1,4 @@
-"""The roster has a record for each known tenant, which holds its quotas."""
+"""Stores a record for each known tenant, which holds its quotas."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -11,20 +11,20 @@ from feedweir.tenants.values import Quotas
 _PARTITION = "tenants"
 
 
-def read(table: Table, tenant_id: str) -> Quotas | None:
-    """Return the tenant's quotas, or None if it is not on the roster."""
+def read_quotas(table: Table, tenant_id: str) -> Quotas | None:
+    """Return the tenant's quotas, or None if it is not known."""
     return records.read_value(table, key_of(tenant_id), Quotas)
 
 
-def note(table: Table, tenant_id: str) -> Quotas:
-    """Put the tenant on the roster if it is not there yet, and return its quotas."""
-    quotas = read(table, tenant_id)
+def ensure(table: Table, tenant_id: str) -> Quotas:
+    """Give the tenant a record unless it has one, and return its quotas."""
+    quotas = read_quotas(table, tenant_id)
     if quotas is None:
         table.put([Record(key_of(tenant_id), {})])
     return quotas or Quotas()
 
 
-def change(table: Table, tenant_id: str, changes: Mapping[str, Any]) -> None:
+def change_quotas(table: Table, tenant_id: str, changes: Mapping[str, Any]) -> None:
     """Replace some fields of the tenant's quotas."""
 
     def changed(record: Record) -> Record:
