@@ -119,7 +119,7 @@ def test_an_export_holds_no_login_and_no_secrets_name(world):
 
 @pytest.mark.parametrize("most_read", [1000, 0], ids=["small store", "large store"])
 def test_tags_and_tenants_that_differ_only_in_case_are_named_once(world, monkeypatch, most_read):
-    monkeypatch.setattr("feedweir.feeds.identifiers.MAX_FEEDS_READ", most_read)
+    monkeypatch.setattr("feedweir.feeds.label_case.MAX_FEEDS_READ", most_read)
     world.feeds.add("c.example", check=False, tags=["News"], tenant_id="acme")
     rows = load(world, f"url,tenant,tags\n{A},ACME,iOS\n{B},ACME,IOs\n{B},acme,news\n{A},acme,news")
     assert [row.tenant_id for row in rows] == ["ACME", "ACME", "acme", "acme"]

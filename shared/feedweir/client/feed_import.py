@@ -27,7 +27,7 @@ from feedweir.feeds.feed_input import (
     first_poll,
     merged_settings,
 )
-from feedweir.feeds.identifiers import CaseChecker
+from feedweir.feeds.label_case import CaseChecker
 from feedweir.model.documents import Channel
 from feedweir.model.values import replace
 from feedweir.parsing.lists.rows import Listed
