@@ -7,7 +7,7 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from feedweir.client import Client
-from feedweir.rest import app, key_door
+from feedweir.rest import app, key_auth
 from feedweir.rest.answering import answer
 from feedweir.rest.public_routes import KEY_ROUTE, SIGNED_ROUTE
 from feedweir.tenants.values import ApiKey
@@ -30,7 +30,7 @@ def _respond(client: Client, event: dict[str, Any]) -> dict[str, Any]:
     """Answer as the route that API Gateway matched says. A caller chooses its path and headers, but not that."""
     route, base_url = event["routeKey"], f"https://{event['requestContext']['domainName']}"
     if route == KEY_ROUTE:
-        key = key_door.admit(client, event["headers"])
+        key = key_auth.admit(client, event["headers"])
         return answer(client, event, public=False, key=key, base_url=base_url) if isinstance(key, ApiKey) else key
     # Only the signed route always has its signature checked.
     return answer(client, event, public=route != SIGNED_ROUTE, key=None, base_url=base_url)

@@ -108,6 +108,7 @@ def test_set_aside_events_appear_by_themselves_and_are_skipped_paused_and_retrie
     expect(row(page, "beta")).to_have_count(0)
     press(page, "Pause")
     expect(page.get_by_text("Paused: by hand")).to_be_visible()
+    expect(page.get_by_text("Resume it to retry")).to_be_visible()
     press(page, "Resume")
     receiver.refuses = ["delta"]
     press(page, "Retry now")

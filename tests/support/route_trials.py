@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 from feedweir.model.values import replace
-from feedweir.rest import key_door
+from feedweir.rest import key_auth
 from feedweir.rest.gateway import event_for
 from feedweir.settings import SPECS
 from tests.support.feeds import rss
@@ -71,7 +71,7 @@ class Request:
         """Give the status, and the text of the headers and the body, with any cursor decoded."""
         body = self.body.encode() if isinstance(self.body, str) else json.dumps(self.body).encode()
         event = event_for(self.method, self.path, urlencode(self.query), {}, b"" if self.body is None else body)
-        reply = key_door.respond(client, client.keys.check(key), event, base_url="http://api.example")
+        reply = key_auth.respond(client, client.keys.check(key), event, base_url="http://api.example")
         text = base64.b64decode(reply["body"]).decode("latin-1") if reply["isBase64Encoded"] else reply["body"]
         for cursor in re.findall(r'"next_cursor":"([A-Za-z][\w-]+)"', text):
             text += base64.urlsafe_b64decode(cursor + "==").decode("latin-1")

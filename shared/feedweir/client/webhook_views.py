@@ -42,6 +42,7 @@ def view_of(ctx: Context, webhook: StoredWebhook, secret: str | None = None) -> 
         set_aside=refused,
         set_aside_capped=refused == set_aside.MAX_COUNTED,
         paused=webhook.paused,
+        paused_by=_paused_by(webhook),
         paused_reason=paused_reason(webhook),
         consecutive_failures=progress.failures,
         next_attempt_at=progress.retry_at if progress.failures and not webhook.paused else None,
@@ -54,6 +55,12 @@ def view_of(ctx: Context, webhook: StoredWebhook, secret: str | None = None) -> 
 def format_view(form: DeliveryFormat) -> WebhookFormat:
     usual = CHAT_TYPES if form.is_chat else DEFAULT_TYPES
     return WebhookFormat(form.name, form.label, form.is_chat, default_types=usual)
+
+
+def _paused_by(webhook: StoredWebhook) -> str | None:
+    if webhook.paused_by_hand:
+        return "person"
+    return "gone" if webhook.progress.gone else None
 
 
 def paused_reason(webhook: StoredWebhook) -> str | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from feedweir.client import Client
 from feedweir.errors import FeedweirError
-from feedweir.rest import app, key_door
+from feedweir.rest import app, key_auth
 from feedweir.rest.problems import problem_for
 from feedweir.tenants.values import ApiKey
 
@@ -16,5 +16,5 @@ def answer(client: Client, event: dict[str, Any], *, public: bool, key: ApiKey |
     except FeedweirError as error:
         return app.as_reply(problem_for(error))
     if key:
-        return key_door.respond(client, key, event, base_url=base_url)
+        return key_auth.respond(client, key, event, base_url=base_url)
     return app.respond(client, event, public=public, base_url=base_url)

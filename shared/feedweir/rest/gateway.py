@@ -16,7 +16,7 @@ from typing import Any
 from urllib.parse import parse_qs, quote, urlsplit
 
 from feedweir.client import Client
-from feedweir.rest import key_door
+from feedweir.rest import key_auth
 from feedweir.rest.app import refusal
 from feedweir.rest.pool import Pool
 from feedweir.rest.public_routes import is_public
@@ -117,7 +117,7 @@ class Gateway:
     async def _reply_to_tenant(
         self, scope: Message, receive: Callable[[], Awaitable[Message]], headers: Mapping[str, str]
     ) -> Message:
-        key = await asyncio.to_thread(key_door.admit, self.client, headers)
+        key = await asyncio.to_thread(key_auth.admit, self.client, headers)
         if not isinstance(key, ApiKey):
             return key
         async with self._tenant_slots[key.tenant_id]:
@@ -165,11 +165,11 @@ class Gateway:
         return _host_of(self.client.public_url) == host
 
     def _has_token(self, headers: Mapping[str, str]) -> bool:
-        return secrets.compare_digest(key_door.bearer_token(headers).encode(), self.token.encode())
+        return secrets.compare_digest(key_auth.bearer_token(headers).encode(), self.token.encode())
 
     def _has_key(self, headers: Mapping[str, str]) -> bool:
         """Say whether the request claims to be a tenant's. The operator's token never does, whatever it looks like."""
-        return key_door.bearer_token(headers).startswith(keys.PREFIX) and not self._has_token(headers)
+        return key_auth.bearer_token(headers).startswith(keys.PREFIX) and not self._has_token(headers)
 
 
 def _host_of(url: str | None) -> str | None:

@@ -128,6 +128,7 @@ class Webhook:
     set_aside: int
     set_aside_capped: bool
     paused: bool
+    paused_by: str | None  # It is "person", or "gone" if its receiver is.
     paused_reason: str | None
     consecutive_failures: int
     next_attempt_at: datetime | None

@@ -91,7 +91,7 @@ function subscription(hook) {
 
 function remedies(hook, changed) {
   const skipping = (label, what, query) => button(label, () => skip(`/webhooks/${hook.id}`, label, what, query, changed), "small");
-  const canRetry = hook.paused_reason !== "by hand" && (hook.paused || hook.consecutive_failures > 0 || hook.set_aside > 0);
+  const canRetry = hook.paused_by !== "person" && (hook.paused || hook.consecutive_failures > 0 || hook.set_aside > 0);
   const buttons = [
     canRetry && button("Retry now", () => retry(hook, changed), "small"),
     hook.backlog > 0 && skipping("Skip the next event", "The first event of the backlog", {}),
@@ -100,7 +100,7 @@ function remedies(hook, changed) {
   ].filter(Boolean);
   return [
     buttons.length > 0 && h("div", { class: "actions" }, buttons),
-    hook.paused_reason === "by hand" && hook.set_aside > 0 && aside("Resume it to retry the events that were set aside."),
+    hook.paused_by === "person" && hook.set_aside > 0 && aside("Resume it to retry the events that were set aside."),
     canRetry && aside("A retry sends the events that were set aside, and then the backlog."),
   ];
 }

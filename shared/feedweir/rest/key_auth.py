@@ -1,4 +1,4 @@
-"""The way in for a request that has a tenant's key. `feedweir serve` and a stack both use it."""
+"""Checks and answers a request that has a tenant's key. `feedweir serve` and a stack both use it."""
 
 import math
 from collections.abc import Mapping
