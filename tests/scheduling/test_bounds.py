@@ -82,7 +82,9 @@ def test_hints_that_promise_nothing_are_ignored(policy, hints):
     assert Poller(policy=policy).poll(hints=hints) == Poller(policy=policy).poll()
 
 
-@pytest.mark.parametrize("memory", [b"", b"\x01", b"\x02" * 200, b"\x03" * 208, b"\x02" * 120, b"\x01" * 201])
+@pytest.mark.parametrize(
+    "memory", [b"", b"\x01", b"\x02" * 200, b"\x04" * 208, b"\x02" * 120, b"\x01" * 201, b"\x03" * 120, b"\x03" * 209]
+)
 def test_unreadable_memory_is_a_fresh_start(memory):
     rest = (PollObservation(), Settings(), from_epoch(MONDAY))
     assert decide("feed", memory, *rest) == decide("feed", None, *rest)
@@ -122,5 +124,5 @@ def test_any_sequence_of_polls_keeps_to_the_bounds(seed):
         )
         assert max(least, min(fresh_for or 0, DAY, most)) <= decision.wait <= most
         assert type(decision.wait) is int and 0 <= decision.chance <= 1
-        assert len(decision.memory) <= 250 and decision.memory[0] == 2
+        assert len(decision.memory) <= 275 and decision.memory[0] == 3
         assert decision.reason.isascii() and 0 < len(decision.reason) <= 90

@@ -44,6 +44,44 @@ def test_two_exact_times_of_day_are_not_mixed_up():
     assert near(0) > 5 * near(30)
 
 
+def chance_in_five_minutes(published, at):
+    """The chance of news in the five minutes around a time of Monday."""
+    poller = Poller(policy="fixed", interval="5m", now=MONDAY + at - 4 * MINUTE)
+    return poller.poll([time for time in published if time < MONDAY]).chance
+
+
+def test_the_hours_whose_entries_come_on_the_hour_are_told_from_the_others():
+    rng = random.Random(1)
+    scheduled = daily(6 * HOUR, range(-60, -30))  # too long ago to be among the newest entries
+    written = [time + rng.randrange(2 * MINUTE, 55 * MINUTE) for time in daily(15 * HOUR, range(-30, 0))]
+    published = scheduled + written
+    assert chance_in_five_minutes(published, 6 * HOUR) > 5 * chance_in_five_minutes(published, 15 * HOUR)
+    assert chance_in_five_minutes(published, 6 * HOUR) > 50 * chance_in_five_minutes(published, 6 * HOUR + 20 * MINUTE)
+
+
+def test_a_few_entries_show_a_favourite_minute():
+    published = [MONDAY - day * (DAY + 5 * HOUR) + 20 * MINUTE for day in range(1, 6)]
+    assert chance_in_five_minutes(published, 12 * HOUR + 20 * MINUTE) > 3 * chance_in_five_minutes(published, 12 * HOUR)
+
+
+def test_a_few_entries_speak_for_the_hours_around_their_own():
+    published = [MONDAY - day * DAY + 12 * HOUR + day * 5 * MINUTE for day in range(1, 11)]
+    own, next_but_one, far = (chance_in_five_minutes(published, hour * HOUR + 55 * MINUTE) for hour in (12, 14, 20))
+    assert own > next_but_one > 3 * far
+
+
+def polls_after_the_last(published, hours):
+    poller = Poller(now=published[-1] + MINUTE)
+    poller.poll(published, window=20)
+    return polls_a_day(poller, days=hours / 24) * hours / 24
+
+
+def test_a_publisher_that_rests_after_an_entry_is_left_alone_and_one_that_goes_on_is_watched():
+    evenly = [MONDAY - n * (2 * DAY + 7 * HOUR + 11 * MINUTE) for n in range(20, -1, -1)]
+    in_threes = [time + later * (3 * HOUR + 7 * MINUTE) for time in evenly[::3] for later in range(3)]
+    assert polls_after_the_last(in_threes, 16) > 1.5 * polls_after_the_last(evenly, 16)
+
+
 def test_a_changed_habit_is_learned():
     _, delays = Poller().follow(daily(9 * HOUR, range(-20, 0)) + daily(17 * HOUR + 30 * MINUTE, range(30)), days=30)
     assert max(delays[-10:]) <= 3 * MINUTE

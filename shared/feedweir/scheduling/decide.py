@@ -16,7 +16,7 @@ from feedweir.scheduling import planner
 from feedweir.scheduling.bounds import Bounds, PollHints, Wait
 from feedweir.scheduling.forecast import Forecast
 from feedweir.scheduling.habits import CELL
-from feedweir.scheduling.memory import Memory, drop_clock_errors, learn_from_poll, seed_memory
+from feedweir.scheduling.memory import Memory, drop_clock_errors, learn_from_poll, seed_memory, telling_news
 from feedweir.scheduling.timetable import MAX_STOPS, Timetable
 from feedweir.settings import SPECS, Settings
 
@@ -107,13 +107,16 @@ def _expect_entries(known: Memory, timetable: Timetable, wait: int) -> tuple[flo
         return timetable.within(now, wait), timetable
     prediction = Forecast.of(known)
     step = math.ceil(wait / CELL)
-    return prediction.within(now, wait), prediction.timetable(now, range(step, step * MAX_STOPS + 1, step))
+    stops = range(step, step * MAX_STOPS + 1, step)
+    return prediction.within(now, wait), Timetable.of(now, stops, prediction.totals(now, stops), telling_news(known))
 
 
 def _update_memory(before: Memory | None, observed: PollObservation, settings: Settings, now: int) -> Memory:
     """Update what every policy knows, because the policy may be changed at any time."""
     known = learn_from_poll(before, observed.new, now) if before else seed_memory(observed.new, now)
-    gap = _gap_average(known.recent, settings)
+    gap = known.mean_gap
+    if gap is None or observed.new or settings.policy == "classic":  # That policy's settings may have changed.
+        gap = _gap_average(known.recent, settings)
     interval = settings.classic_start
     if before:
         interval = _classic_interval(before.classic_interval, bool(observed.new), gap, settings)

@@ -9,15 +9,14 @@ from typing import NamedTuple, Self
 
 from feedweir.model.time import DAY, HOUR, MINUTE
 from feedweir.scheduling.bounds import PollHints
-from feedweir.scheduling.habits import CELL, COUNTS, Habits
+from feedweir.scheduling.habits import CELL, Habits
+from feedweir.scheduling.recent import are_packed_times, newest_time, pack_times, unpack_times
 from feedweir.scheduling.timetable import Timetable
 
-VERSION = 2
-_MAX_RECENT = 21  # This many entries have 20 gaps.
+VERSION = 3
 _HEAD = struct.Struct(">BIIfHfIBHI")
 _LAG = struct.Struct(">H")
-_COUNTS_END = _HEAD.size + COUNTS.size
-_NEW_IN_VERSION_2 = _LAG.pack(0) + Timetable().pack()  # These follow the counts.
+_HABITS_END = _HEAD.size + len(Habits().pack())
 _NO_GAP = 0xFFFF_FFFF
 RATE_MEMORY = 14 * DAY
 _FORGOTTEN = 6 * RATE_MEMORY
@@ -25,13 +24,14 @@ _EARLIEST = 20 * 365 * DAY  # A date near the epoch is a publisher's null.
 _MAX_FIRST_DATES = 500
 _LATE = 30 * MINUTE  # Caches and site builds keep an entry out of its feed for a while.
 _LAG_KEPT = 0.97  # The share of the lag that is left after an entry has come sooner.
+_TELLING_SHARE = 0.01  # A poll must add this share to the entries that are remembered to change the forecast.
 _JUST_NOW = 5  # Seconds; a feed that is built on request may date entries by the request.
 _ARCHIVE_AGE = 2 * DAY
 _BATCH = 3  # This many entries in one second were imported or restamped, not published.
 
 
 class Memory(NamedTuple):
-    """The scheduler's state for one feed, which packs into at most 250 bytes. Times are epoch seconds."""
+    """The scheduler's state for one feed, which packs into about 250 bytes. Times are epoch seconds."""
 
     since: int  # The start of what has been watched, or seen in the first document.
     polled: int
@@ -44,7 +44,16 @@ class Memory(NamedTuple):
     habits: bytes = Habits().pack()  # They stay packed, because most polls do not look at them.
     lag: int = 0  # Entries appear in the feed up to this many seconds after their dates.
     timetable: Timetable = Timetable()
-    recent: tuple[int, ...] = ()  # When the newest entries appeared, ascending.
+    packed_recent: bytes = b""
+
+    @property
+    def recent(self) -> list[int]:
+        """When the newest entries appeared, ascending."""
+        return unpack_times(self.packed_recent)
+
+    @property
+    def newest(self) -> int | None:
+        return newest_time(self.packed_recent) if self.packed_recent else None
 
     def pack(self) -> bytes:
         head = _HEAD.pack(
@@ -59,20 +68,20 @@ class Memory(NamedTuple):
             self.hints.ttl_minutes,
             self.hints.skipped_days << 24 | self.hints.skipped_hours,
         )
-        recent = struct.pack(f">{len(self.recent)}I", *self.recent)
-        return head + self.habits + _LAG.pack(self.lag) + self.timetable.pack() + recent
+        return head + self.habits + _LAG.pack(self.lag) + self.timetable.pack() + self.packed_recent
 
     @classmethod
     def unpack(cls, data: bytes | None) -> Self | None:
         """Decode the stored bytes. A later release's give None, as learning afresh is better than not polling."""
-        if not data or data[0] not in (1, VERSION) or len(data) < _COUNTS_END:
+        if not data or not 1 <= data[0] <= VERSION:
             return None
-        tail = data[_COUNTS_END:] if data[0] == VERSION else _NEW_IN_VERSION_2 + data[_COUNTS_END:]
         try:
+            data = data if data[0] == VERSION else _upgrade(data)
             _, since, polled, entries, window, interval, gap, doubt, ttl, skipped = _HEAD.unpack_from(data)
-            timetable, times = Timetable.unpack(tail[_LAG.size :])
-            recent = struct.unpack(f">{min(len(times) // 4, _MAX_RECENT)}I", times)
+            timetable, recent = Timetable.unpack(data[_HABITS_END + _LAG.size :])
         except (struct.error, IndexError):
+            return None
+        if not are_packed_times(recent):
             return None
         return cls(
             since=since,
@@ -83,11 +92,23 @@ class Memory(NamedTuple):
             mean_gap=None if gap == _NO_GAP else gap,
             doubt=doubt / 0xFF,
             hints=PollHints(ttl, skipped & 0xFF_FFFF, skipped >> 24),
-            habits=data[_HEAD.size : _COUNTS_END],
-            lag=_LAG.unpack_from(tail)[0],
+            habits=data[_HEAD.size : _HABITS_END],
+            lag=_LAG.unpack_from(data, _HABITS_END)[0],
             timetable=timetable,
-            recent=recent,
+            packed_recent=recent,
         )
+
+
+def _upgrade(data: bytes) -> bytes:
+    """Lay out an earlier version as the present one. Both had no `sharp` counts, and kept each recent time whole."""
+    sharp = Habits().sharp
+    counts_end = _HABITS_END - len(sharp)
+    tail = data[counts_end:]
+    if data[0] == 1:
+        tail = _LAG.pack(0) + Timetable().pack() + tail
+    timetable, times = Timetable.unpack(tail[_LAG.size :])
+    recent = pack_times(sorted(struct.unpack(f">{len(times) // 4}I", times)))
+    return data[:counts_end] + sharp + tail[: _LAG.size] + timetable.pack() + recent
 
 
 def seed_memory(dates: Sequence[datetime | None], now: int) -> Memory:
@@ -115,7 +136,7 @@ def seed_memory(dates: Sequence[datetime | None], now: int) -> Memory:
         entries=_weight(times, now),
         doubt=1 - len(exact) / len(times) if times else 0.0,
         habits=habits.pack(),
-        recent=tuple(times[-_MAX_RECENT:]),
+        packed_recent=pack_times(times),
     )
 
 
@@ -125,8 +146,8 @@ def drop_clock_errors(memory: Memory | None, now: int, longest_wait: float) -> M
         return None
     if memory.polled <= now:
         return memory
-    recent = tuple(time for time in memory.recent if time <= now)
-    return memory._replace(since=min(memory.since, now), recent=recent, timetable=Timetable())
+    recent = pack_times([time for time in memory.recent if time <= now])
+    return memory._replace(since=min(memory.since, now), mean_gap=None, packed_recent=recent, timetable=Timetable())
 
 
 def learn_from_poll(memory: Memory, dates: Sequence[datetime | None], now: int) -> Memory:
@@ -146,14 +167,16 @@ def learn_from_poll(memory: Memory, dates: Sequence[datetime | None], now: int) 
     if vague := count - len(exact):
         habits = habits.with_spread(before, now, vague)
     times = exact + _spread_evenly(before, now, vague)
+    lag = _learn_lag(memory.lag, exact, before, now)
+    outdated = count >= telling_news(memory) or lag > memory.lag
     return memory._replace(
         polled=now,
         entries=entries + _weight(times, now),
         doubt=doubt,
         habits=habits.faded().pack(),
-        lag=_learn_lag(memory.lag, exact, before, now),
-        timetable=Timetable(),
-        recent=tuple(sorted((*memory.recent, *times))[-_MAX_RECENT:]),
+        lag=lag,
+        timetable=Timetable() if outdated else memory.timetable,
+        packed_recent=pack_times(sorted(memory.recent + times)),
     )
 
 
@@ -161,6 +184,11 @@ def estimate_rate(memory: Memory) -> float:
     """Estimate the feed's entries a second. Before there is evidence it is one a day."""
     watched = -RATE_MEMORY * math.expm1(min(memory.since - memory.polled, 0) / RATE_MEMORY)
     return (memory.entries + 0.5) / (watched + 12 * HOUR / (1 + (memory.entries / 4) ** 3))
+
+
+def telling_news(memory: Memory) -> float:
+    """Return how many new entries outdate a timetable. One more says little about a feed that has dozens a day."""
+    return max(memory.entries * _TELLING_SHARE, 1)
 
 
 def _learn_lag(lag: int, dates: Sequence[int], before: int, now: int) -> int:

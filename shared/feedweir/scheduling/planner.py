@@ -1,22 +1,22 @@
 """The forecast policy, which times polls to match a feed's forecast.
 
 Each poll has a cost, and so has each minute that an entry waits. The policy plans the next few polls to make the sum
-smallest, and keeps to that timetable until a poll finds something.
+smallest, and keeps to that timetable until a poll finds enough to change the forecast.
 """
 
 import math
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
 from feedweir.model.time import DAY, format_duration
 from feedweir.scheduling.bounds import Bounds, Wait
-from feedweir.scheduling.forecast import NEWS_DUE, Forecast
+from feedweir.scheduling.forecast import Forecast
 from feedweir.scheduling.habits import CELL, CELLS_A_WEEK, cell_of, end_of
-from feedweir.scheduling.memory import Memory, estimate_rate
+from feedweir.scheduling.memory import Memory, estimate_rate, telling_news
 from feedweir.scheduling.timetable import MAX_STOPS, Timetable
 
 _PRICE = 1.7  # The cost of polling a very busy feed, in cells of delay to an entry.
@@ -39,8 +39,8 @@ class _GapLimits(NamedTuple):
 
 def plan(memory: Memory, patience: float, bounds: Bounds, offset: int) -> tuple[Wait, Timetable]:
     """Return the wait before the next poll, and the timetable to remember."""
-    now, daily = memory.polled, estimate_rate(memory) * DAY
-    silence = now - (memory.recent[-1] if memory.recent else memory.since)
+    now, newest, daily = memory.polled, memory.newest, estimate_rate(memory) * DAY
+    silence = now - (memory.since if newest is None else newest)
     # Delay per entry alone would starve quiet feeds. This price makes the sum of that and delay per feed smallest.
     price = _PRICE * (patience * (1 + (silence / _DORMANT) ** 2)) ** 2 * daily / (daily + _FAIRNESS)
     even = math.sqrt(2 * price * CELL * DAY / daily)  # The best wait if entries came evenly.
@@ -48,7 +48,7 @@ def plan(memory: Memory, patience: float, bounds: Bounds, offset: int) -> tuple[
         return Wait(even, f"forecast: silent for {silence // DAY} days"), memory.timetable
 
     reason = "forecast: no entry times yet"
-    if memory.recent:
+    if newest is not None:
         reason = f"forecast: about 1 entry in {format_duration(DAY / daily)}"
     room = (memory.window or _USUAL_WINDOW) / 2  # Entries that may wait without risk of leaving the document.
     if bounds.least >= _UNTIMED or _UNTIMED <= even < DAY * room / daily:
@@ -67,36 +67,43 @@ def plan(memory: Memory, patience: float, bounds: Bounds, offset: int) -> tuple[
         here = cell_of(now + 1) - 1
         earliest = max(cell_of(now + bounds.least - _LEEWAY - offset) - here, 1)
         gaps = _GapLimits(earliest, max(round(bounds.least / CELL), 1), max(bounds.most // CELL, 1))
-        stops, crowded = _choose_stops(prediction.after(here), price, room, gaps)
-        timetable = prediction.timetable(end_of(here), stops)._replace(terms=terms, start=end_of(here) + offset)
+        news = telling_news(memory)
+        totals = _horizon(prediction.after(here), price, gaps, news)
+        stops, crowded = _choose_stops(totals, price, room, gaps)
+        timetable = Timetable.of(end_of(here) + offset, stops, [totals[stop] for stop in stops], news, terms)
         due, reason = timetable.start + stops[0] * CELL, _CROWDED if crowded else reason
     if CELL < bounds.least <= due - now < bounds.least + _LEEWAY:
         reason += f", raised to {bounds.least_set_by}"
     return Wait(due - now, reason), timetable
 
 
-def _choose_stops(cells: Iterator[float], price: float, room: float, gaps: _GapLimits) -> tuple[list[int], bool]:
+def _choose_stops(totals: list[float], price: float, room: float, gaps: _GapLimits) -> tuple[list[int], bool]:
     """Return the cells to poll in, and whether the first had to be sooner so that the window does not fill."""
-    totals = _horizon(cells, price, gaps)
     stops = _cheapest_stops(totals, price, gaps)
-    full = max(bisect_left(totals, room), gaps.earliest)
-    if full < stops[0]:
-        return [full], True
-    return [stop for stop in stops[:-_SPARE_POLLS] if stop <= full] or stops[:1], False
+    kept: list[int] = []
+    for last, stop in pairwise((0, *(stops[:-_SPARE_POLLS] or stops[:1]))):
+        full = max(bisect_left(totals, totals[last] + room), gaps.earliest)
+        if full < stop:
+            return (kept, False) if kept else ([full], True)
+        kept.append(stop)
+    return kept, False
 
 
-def _horizon(cells: Iterator[float], price: float, gaps: _GapLimits) -> list[float]:
+def _horizon(cells: Iterator[float], price: float, gaps: _GapLimits, news: float) -> list[float]:
     """Return the entries expected up to the end of each cell that is worth planning for, from the present one."""
     totals = [0.0, *accumulate(islice(cells, gaps.earliest))]
     total, polls, whole = totals[-1], 1.0, 2
-    fewest, most = 1 / gaps.longest, 1 / gaps.shortest
+    usable = 1  # The polls that will probably be made before the news outdates the plan.
+    fewest, most, scale = 1 / gaps.longest, 1 / gaps.shortest, 1 / (2 * price)
     for expected in islice(cells, CELLS_A_WEEK - gaps.earliest):
         total += expected
         totals.append(total)
-        worth = math.sqrt(expected / (2 * price))
-        polls += most if worth > most else max(worth, fewest)
+        worth = math.sqrt(expected * scale)
+        polls += most if worth > most else max(fewest, worth)
         if polls >= whole:  # Ending on a whole poll keeps the plan from being stretched to fit.
-            if whole >= MAX_STOPS + _SPARE_POLLS or (whole > _SPARE_POLLS and total >= NEWS_DUE):
+            if total < news:
+                usable = min(whole, MAX_STOPS)
+            if whole >= usable + _SPARE_POLLS:
                 break
             whole += 1
     return totals

@@ -2,9 +2,10 @@
 
 import struct
 from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
-from feedweir.scheduling.habits import CELL
+from feedweir.scheduling.habits import CELL, CELLS_A_WEEK
 
 MAX_STOPS = 10
 _LAYOUTS = [struct.Struct(f">BHI{count}H{count}e") for count in range(MAX_STOPS + 1)]
@@ -19,10 +20,21 @@ class Timetable(NamedTuple):
     stops: tuple[int, ...] = ()  # Cells after the start, ascending.
     totals: tuple[float, ...] = ()  # The entries expected from the start to each stop.
 
+    @classmethod
+    def of(cls, start: int, stops: Sequence[int], totals: Iterable[float], news: float, terms: int = 0) -> Self:
+        """Keep as many stops as a timetable holds, or fewer if the `news` that will outdate it is due by then."""
+        kept: list[float] = []
+        for stop, total in zip(stops[:MAX_STOPS], totals, strict=False):
+            if stop > CELLS_A_WEEK:
+                break
+            kept.append(min(_MAX_EXPECTED, total))
+            if total > news:
+                break
+        return cls(terms, start, tuple(stops[: len(kept)]), tuple(kept))
+
     def pack(self) -> bytes:
         count = len(self.stops)
-        totals = [min(_MAX_EXPECTED, total) for total in self.totals]
-        return _LAYOUTS[count].pack(count, self.terms, self.start, *self.stops, *totals)
+        return _LAYOUTS[count].pack(count, self.terms, self.start, *self.stops, *self.totals)
 
     @classmethod
     def unpack(cls, data: bytes) -> tuple[Self, bytes]:
