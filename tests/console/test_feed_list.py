@@ -1,5 +1,7 @@
 """The list of feeds in the console: its count, order, filters, export and import."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -21,6 +23,7 @@ def titles(page):
 
 
 def test_the_list_is_counted_and_sorted_across_its_pages_and_keeps_its_place(page, papers, site, weir):
+    time.sleep(1)  # Times are kept to the second, and this feed must be added after the others.
     weir("add", url := site.serve("/feed", Page(status=500)), "--no-check")
     weir("poll", url, status=1)
     go(page, "Feeds")
