@@ -35,3 +35,19 @@ def test_reparse_does_not_count_articles_as_unreadable(weir, site):
 def test_a_webhooks_address_given_twice_is_warned_of(weir, site):
     [first] = weir.json("webhook", "add", url := f"{site.origin}/hook")
     assert f"also that of webhook {first['id'][:8]}" in weir("webhook", "add", url).stderr
+
+
+def test_a_selection_leaves_out_the_feeds_that_cannot_be_fetched(weir, site):
+    weir("add", active := site.serve("/active", rss(1)))
+    weir("add", paused := site.serve("/paused", rss(2)))
+    weir("pause", paused)
+    weir("push", "add", "alerts")
+    assert [feed["url"] for feed in weir.json("refetch", "--all")] == [active]
+    assert {result["feed"]["url"] for result in weir.json("poll", "--all")} == {active, paused}
+    assert "is paused" in weir("refetch", paused, status=1).stderr
+
+
+def test_a_webhook_with_an_event_set_aside_is_refusing(weir, site):
+    weir("webhook", "add", site.serve("/hook", Page(status=400)), "--initial")
+    weir("run", "--once", site.serve("/feed", rss(1)))
+    assert "refusing" in weir("webhook", "list").stdout

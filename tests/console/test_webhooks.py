@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.console.visiting import answer, go, press, row
 from tests.support.receiver import Receiver, announce, only
+from tests.support.site import Page
 
 pytestmark = pytest.mark.xdist_group("console")
 
@@ -116,4 +117,14 @@ def test_set_aside_events_appear_by_themselves_and_are_skipped_paused_and_retrie
     press(page, "Skip all set aside")
     answer(page, "Skip")
     expect(row(page, "delta")).to_have_count(0)
+    assert page.get_by_text("Still set aside").count() == 0
     assert (receiver.taken, only(store).skipped) == (["gamma", "alpha"], 2)
+
+
+def test_a_failure_is_not_left_on_the_screen_after_signing_out(page, store, site):
+    store.client.webhooks.add(site.serve("/hook", Page(status=500)), label="Desk")
+    go(page, "Webhooks")
+    press(row(page, "Desk"), "Test")
+    expect(page.get_by_role("status")).to_contain_text("500")
+    press(page, "Sign out")
+    assert page.locator(".notice").count() == 0

@@ -348,3 +348,18 @@ def test_a_file_that_is_not_understood_is_refused_but_not_as_empty(text):
     with pytest.raises(InvalidInput, match="lists no addresses") as refusal:
         read(text)
     assert not isinstance(refusal.value, EmptyList)
+
+
+@pytest.mark.parametrize(
+    ("cell", "tags"),
+    [
+        ('["News, Politics & Law", "daily"]', ("News, Politics & Law", "daily")),
+        ('daily, "News, Politics & Law"', ("daily", "News, Politics & Law")),
+        ("“News; Law” | daily", ("News; Law", "daily")),
+        ("[]", ()),
+        ('12" records, "Best" of 2026; [draft]', ('12" records', '"Best" of 2026', "[draft]")),
+    ],
+)
+def test_a_cell_keeps_a_tag_whole_if_it_is_quoted_or_in_an_array(cell, tags):
+    escaped = cell.replace('"', '""')
+    assert read(f'url,tags\n{A},"{escaped}"\n') == [(A, None, tags)]

@@ -15,6 +15,7 @@ from feedweir.model.time import parse_moment
 
 if TYPE_CHECKING:
     from feedweir.client import Login
+    from feedweir.client.results import Feed
     from feedweir.settings import Spec
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -143,14 +144,20 @@ def given(options: Mapping[str, object]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def selected(session: Session, names: Sequence[str], everything: bool, **filters: str | None) -> Sequence[str]:
-    """Return the names or ids of the feeds that the `selection` options chose."""
+def selected(
+    session: Session,
+    names: Sequence[str],
+    everything: bool,
+    only: Callable[["Feed"], bool] = lambda feed: True,
+    **filters: str | None,
+) -> Sequence[str]:
+    """Return the names or ids of the feeds that the `selection` options chose. `only` narrows all but named feeds."""
     chosen = given({**filters, "tenant_id": None} if names else filters)  # With names, --tenant selects nothing.
     if bool(names) == bool(chosen or everything):
         raise click.UsageError("Name feeds, or choose them with --tag, --health, --host, --tenant or --all.")
     if names:
         return names
-    ids = [feed.id for feed in session.client.feeds.list(**chosen)]
+    ids = [feed.id for feed in session.client.feeds.list(**chosen) if only(feed)]
     if not ids and not everything:
         raise NotFound('no feed matches; "feedweir feeds" lists them')
     return ids

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
 @command()
 @options.selection
 def refetch(session: Session, **selection: Any) -> None:
-    """Ask the workers to poll feeds now."""
-    for feed in for_each_feed(session, options.selected(session, **selection), session.writer.feeds.refetch):
+    """Ask the workers to poll feeds now. A selection leaves out paused and push-only feeds."""
+    names = options.selected(session, only=lambda feed: _has_address(feed) and feed.health != "paused", **selection)
+    for feed in for_each_feed(session, names, session.writer.feeds.refetch):
         print_feed(session, feed)
         if feed.schedule.held_until:
             note(
@@ -38,7 +39,7 @@ def poll(session: Session, force: bool, **selection: Any) -> None:
 
     A poll is deferred during a Retry-After, or if its host has no free slot within 30 seconds.
     """
-    names, feeds = options.selected(session, **selection), session.writer.feeds
+    names, feeds = options.selected(session, only=_has_address, **selection), session.writer.feeds
     failure = {"outcome": "error", "new_entries": [], "updated_uids": [], "removed_uids": []}
     for result in for_each_feed(session, names, partial(feeds.poll, force=force), **failure):
         if result.error is not None:
@@ -110,3 +111,9 @@ def _describe_counts(result: "Poll") -> str:
     changes = {"updated": result.updated_uids, "removed": result.removed_uids}
     others = [f"{len(uids)} {word}" for word, uids in changes.items() if uids]
     return ", ".join([f"{len(result.new_entries)} new", *others])
+
+
+def _has_address(feed: "Feed") -> bool:
+    from feedweir.model.feeds import PUSH_SCHEME
+
+    return not feed.url.startswith(PUSH_SCHEME)

@@ -224,6 +224,8 @@ def _state(it: "Webhook") -> str:
         return "paused"
     if it.consecutive_failures:
         return "failing"
+    if it.set_aside:
+        return "refusing"
     return f"digest at {rfc3339(it.next_digest_at)}" if it.next_digest_at else "active"
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 
+import msgspec
+
 from feedweir import urls
 from feedweir.errors import InvalidInput
 from feedweir.model.setting_parsers import switch
@@ -30,6 +32,8 @@ _ADDRESS = re.compile(
 # This captures a number and its unit. 1,500 and 1.500 could as well be one and a half as fifteen hundred, so they are
 # left for the setting to refuse.
 _NUMBER = re.compile(r"(?i)(?![1-9]\d{0,2}[,.]\d{3}(?!\d))(\d{1,15}(?:[,.]\d{1,15})?(?:e[+-]?\d\d?)?)(\s*[a-z]*)")
+# This captures a tag that is wholly in quotes, or else all up to the next separator.
+_TAG = re.compile(r'["“„]([^"“”„]*+)["”“][ \t\r]*+(?![^,;|\n])|([^,;|\s][^,;|\n]*+)')
 _INVISIBLE = " \t\n\xa0\u200b\u200e\u200f\u2060"
 _MAX_NAMED = 20  # One warning names at most this many things.
 _MAX_NAME_LENGTH = 60
@@ -140,10 +144,18 @@ def _address(names: set[str], values: Mapping[str, object]) -> str | None:
 
 def _tags(value: object) -> list[str]:
     if isinstance(value, str):
-        return [tag.strip() for tag in re.split(r"[,;|\n]", value) if tag.strip()]
+        value = _tags_in_text(value)
     found = value if isinstance(value, list) else [value]
     labels = (_text(each, (*_TITLES, "label")) if isinstance(each, dict) else each for each in found)
     return [str(label).strip() for label in labels if _is_text(label) and str(label).strip()]
+
+
+def _tags_in_text(text: str) -> Sequence[str | int]:
+    """Read a cell's tags, which are a JSON array or else separated. One that holds a separator is in quotes."""
+    try:
+        return msgspec.json.decode(text.encode(errors="replace"), type=list[str | int])
+    except msgspec.DecodeError:
+        return [quoted or bare for quoted, bare in _TAG.findall(text)]
 
 
 def _settings(values: Mapping[str, object]) -> dict[str, object]:

@@ -15,6 +15,7 @@ import { signIn } from "./pages/sign-in.js";
 import { tenants } from "./pages/tenants.js";
 import { watches } from "./pages/watches.js";
 import { webhooks } from "./pages/webhooks.js";
+import { clearNotices } from "./parts/controls.js";
 import { empty, heading } from "./parts/layout.js";
 import { takePlace } from "./parts/places.js";
 
@@ -44,6 +45,7 @@ function show() {
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   for (const dialog of document.querySelectorAll("dialog")) dialog.dispatchEvent(new Event("cancel"));
   document.body.classList.toggle("signed-out", page === signIn);
+  if (page === signIn) clearNotices();
   main.replaceChildren(...page({ id, query: new URLSearchParams(query), signal: current.signal, again: show }));
   scrollTo(0, 0);
   (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });

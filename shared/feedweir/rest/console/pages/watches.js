@@ -31,7 +31,7 @@ export function watches({ query, signal }) {
   const list = live(signal, () => load(tenant, signal), (found) => (found.length ? table(columns, found) : none()), EVERY_MS);
   const about = tenant
     ? ["These are the watches of ", tenantLink(tenant), ". ", h("a", { href: "#/watches" }, "Show all")]
-    : "A watch is a query that every new entry is tried on. A webhook or an outlet passes its matches on.";
+    : "A watch is a query that is tried on new entries. It covers one tenant's feeds, or those that have none. A webhook or an outlet passes its matches on.";
   return [heading("Watches", about, button("Add a watch", () => add(tenant, list.refresh), "primary")), panel(null, list)];
 }
 

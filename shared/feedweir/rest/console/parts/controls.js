@@ -12,9 +12,14 @@ export function notify(text, tone = "") {
   setTimeout(() => notice.remove(), tone === "bad" ? 15_000 : 4000);
 }
 
+export function clearNotices() {
+  fill(document.querySelector("#notices"));
+}
+
 // Does a control's work, and marks it busy meanwhile. Disabling it would drop the focus.
 async function busily(control, work, failed) {
   if (control.ariaBusy) return;
+  clearNotices(); // The work may make them untrue.
   control.ariaBusy = "true";
   try {
     await work();
