@@ -6,8 +6,11 @@ python -m tests.benchmarks.startup
 import json
 import os
 import resource
+import select
+import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from statistics import median
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
@@ -39,7 +42,7 @@ feed = b'''<rss><channel><item><link>https://example.org/1</link><description>&l
 (item,) = parse(feed, ctx.settings).items
 sanitise_item(item)
 from feedweir.model.metrics import Metric
-ctx.metrics.record(Metric.POLLS)
+ctx.metrics.record(Metric.JOB_FAILURES)  # This one is only printed. A count of polls would be written to the table.
 ctx.metrics.flush()
 """
 COMPARISONS = [
@@ -48,7 +51,14 @@ COMPARISONS = [
 ]
 
 
-def environment(bytecode):
+@contextmanager
+def endpoint_that_nobody_calls():
+    """Stand in for AWS on loopback, so that a call made by mistake stays on this machine and fails the run."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield f"http://127.0.0.1:{server.getsockname()[1]}", lambda: bool(select.select([server], [], [], 0)[0])
+
+
+def environment(bytecode, endpoint):
     lanes = dict.fromkeys(Lane, "unused")
     names = dict.fromkeys(("name", "table", "bucket", "bus", "secrets_prefix"), "unused")
     inherited = {
@@ -60,6 +70,7 @@ def environment(bytecode):
         "AWS_SECRET_ACCESS_KEY": "unused",
         "AWS_DEFAULT_REGION": "us-east-1",
         "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ENDPOINT_URL": endpoint,
         ENVIRONMENT_VARIABLE: json.dumps(names | {"queues": lanes, "dead_letters": lanes}),
     }
 
@@ -73,10 +84,14 @@ def milliseconds(program, env):
 
 def main():
     missed = False
-    with TemporaryDirectory() as bytecode:
-        env = environment(bytecode)
+    with TemporaryDirectory() as bytecode, endpoint_that_nobody_calls() as (endpoint, was_called):
+        env = environment(bytecode, endpoint)
         for name, program, baseline_name, baseline, target in COMPARISONS:
-            _compiling, *pairs = [(milliseconds(program, env), milliseconds(baseline, env)) for _ in range(RUNS + 1)]
+            for each in (program, baseline):  # The first runs compile the bytecode.
+                milliseconds(each, env)
+            if was_called():
+                raise SystemExit(f"{name} made a call to AWS, which its baseline does not")
+            pairs = [(milliseconds(program, env), milliseconds(baseline, env)) for _ in range(RUNS)]
             ours, theirs = map(median, zip(*pairs, strict=True))
             verdict = "met" if ours / theirs <= target else "MISSED"
             missed |= verdict != "met"
