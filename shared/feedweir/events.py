@@ -3,18 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
 from feedweir.errors import InvalidInput
 from feedweir.model.diffs import Diff
-from feedweir.model.entries import RawRef
+from feedweir.model.entries import FullText, RawRef, RemovalReason
 from feedweir.model.event_log import Event
 from feedweir.model.feeds import Health
-
-FullText = Literal["off", "pending", "done", "failed"]
-RemovalReason = Literal["tombstone", "unlisted", "gone"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,3 +14,10 @@ def test_listing_the_commands_imports_nothing_heavy():
     *listing, heavy = subprocess.check_output([sys.executable, "-c", LISTING], text=True).splitlines()
     assert "Commands:" in listing
     assert heavy == "[]"
+
+
+def test_a_poll_imports_nothing_for_filters_webhooks_or_consumers_that_it_does_not_have():
+    program = "import sys, feedweir.wiring.registry, feedweir.poll.poll, feedweir.poll.feed_source; print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "feedweir.entries.filters" in imported
+    assert imported.isdisjoint({"feedweir.model.words", "feedweir.delivery.webhooks.values", "feedweir.events"})

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from feedweir.delivery.webhooks.values import DeliveryFormat
+from feedweir.delivery.format_seam import DeliveryFormat
 from feedweir.errors import InvalidInput
 from feedweir.seams import Lazy
 from tests.support.feeds import rss

@@ -39,7 +39,7 @@ _UNSET: dict[str, tuple[str, object]] = {
 
 def _shared_options() -> list[click.Option]:
     """Return the options of both `add` and `edit`."""
-    from feedweir.delivery.webhooks.values import DeliveryFormat
+    from feedweir.delivery.format_seam import DeliveryFormat
     from feedweir.wiring.registry import REGISTRY
 
     def several(*names: str, metavar: str, help: str) -> click.Option:

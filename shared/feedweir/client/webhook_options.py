@@ -7,9 +7,10 @@ from typing import Any
 
 from feedweir import url_tokens, urls
 from feedweir.delivery.digests import schedule
+from feedweir.delivery.format_seam import DeliveryFormat
 from feedweir.delivery.webhooks.request import format_of, is_chat
 from feedweir.delivery.webhooks.storage import Endpoint, StoredWebhook, bucket_of
-from feedweir.delivery.webhooks.values import CHAT_TYPES, ENTRY_READY, EVENT_TYPES, DeliveryFormat, Filter
+from feedweir.delivery.webhooks.values import CHAT_TYPES, ENTRY_READY, EVENT_TYPES, Filter
 from feedweir.errors import InvalidInput, NotFound
 from feedweir.feeds import identifiers, logins
 from feedweir.fetching import budgets

@@ -3,9 +3,10 @@
 from itertools import islice
 
 from feedweir.delivery.digests import outbox
+from feedweir.delivery.format_seam import DeliveryFormat
 from feedweir.delivery.webhooks import set_aside, told
 from feedweir.delivery.webhooks.storage import StoredWebhook
-from feedweir.delivery.webhooks.values import CHAT_TYPES, DEFAULT_TYPES, DeliveryFormat, Webhook, WebhookFormat
+from feedweir.delivery.webhooks.values import CHAT_TYPES, DEFAULT_TYPES, Webhook, WebhookFormat
 from feedweir.jobs.followers import events_after
 from feedweir.ports import Context
 

@@ -18,19 +18,12 @@ from feedweir.client.webhook_views import format_view, view_of
 from feedweir.client.webhook_warnings import every_tenant, same_address
 from feedweir.delivery import DELIVER
 from feedweir.delivery.digests.sender import ScheduledSender
+from feedweir.delivery.format_seam import DeliveryFormat
 from feedweir.delivery.webhooks import leftovers, retries, set_aside, storage, told
 from feedweir.delivery.webhooks.request import format_of, new_secret, post
 from feedweir.delivery.webhooks.sender import edit_progress
 from feedweir.delivery.webhooks.storage import Endpoint, StoredWebhook
-from feedweir.delivery.webhooks.values import (
-    ENTRY_READY,
-    DeliveryFormat,
-    Progress,
-    SetAside,
-    Webhook,
-    WebhookFormat,
-    WebhookTestResult,
-)
+from feedweir.delivery.webhooks.values import ENTRY_READY, Progress, SetAside, Webhook, WebhookFormat, WebhookTestResult
 from feedweir.enrichment import switch
 from feedweir.errors import Cause, InvalidInput, NotFound, PublisherError
 from feedweir.feeds import identifiers

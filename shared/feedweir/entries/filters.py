@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 
-from feedweir.model import words
 from feedweir.model.documents import Item
 from feedweir.model.filter_syntax import Rule
 from feedweir.parsing.html.sanitiser import sanitise_bodies
@@ -26,6 +25,8 @@ def filter_of(settings: Settings) -> Callable[[Item], bool] | None:
 
 
 def _is_wanted(settings: Settings, item: Item) -> bool:
+    from feedweir.model import words  # Its patterns are slow to compile, and most feeds have no rules.
+
     @cache
     def values(field: str, folded: bool) -> list[str]:
         if folded:

@@ -4,10 +4,10 @@ import secrets
 from collections.abc import Callable, Sequence
 
 from feedweir.entries import succession
-from feedweir.events import RemovalReason
 from feedweir.identity.removal_evidence import is_outdated
 from feedweir.identity.seen import entry_uid
 from feedweir.model.documents import Tombstone
+from feedweir.model.entries import RemovalReason
 from feedweir.model.values import replace
 from feedweir.ports import Context
 from feedweir.store import entries, payloads

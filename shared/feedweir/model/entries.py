@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+FullText = Literal["off", "pending", "done", "failed"]
+RemovalReason = Literal["tombstone", "unlisted", "gone"]
+
 
 @dataclass(frozen=True, slots=True)
 class Author:

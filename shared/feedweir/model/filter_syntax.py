@@ -5,8 +5,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from feedweir.model import words
-
 FIELDS = ("title", "text", "author", "category", "link")
 MAX_LENGTH = 2000
 _OTHER_COMMAS = ";；，、､،؛"
@@ -28,6 +26,10 @@ class Rule(NamedTuple):
 @lru_cache(maxsize=256)
 def parse_rules(text: str) -> tuple[Rule, ...]:
     """Parse a setting's text into rules, or raise ValueError."""
+    if not text:
+        return ()
+    from feedweir.model import words  # Its patterns are slow to compile, and most feeds have no rules.
+
     if len(text) > MAX_LENGTH:
         raise ValueError(f"expected at most {MAX_LENGTH} characters")
     found, position = [], 0

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, field_validator
 
 from feedweir.client import Login
-from feedweir.delivery.webhooks.values import DeliveryFormat
+from feedweir.delivery.format_seam import DeliveryFormat
 from feedweir.errors import InvalidInput
 from feedweir.settings import SPECS, Scope
 from feedweir.wiring.registry import REGISTRY

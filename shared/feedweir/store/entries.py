@@ -11,9 +11,8 @@ from itertools import compress
 import msgspec
 from msgspec import Struct
 
-from feedweir.events import FullText, RemovalReason
 from feedweir.model.diffs import Diff
-from feedweir.model.entries import Article, Copy, RawRef
+from feedweir.model.entries import Article, Copy, FullText, RawRef, RemovalReason
 from feedweir.model.time import rfc3339
 from feedweir.model.values import replace
 from feedweir.parsing.excerpts import excerpt_of

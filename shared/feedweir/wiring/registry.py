@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from feedweir.delivery.webhooks.values import DeliveryFormat
+from feedweir.delivery.format_seam import DeliveryFormat
 from feedweir.enrichment.step_seam import EnrichmentStep, EnrichmentUser
 from feedweir.frontier.filler_seam import PageFiller
 from feedweir.model.feeds import Health

@@ -10,9 +10,10 @@ import msgspec
 
 from feedweir import urls
 from feedweir.delivery.digests.parts import DIGEST
+from feedweir.delivery.format_seam import DeliveryFormat
 from feedweir.delivery.webhooks import answers, retries
 from feedweir.delivery.webhooks.storage import Endpoint, StoredWebhook
-from feedweir.delivery.webhooks.values import Attempt, DeliveryFormat
+from feedweir.delivery.webhooks.values import Attempt
 from feedweir.entries import views
 from feedweir.errors import FetchError
 from feedweir.fetching import policy

@@ -1,16 +1,9 @@
-"""The values of webhooks: filters, progress, delivery formats, and what users are shown."""
+"""The values of webhooks: filters, progress, and what users are shown."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
 
 from feedweir.model.event_log import Event
-from feedweir.model.jobs import Lane
-from feedweir.seams import Lazy, Line
-
-if TYPE_CHECKING:
-    from feedweir.delivery.digests.parts import Pages, Story
 
 DEFAULT_TYPES = ("NewEntry", "EntryUpdated", "FeedUpdated", "FeedHealthChanged")
 """What a webhook that names no type gets. It never grows, so that no receiver is sent a type that it does not know."""
@@ -155,20 +148,3 @@ class WebhookTestResult:
     delivered: bool
     status: int | None
     error: str | None
-
-
-@dataclass(frozen=True)
-class DeliveryFormat(Line):
-    """The registry's line for a format in which webhooks are posted."""
-
-    label: str
-    body: Lazy[Callable[[Event], dict[str, Any]]]  # The JSON to post for an event, whose secrets are already masked.
-    pause: float = 0  # Seconds after each request.
-    # A chat's address is a secret, and its 404 is final. By default it gets only new entries and pages' changes.
-    is_chat: bool = False
-    address: Lazy[Callable[[str], str]] | None = None  # Turns the user's address into the one to post to.
-    # This divides a digest's stories among requests. A format that has it must give a body for a Digest event too.
-    digest_pages: Lazy[Callable[[Sequence["Story"]], "Pages"]] | None = None
-
-    def runs_in(self, lane: Lane, field: str) -> bool:
-        return lane is Lane.WEBHOOKS
