@@ -1,7 +1,7 @@
 """Ingesting a feed's document: match its items against the seen-set, record the steps that follow, and take them."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from feedweir.entries.pending_steps import apply_steps
 from feedweir.errors import NotFound, ParseError
 from feedweir.identity import archive, parser_upgrade, wording
 from feedweir.identity.reconcile import Arrival, ReconcileOptions, reconcile
-from feedweir.identity.seen import Action, Pending, SeenSet, has_turned_over
+from feedweir.identity.seen import Action, Pending, SeenSet, Step, has_turned_over
 from feedweir.model.documents import Document
 from feedweir.model.entries import Payload
 from feedweir.model.values import replace
@@ -63,6 +63,7 @@ def ingest(
         horizon=state.horizon,
     )
     is_latest = options.arrival is Arrival.POLLED and not replay
+    is_overtaken = replay and chosen is None and payloads.order_of(fetch_id)[0] < feed.job.revision
     added: list[StoredEntry] = []
     for _ in range(records.ATTEMPTS):
         stored = seen.read(ctx, feed.id)
@@ -71,11 +72,13 @@ def ingest(
         if parser_upgrade.is_due(before):
             before = parser_upgrade.refresh(before, _last_polled(ctx, feed, before), options.trusted)
         after, steps = reconcile(before, document, options)
-        if before.archived and any(step.action in (Action.ADD, Action.ADD_INITIAL) for step in steps):
+        if before.archived and _adds_entries(steps):
             archived = seen.read(ctx, feed.id, seen.LEDGER).seen.present
             after, steps = reconcile(before, document, replace(options, archived=archived))
         if after is stored.seen:
             return IngestResult(tuple(added), stored.version, after)
+        if is_overtaken and _adds_entries(steps):  # A tombstone for one of them may have been passed over as unknown.
+            after = replace(after, tombstones=())
         pending = Pending(fetch_id, state.successes + 1, state.succeeded, steps, before.unsaved_in)
         unsaved_in = (fetch_id if is_latest else before.unsaved_in) if after.unsettled else None
         after = replace(after, pending=pending if steps else None, unsaved_in=unsaved_in)
@@ -83,6 +86,10 @@ def ingest(
             added += apply_steps(ctx, feed, after, pending, document, options.text_of)
             return IngestResult(tuple(added), written.version, after, has_turned_over(before, after))
     raise records.contention_error(seen.key_of(feed.id))
+
+
+def _adds_entries(steps: Sequence[Step]) -> bool:
+    return any(step.action in (Action.ADD, Action.ADD_INITIAL) for step in steps)
 
 
 def reconcile_options(

@@ -74,6 +74,14 @@ def set_horizon(feed: StoredFeed) -> StoredFeed:
     return replace(feed, state=replace(state, horizon=horizon, hash=None, etag=None, modified=None))
 
 
+def without_validators(feed: StoredFeed) -> StoredFeed:
+    """Make the next poll read the whole document, even if it is as before.
+
+    A replay only adds, so only that reading can show that an item which it added has since left the feed.
+    """
+    return replace(feed, state=replace(feed.state, hash=None, etag=None, modified=None))
+
+
 def with_share(feed: StoredFeed, cursor: ShareCursor | None) -> StoredFeed:
     """Return the feed with that cursor, and with its job marked for the dispatcher while it shares a request."""
     tag = cursor.key[:_SHARE_TAG] if cursor and cursor.taken else None

@@ -12,7 +12,7 @@ from feedweir.model.feeds import Outcome, PendingMove
 from feedweir.model.jobs import Lane, Ticket, WrongLane
 from feedweir.model.values import replace
 from feedweir.poll import moves, report, rules, superseded
-from feedweir.poll.feed_state import apply_findings, retry_after_ends
+from feedweir.poll.feed_state import apply_findings, retry_after_ends, without_validators
 from feedweir.poll.quarantine import retry_quarantined
 from feedweir.poll.source import Attempt, Findings, ReplayResult, Source, WrongSource
 from feedweir.poll.superseded import Superseded
@@ -57,6 +57,8 @@ def poll(base: Context, feed: StoredFeed, attempt: Attempt) -> PollResult:
     ctx = replace(base.for_feed(feed.profile), entry_changes=tally)
     source = _load_source(ctx, attempt.lane)
     replayed = _replay(ctx, source, feed, attempt)  # 1. Replay what a crashed attempt left behind.
+    if replayed.added:
+        feed = _drop_validators(ctx, feed)
     if attempt.ticket and timing.is_stale(attempt.ticket, feed.job, ctx.clock.now()):  # 2. Drop a stale message.
         return PollResult(Outcome.DEFERRED, feed, replayed.added)
     began = ctx.clock.time()
@@ -126,6 +128,12 @@ def _revisions_before_outage(ctx: Context, feed: StoredFeed) -> list[int]:
     live = (each for each in payloads.ids(ctx.blobs, feed.id) if not payloads.is_archive(each))
     late = {payloads.order_of(each)[0] for each in live if payloads.time_of(each) > last_poll - _REDELIVERY_TIME}
     return sorted(late)
+
+
+def _drop_validators(ctx: Context, feed: StoredFeed) -> StoredFeed:
+    """Drop them from the store too, since this poll may end before it fetches anything."""
+    feeds.change(ctx, feed, without_validators)
+    return without_validators(feed)
 
 
 def _prepare(ctx: Context, feed: StoredFeed, policy: RequestPolicy) -> None:

@@ -12,6 +12,7 @@ from feedweir.model.feeds import QuarantinedRevision
 from feedweir.model.jobs import Ticket
 from feedweir.model.time import format_duration
 from feedweir.model.values import replace
+from feedweir.poll.feed_state import without_validators
 from feedweir.poll.source import Source
 from feedweir.ports import Context
 from feedweir.scheduling import health
@@ -81,6 +82,6 @@ def _replace_try(ctx: Context, feed: StoredFeed, revision: int, new: Quarantined
     def replaced(current: StoredFeed) -> StoredFeed | None:
         kept = (new if each.revision == revision else each for each in current.state.set_aside)
         state = replace(current.state, set_aside=tuple(filter(None, kept)))
-        return None if current.removed else replace(current, state=state)
+        return None if current.removed else without_validators(replace(current, state=state))
 
     return feeds.change(ctx, feed, replaced)
