@@ -1,3 +1,5 @@
+from datetime import timedelta
+from email.utils import format_datetime
 from itertools import count
 
 import pytest
@@ -236,3 +238,16 @@ def test_archived_alerts_with_the_same_words_are_each_an_entry(world, site):
     site.serve("/1", page(*alerts(2, 1)))
     feed = polled(world, site.serve("/feed", page(*alerts(6, 5), to="/2")))
     assert filled(world, feed) == (2, 4, "complete")
+
+
+@pytest.mark.parametrize("ahead", [0, DAY], ids=["stamped at the request", "dated in the future"])
+def test_news_on_the_first_archive_page_is_news_though_its_dates_say_nothing(world, site, ahead):
+    def stamped(*numbers):
+        return [post(n, pubDate=format_datetime(world.clock.now() + timedelta(seconds=ahead))) for n in numbers]
+
+    feed = polled(world, site.serve("/feed", page(*stamped(3, 2), to="/2", rel="next")))
+    world.clock.sleep(600)
+    site.serve("/feed", page(*stamped(7, 6), to="/2", rel="next"))
+    site.serve("/2", page(*stamped(6, 5)))
+    filled(world, feed)
+    assert not next(entry for entry in world.entries.list() if entry.title == "Post 6").initial

@@ -3,7 +3,7 @@
 Each step is safe to repeat, and the cursor is saved after it.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from hashlib import blake2b
 from itertools import islice
 
@@ -16,6 +16,7 @@ from feedweir.fetching.policy import RequestPolicy
 from feedweir.fetching.requests import fetch
 from feedweir.fetching.responses import response_error
 from feedweir.identity import archive
+from feedweir.identity.first_sync import Listing
 from feedweir.identity.seen import entry_uid
 from feedweir.identity.signals import signals_of
 from feedweir.model.documents import Document
@@ -155,11 +156,17 @@ def _read_archive_page(ctx: Context, feed: StoredFeed, cursor: BackfillCursor) -
         cursor = replace(cursor, fetch_id=None, failures=cursor.failures + 1, error=message)
         return replace(cursor, ended=EndReason.FAILED) if cursor.failures >= _MAX_ATTEMPTS else cursor
     payload, document = found
-    if not cursor.pages and not all(item.published or item.updated for item in document.items):
-        # News may have shifted on to this page, and with no date only the feed itself can show that it is news.
+    if not cursor.pages and not _has_telling_dates(document, ctx.clock.now()):
+        # News may have shifted on to this page, and then only the feed itself can show that it is news.
         feed = poll_now(ctx, feed, max_wait=_MAX_SLEEP).feed
     ingest.ingest(ctx, feed, payload, document)
     return _after_page(cursor, payload.fetch.url, document)
+
+
+def _has_telling_dates(page: Document, now: datetime) -> bool:
+    """Whether each item's date can show that it came out after the feed was added."""
+    listing = Listing.of(page, new=(), known=(), now=now)
+    return all(listing.dates) and not listing.stamped_at_once
 
 
 def _start_paging(cursor: BackfillCursor, feed_url: str, head: Document | None) -> BackfillCursor:
