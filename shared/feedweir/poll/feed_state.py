@@ -71,14 +71,11 @@ def set_horizon(feed: StoredFeed) -> StoredFeed:
     """Prepare the feed for an address that may list other items: those older than its latest one are not news."""
     state = feed.state
     horizon = state.horizon or state.latest or state.succeeded
-    return replace(feed, state=replace(state, horizon=horizon, hash=None, etag=None, modified=None))
+    return without_validators(replace(feed, state=replace(state, horizon=horizon)))
 
 
 def without_validators(feed: StoredFeed) -> StoredFeed:
-    """Make the next poll read the whole document, even if it is as before.
-
-    A replay only adds, so only that reading can show that an item which it added has since left the feed.
-    """
+    """Make the next poll read the whole document, even if it is as before."""
     return replace(feed, state=replace(feed.state, hash=None, etag=None, modified=None))
 
 

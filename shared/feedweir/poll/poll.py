@@ -131,7 +131,10 @@ def _revisions_before_outage(ctx: Context, feed: StoredFeed) -> list[int]:
 
 
 def _drop_validators(ctx: Context, feed: StoredFeed) -> StoredFeed:
-    """Drop them from the store too, since this poll may end before it fetches anything."""
+    """Have the feed read whole again, which alone can show that an item that a replay added has since left it.
+
+    The validators go from the store too, since this poll may end before it fetches anything.
+    """
     feeds.change(ctx, feed, without_validators)
     return without_validators(feed)
 

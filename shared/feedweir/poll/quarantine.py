@@ -79,6 +79,8 @@ def _next_try(aside: QuarantinedRevision, now: datetime) -> QuarantinedRevision 
 
 
 def _replace_try(ctx: Context, feed: StoredFeed, revision: int, new: QuarantinedRevision | None) -> StoredFeed | None:
+    """Book or clear a revision's next try. The next poll reads the feed whole, to see which replayed items are gone."""
+
     def replaced(current: StoredFeed) -> StoredFeed | None:
         kept = (new if each.revision == revision else each for each in current.state.set_aside)
         state = replace(current.state, set_aside=tuple(filter(None, kept)))

@@ -11,7 +11,17 @@ from feedweir.client.results import Page, copy_fields
 from feedweir.errors import InvalidInput
 from feedweir.model import entries as model
 from feedweir.model.values import replace
-from feedweir.rest.routing import BINARY, INLINE_BYTES, Cursor, Limit, Routes, Since, blame_field, parse_since
+from feedweir.rest.routing import (
+    BINARY,
+    INLINE_BYTES,
+    Cursor,
+    Limit,
+    Routes,
+    Since,
+    blame_field,
+    download_responses,
+    parse_since,
+)
 
 _MAX_BYTES = 100_000_000  # One reply can be this large, as it is held in memory.
 
@@ -75,10 +85,7 @@ def get_entry(entry_uid: str, include: _Include = None) -> Entry:
 @routes.get(
     "/entries/<entry_uid>/media/<number>",
     summary="Download the copy of an entry's enclosure, counted from 1",
-    responses={
-        200: {"description": "The bytes", "content": {BINARY: {"schema": {"type": "string", "format": "binary"}}}},
-        303: {"description": "On AWS, a copy of over 4 MB: a link to it in S3, good for five minutes"},
-    },
+    responses=download_responses("The bytes", large="a copy"),
     enable_validation=False,
 )
 def download_media(entry_uid: str, number: str, start: _Start = None) -> Response[bytes]:

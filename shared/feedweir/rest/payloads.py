@@ -5,7 +5,7 @@ from aws_lambda_powertools.event_handler import Response
 from feedweir.client.entries import PayloadText
 from feedweir.client.results import Page
 from feedweir.model.entries import RawFetch
-from feedweir.rest.routing import BINARY, INLINE_BYTES, Cursor, Limit, Routes
+from feedweir.rest.routing import BINARY, INLINE_BYTES, Cursor, Limit, Routes, download_responses
 
 routes = Routes()
 
@@ -18,10 +18,7 @@ def list_fetches(id: str, limit: Limit = 20, cursor: Cursor = None) -> Page[RawF
 @routes.get(
     "/raw/<fetch_id>",
     summary="Download a payload as it was served",
-    responses={
-        200: {"description": "The body", "content": {BINARY: {"schema": {"type": "string", "format": "binary"}}}},
-        303: {"description": "On AWS, a body of over 4 MB: a link to it in S3, good for five minutes"},
-    },
+    responses=download_responses("The body", large="a body"),
     enable_validation=False,  # Validation would take the bytes for text.
 )
 def download(fetch_id: str) -> Response[bytes]:

@@ -88,3 +88,11 @@ def rename_field(old: str, new: str) -> Iterator[None]:
         if problem.field != old:
             raise
         raise InvalidInput(problem.reason, new) from None
+
+
+def download_responses(description: str, *, large: str) -> dict[int, Any]:
+    """Describe a download's answers for OpenAPI. `large` names the thing that may be too large to send inline."""
+    return {
+        200: {"description": description, "content": {BINARY: {"schema": {"type": "string", "format": "binary"}}}},
+        303: {"description": f"On AWS, {large} of over 4 MB: a link to it in S3, good for five minutes"},
+    }
